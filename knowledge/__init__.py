@@ -1,0 +1,1 @@
+"""The data that lockgen ships: rules, targets and hardware tables."""

@@ -1,0 +1,75 @@
+"""The entry point, and the one place where errors become text."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from lockgen.cli.terminal import Terminal
+from lockgen.values.errors import Inconclusive, LockgenError
+from lockgen.values.text import without_credentials
+
+_COMMANDS = ("lock", "why", "targets", "rules")
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    """Loads only the command that is run, and takes `lock` where none is named."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        command: click.Command = import_module(f"lockgen.cli.{cmd_name}").command
+        return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or args[0] not in (*_COMMANDS, "-h", "--help", "--version"):
+            args = ["lock", *args]
+        return super().parse_args(ctx, args)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="lockgen")
+def _lockgen() -> None:
+    """Lock Python dependencies for a GPU training machine, and check that the lock trains.
+
+    `lockgen --target vertex-t4` is short for `lockgen lock --target vertex-t4`; its options are
+    under `lockgen lock --help`.
+
+    Exit codes: 0 fine, 1 the answer is no, 2 bad usage or input, 3 could not find out.
+    """
+
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    terminal = Terminal()
+    try:
+        code = _lockgen.main(prog_name="lockgen", standalone_mode=False, obj=terminal) or 0
+    except click.ClickException as error:
+        error.show()
+        code = error.exit_code
+    except click.Abort:
+        terminal.say("interrupted")
+        code = _INTERRUPTED
+    except Exception as error:
+        if os.environ.get("LOCKGEN_DEBUG"):
+            raise
+        code = _report(terminal, error)
+    terminal.clear()
+    sys.exit(code)
+
+
+def _report(terminal: Terminal, error: Exception) -> int:
+    if isinstance(error, OSError):
+        error = Inconclusive(str(error))
+    elif not isinstance(error, LockgenError):
+        hint = "this is a bug in lockgen; LOCKGEN_DEBUG=1 shows where"
+        error = Inconclusive(f"{type(error).__name__}: {error}", hint)
+    terminal.say(without_credentials(f"error: {error.message}"))
+    if error.hint:
+        terminal.say(without_credentials(f"hint: {error.hint}"))
+    return error.exit_code

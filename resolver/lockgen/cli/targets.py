@@ -1,0 +1,69 @@
+"""`lockgen targets`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lockgen.cli import options
+from lockgen.cli.terminal import show, show_json, show_table
+from lockgen.targets.capture import as_toml
+from lockgen.targets.loader import built_in_names, load_target
+from lockgen.values.atomic import replace_files
+from lockgen.workflows.capturing import capture
+from lockgen.workflows.remarks import end_of_life
+
+
+@click.group("targets")
+def command() -> None:
+    """List, show or capture the machines to lock for."""
+
+
+@command.command("list")
+@options.as_json
+def list_targets(as_json: bool) -> None:
+    """List the built-in targets."""
+    targets = [load_target(name) for name in built_in_names()]
+    if as_json:
+        show_json(targets)
+        return
+    rows = [("NAME", "PYTHON", "TORCH", "GPU", "")]
+    for target in targets:
+        ended = " (past its end of life)" if any(end_of_life(target)) else ""
+        torch = target.fixed.get("torch", "-")
+        rows.append(
+            (target.name, target.python, torch, target.gpu or "-", target.description + ended)
+        )
+    show_table(list(rows))
+
+
+@command.command("show")
+@click.argument("name")
+@options.as_json
+def show_target(name: str, as_json: bool) -> None:
+    """Print a target as a file to copy and edit."""
+    target = load_target(name)
+    if as_json:
+        show_json(target)
+    else:
+        show(*(f"# {line}" for line in end_of_life(target)), as_toml(target).rstrip())
+
+
+@command.command("capture")
+@click.argument("freeze", type=options.PATH, required=False)
+@click.option("--name", help="The new target's name [the output file's, or `captured`].")
+@click.option("--base", metavar="NAME|FILE", help="A target to take the other fields from.")
+@options.machine
+@click.option("--interpreter", default=sys.executable, help="The Python to ask, with no FREEZE.")
+@click.option("-o", "--output", type=options.PATH, help="Write this file in place of stdout.")
+def capture_target(
+    freeze: Path | None, name: str | None, interpreter: str, output: Path | None, **given: Any
+) -> None:
+    """Make a target from a `pip freeze` file, or from this machine."""
+    name = name or (output.stem if output else "captured")
+    text = as_toml(capture(name, freeze, interpreter, given.pop("base"), given))
+    if output:
+        replace_files(output.parent, {output.name: text})
+    else:
+        show(text.rstrip())

@@ -1,0 +1,81 @@
+"""What is inside a file on an index, read once and then kept."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from lockgen.index.cache import Cache
+from lockgen.index.once import Once
+from lockgen.index.transport import Transport, file_path
+from lockgen.values.declarations import Declaration, parse_core_metadata
+from lockgen.values.documents import decode
+from lockgen.values.errors import Inconclusive
+from lockgen.values.releases import Artifact, TorchBuild
+
+T = TypeVar("T")
+
+
+class Reader:
+    """The archive modules are imported late: a run from the cache never needs them."""
+
+    def __init__(self, transport: Transport, cache: Cache) -> None:
+        self._transport = transport
+        self._cache = cache
+        self._known: Once[tuple[str, str], Any] = Once()
+
+    def declaration(self, file: Artifact) -> Declaration:
+        return self._remembered("metadata", file, Declaration, self._read_declaration)
+
+    def torch_build(self, file: Artifact) -> TorchBuild | None:
+        found = self._remembered("torch", file, list[TorchBuild], self._read_torch_build)
+        return found[0] if found else None
+
+    def sha256(self, file: Artifact) -> str:
+        return file.sha256 or self._remembered("hashes", file, str, self._read_sha256)
+
+    def _remembered(
+        self, kind: str, file: Artifact, shape: type[T], read: Callable[[Artifact], T]
+    ) -> T:
+        key = f"{file.url} {file.sha256}"
+
+        def load() -> T:
+            if file_path(file.url):
+                return read(file)
+            value = self._cache.get(kind, key, shape)
+            if value is None:
+                value = read(file)
+                if not getattr(value, "broken", None):
+                    self._cache.put(kind, key, value)
+            return value
+
+        value: T = self._known.get((kind, key), load)
+        return value
+
+    def _read_declaration(self, file: Artifact) -> Declaration:
+        from lockgen.index.sdists import telling_files
+        from lockgen.index.wheels import Malformed, download, wheel_metadata
+        from lockgen.inputs.source_tree import read_source_tree
+
+        try:
+            if file.is_wheel:
+                return parse_core_metadata(decode(wheel_metadata(self._transport, file)))
+            return read_source_tree(telling_files(file.filename, download(self._transport, file)))
+        except Malformed as error:
+            return Declaration(broken=str(error))
+
+    def _read_torch_build(self, file: Artifact) -> list[TorchBuild]:
+        from lockgen.index.wheels import Malformed, torch_build
+
+        try:
+            build = torch_build(self._transport, file) if file.is_wheel else None
+        except Malformed as error:
+            raise Inconclusive(str(error)) from error
+        return [build] if build else []
+
+    def _read_sha256(self, file: Artifact) -> str:
+        from lockgen.index.wheels import download
+
+        if path := file_path(file.url):
+            with path.open("rb") as content:
+                return hashlib.file_digest(content, "sha256").hexdigest()
+        return hashlib.sha256(download(self._transport, file)).hexdigest()

@@ -1,0 +1,115 @@
+"""Judging the files of one version against the target and the date."""
+
+import re
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from datetime import date
+from urllib.parse import urljoin
+
+import msgspec
+from packaging.version import Version
+
+from lockgen.targets.interpreter import Interpreter
+from lockgen.values.errors import Inconclusive
+from lockgen.values.releases import Artifact, Obstacle, Release
+from lockgen.values.text import one_line
+
+_SHA256 = re.compile(r"[0-9a-fA-F]{64}")
+
+
+@dataclass(frozen=True)
+class FileFilter:
+    interpreter: Interpreter
+    as_of: date | None = None
+    only_binary: Set[str] = frozenset()
+    no_binary: Set[str] = frozenset()
+
+    def release(
+        self, name: str, version: Version, files: Sequence[tuple[str, Artifact]]
+    ) -> Release:
+        """`files` come with the URL that their own is relative to."""
+        days = [day for _, file in files if (day := _day(file))]
+        uploaded = min(days, default=None)
+
+        def unusable(obstacle: Obstacle) -> Release:
+            return Release(name, version, obstacle=obstacle, uploaded=uploaded)
+
+        if self.as_of:
+            files = [(base, file) for base, file in files if self._existed(version, base, file)]
+            if not files:
+                return unusable(Obstacle("date", f"was uploaded after {self.as_of}"))
+        supported = [pair for pair in files if self.interpreter.supports(pair[1].requires_python)]
+        if not supported:
+            needed = one_line(files[0][1].requires_python or "")
+            return unusable(Obstacle("python", f"needs Python {needed}"))
+        ranked = sorted(
+            ((rank, base, file) for base, file in supported if (rank := self._rank(name, file))),
+            key=lambda each: (each[0], each[2].filename),
+        )
+        if not ranked:
+            return unusable(Obstacle("files", self._why_no_file(name, files)))
+        live = [each for each in ranked if each[2].yanked is None]
+        return Release(
+            name,
+            version,
+            files=tuple(
+                {file.filename: located(base, file) for _, base, file in live or ranked}.values()
+            ),
+            uploaded=uploaded,
+            yanked=None if live else one_line(ranked[0][2].yanked or "", 120),
+            native=any(f.is_wheel and not f.filename.endswith("-any.whl") for _, f in files),
+        )
+
+    def _existed(self, version: Version, base: str, file: Artifact) -> bool:
+        assert self.as_of
+        if day := _day(file):
+            return day <= self.as_of
+        # Vendors' indexes of +local builds and folders on disk never have dates.
+        if version.local or base.startswith("file:"):
+            return True
+        raise Inconclusive(
+            f"{base} gives no upload time for {file.filename}, so the date limit cannot be kept",
+            "drop --as-of or the cooldown, or use an index that serves upload times",
+        )
+
+    def _rank(self, name: str, file: Artifact) -> tuple[int, int] | None:
+        if not file.is_wheel:
+            banned = _names(self.only_binary, self.no_binary, name)
+            return None if banned else (len(self.interpreter.tags), 0)
+        rank = self.interpreter.wheel_rank(file.filename)
+        if rank is None or _names(self.no_binary, self.only_binary, name):
+            return None
+        parts = file.filename.split("-")
+        build = re.match(r"\d{1,18}", parts[2]) if len(parts) == 6 else None
+        return rank, -int(build[0]) if build else 1
+
+    def _why_no_file(self, name: str, files: Sequence[tuple[str, Artifact]]) -> str:
+        if _names(self.no_binary, self.only_binary, name):
+            return "has no source release, and --no-binary rules out wheels"
+        if not all(file.is_wheel for _, file in files):
+            return "has no wheel for the target, and --only-binary rules out its source"
+        return "has no wheel for the target's Python and platform, and no source release"
+
+
+def located(base: str, file: Artifact) -> Artifact:
+    try:
+        url = file.url if file.url.startswith("https://") else urljoin(base, file.url)
+    except ValueError as error:
+        raise Inconclusive(f"{base} gives no valid address for {file.filename}") from error
+    if not url.startswith(("https:", "http:")) and not base.startswith("file:"):
+        raise Inconclusive(f"{base} points outside the web for {file.filename}")
+    if file.sha256 and not _SHA256.fullmatch(file.sha256):
+        raise Inconclusive(f"{base} gives a malformed hash for {file.filename}")
+    sha256 = file.sha256.lower() if file.sha256 else None
+    return msgspec.structs.replace(file, url=url.partition("#")[0], sha256=sha256)
+
+
+def _names(chosen: Set[str], opposite: Set[str], name: str) -> bool:
+    return name in chosen or (":all:" in chosen and name not in opposite)
+
+
+def _day(file: Artifact) -> date | None:
+    try:
+        return date.fromisoformat(file.uploaded[:10]) if file.uploaded else None
+    except ValueError:
+        return None

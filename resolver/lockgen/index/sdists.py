@@ -1,0 +1,61 @@
+"""Opening a source archive in memory. Nothing in it is unpacked to disk or run."""
+
+import io
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import IO
+
+from lockgen.index.wheels import Malformed, read_limited
+from lockgen.inputs.source_tree import is_telling
+from lockgen.values.documents import decode
+from lockgen.values.errors import Inconclusive
+
+MAX_EXPANDED_BYTES = 2 * 2**30
+MAX_MEMBERS = 200_000
+
+_Member = tuple[str, int, Callable[[], IO[bytes] | None]]
+
+
+def telling_files(filename: str, content: bytes, subdirectory: str = "") -> dict[str, str]:
+    """The files that describe the project, named from its root."""
+    files: dict[str, str] = {}
+    expanded = 0
+    prefix = subdirectory.strip("/") + "/" if subdirectory else ""
+    try:
+        for count, (name, size, opener) in enumerate(_members(filename, content)):
+            expanded += size
+            if expanded > MAX_EXPANDED_BYTES or count >= MAX_MEMBERS:
+                raise Inconclusive(
+                    f"{filename} expands past the limit of "
+                    f"{MAX_EXPANDED_BYTES // 2**30} GB or {MAX_MEMBERS} files"
+                )
+            path = name.removeprefix("./").partition("/")[2]
+            inner = path.removeprefix(prefix)
+            if path.startswith(prefix) and is_telling(inner) and (member := opener()):
+                files[inner] = decode(read_limited(member, f"{path} in {filename}"))
+    except (
+        tarfile.TarError,
+        zipfile.BadZipFile,
+        zlib.error,
+        lzma.LZMAError,
+        EOFError,
+        OSError,
+    ) as e:
+        raise Malformed(f"{filename} is no readable archive") from e
+    return files
+
+
+def _members(filename: str, content: bytes) -> Iterator[_Member]:
+    if filename.endswith(".zip"):
+        with zipfile.ZipFile(io.BytesIO(content)) as zipped:
+            for entry in zipped.infolist():
+                yield entry.filename, entry.file_size, partial(zipped.open, entry)
+    else:
+        with tarfile.open(fileobj=io.BytesIO(content)) as tarred:
+            for member in tarred:
+                readable = partial(tarred.extractfile, member) if member.isfile() else lambda: None
+                yield member.name, member.size, readable

@@ -1,0 +1,1 @@
+"""What the user asks for: requirement files, projects, code and settings."""

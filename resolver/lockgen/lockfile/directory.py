@@ -1,0 +1,79 @@
+"""Reading and writing a lock directory."""
+
+import json
+import os
+from pathlib import Path
+
+import msgspec
+
+from lockgen.lockfile.pip_files import constraints_text, requirements_text
+from lockgen.lockfile.record import FORMAT, Lock
+from lockgen.values.atomic import replace_files
+from lockgen.values.documents import line_of, read_text, subject_of
+from lockgen.values.errors import BadInput
+
+RECORD = "lockgen.json"
+REQUIREMENTS = "requirements.txt"
+CONSTRAINTS = "constraints.txt"
+LOCKS_FOLDER = "lockfiles"
+
+
+def render(lock: Lock) -> dict[str, str]:
+    return {
+        CONSTRAINTS: constraints_text(lock),
+        REQUIREMENTS: requirements_text(lock),
+        RECORD: json.dumps(msgspec.to_builtins(lock), indent=2, ensure_ascii=False) + "\n",
+    }
+
+
+def write_lock(folder: Path, lock: Lock) -> None:
+    replace_files(folder, render(lock))
+
+
+def has_lock(folder: Path) -> bool:
+    return (folder / RECORD).is_file()
+
+
+def locks_under(project: Path) -> list[Path]:
+    return sorted(path.parent for path in (project / LOCKS_FOLDER).glob(f"*/{RECORD}"))
+
+
+def read_lock(folder: Path) -> Lock:
+    """Evidence that is about other pins is dropped on the way in."""
+    if not has_lock(folder):
+        raise BadInput(f"{folder} holds no {RECORD}", "write one with `lockgen --target TARGET`")
+    path = folder / RECORD
+    text = read_text(path)
+    hint = f"restore it from git, or delete it: the pins in {CONSTRAINTS} are then kept"
+    try:
+        stored = json.loads(text)
+        version = stored.get("format") if isinstance(stored, dict) else None
+        if isinstance(version, int) and version > FORMAT:
+            where = f"{path}:{line_of(text, 'format')}"
+            raise BadInput(f"{where}: format {version} is from a newer lockgen", "upgrade lockgen")
+        lock = msgspec.convert(stored, Lock)
+    except json.JSONDecodeError as error:
+        raise BadInput(f"{path}:{error.lineno}: not valid JSON: {error.msg}", hint) from error
+    except msgspec.ValidationError as error:
+        raise BadInput(f"{path}:{line_of(text, subject_of(error))}: {error}", hint) from error
+    return lock if lock.evidence.digest == lock.digest else lock.resolved_only()
+
+
+def edited_files(folder: Path, lock: Lock) -> list[str]:
+    """The pip files that are missing, or no longer say what the record does."""
+    texts = render(lock)
+    return [
+        name
+        for name in (CONSTRAINTS, REQUIREMENTS)
+        if not (folder / name).is_file()
+        or read_text(folder / name).splitlines() != texts[name].splitlines()
+    ]
+
+
+def way_to_project(folder: Path) -> str | None:
+    inside = folder.resolve().is_relative_to(Path.cwd())
+    return Path(os.path.relpath(Path.cwd(), folder.resolve())).as_posix() if inside else None
+
+
+def project_of(folder: Path, lock: Lock) -> Path:
+    return (folder.resolve() / lock.project).resolve() if lock.project else Path.cwd()

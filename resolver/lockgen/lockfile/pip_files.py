@@ -1,0 +1,92 @@
+"""The two files that pip reads."""
+
+import posixpath
+import shlex
+from collections.abc import Iterator
+
+from lockgen.inputs.wishes import local_path
+from lockgen.lockfile.record import Lock, Pin
+from lockgen.values.requirements import with_extras
+from lockgen.values.text import listed, one_line
+
+
+def constraints_text(lock: Lock) -> str:
+    versions = {name: pin.version for name, pin in lock.pins.items() if pin.version}
+    lines = [
+        f"{name}=={version}" for name, version in sorted((lock.target.fixed | versions).items())
+    ]
+    return "\n".join([*_header(lock), *lines, ""])
+
+
+def requirements_text(lock: Lock) -> str:
+    lines = _header(lock)
+    if blockers := unhashable(lock):
+        lines.append(
+            _comment(f"No hashes: pip takes all or none, and {listed(blockers)} has none.")
+        )
+    if lock.overrides:
+        lines.append(_comment("Overrides contradict some metadata: install with --no-deps."))
+    if options := list(_index_options(lock)):
+        lines += [*options, ""]
+    reasons = {rule.id: rule.reason for rule in lock.rules}
+    for name, pin in lock.pins.items():
+        lines.append(requirement_line(name, pin, hashed=not blockers))
+        notes = _via(pin) + [f"rule {rule}: {reasons.get(rule, '')}" for rule in pin.rules]
+        if pin.origin == "image":
+            notes.append("from the image, so it has no hash")
+        if pin.assumed:
+            notes.append(f"{name} {pin.assumed}")
+        lines += [f"    {_comment(note)}" for note in notes]
+    return "\n".join([*lines, ""])
+
+
+def unhashable(lock: Lock) -> list[str]:
+    return [name for name, pin in lock.pins.items() if pin.origin != "image" and not pin.files]
+
+
+def requirement_line(name: str, pin: Pin, *, hashed: bool = False) -> str:
+    # Extras stay: in hash mode, an old pip takes `fsspec[http]` for an unpinned package.
+    line = with_extras(name, pin.extras) + f"=={pin.version}"
+    digests = sorted(set(pin.files.values())) if hashed else []
+    return line + "".join(f" \\\n    --hash=sha256:{digest}" for digest in digests)
+
+
+def _header(lock: Lock) -> list[str]:
+    return [
+        _comment(f"Written by lockgen for {lock.target.summary()}. Do not edit."),
+        _comment(
+            "Inputs, options and evidence are in lockgen.json. To refresh: lockgen -o THIS_FOLDER"
+        ),
+    ]
+
+
+def _index_options(lock: Lock) -> Iterator[str]:
+    indexes = lock.indexes
+    if indexes.no_index:
+        yield "--no-index"
+    named = [("--index-url", indexes.index_url)]
+    named += [("--extra-index-url", url) for url in indexes.extra_index_urls]
+    for option, url in named:
+        # pip needs an absolute path for an index on disk, and a lock holds none.
+        if url and local_path(url) is None:
+            yield f"{option} {url.replace(' ', '%20')}"
+    for location in indexes.find_links:
+        if local_path(location) is None:
+            yield f"--find-links {location.replace(' ', '%20')}"
+        else:
+            yield f"--find-links {shlex.quote(posixpath.join(lock.project or '', location))}"
+    formats = [f"--only-binary {name}" for name in indexes.only_binary]
+    formats += [f"--no-binary {name}" for name in indexes.no_binary]
+    # pip lets `:all:` wipe out the exceptions before it.
+    yield from sorted(formats, key=lambda line: not line.endswith(":all:"))
+
+
+def _via(pin: Pin) -> list[str]:
+    if len(pin.via) > 1:
+        return ["via", *(f"\t{parent}" for parent in pin.via)]
+    return [f"via {parent}" for parent in pin.via]
+
+
+def _comment(text: str) -> str:
+    indent = "  " if text.startswith("\t") else ""
+    return f"# {indent}{one_line(text)}".rstrip("\\")

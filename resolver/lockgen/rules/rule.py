@@ -1,0 +1,135 @@
+"""A rule: version ranges that occur together, when that matters, and what follows."""
+
+import re
+from collections.abc import Mapping
+from datetime import date
+from typing import Annotated, Literal
+
+from msgspec import Meta
+from packaging.requirements import Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import Version
+
+from lockgen.values.documents import Strict
+from lockgen.values.requirements import parse_requirement, without_marker
+from lockgen.values.text import listed
+
+Effect = Literal["forbid", "require", "advise"]
+Standing = Literal["reproduced", "read", "reported"]
+Installed = Mapping[str, Version | None]
+"""Packages by name. None stands for a version that is not known."""
+
+_Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]+\Z")]
+
+
+def covers(member: Requirement, version: Version | None) -> bool:
+    if version is None:
+        return not member.specifier
+    # A vendor's 2.3.0a0+abc is neither >=2.3 nor <2.3, but it is 2.3's code.
+    return member.specifier.contains(version, prereleases=True) or (
+        version.is_prerelease and member.specifier.contains(version.base_version)
+    )
+
+
+class Case(Strict, frozen=True):
+    """One combination that a rule is about."""
+
+    packages: Annotated[tuple[str, ...], Meta(min_length=1)]
+    require: tuple[str, ...] = ()
+    python: str | None = None
+
+    def __post_init__(self) -> None:
+        for text in (*self.packages, *self.require):
+            requirement = parse_requirement(text)
+            if requirement.marker or requirement.url or requirement.extras:
+                raise ValueError(f"'{text}' must be a name and a version range, nothing more")
+            if requirement.specifier.is_unsatisfiable():
+                raise ValueError(f"'{text}' is an empty range")
+        if len({member.name for member in self.members}) < len(self.packages):
+            raise ValueError(f"'{self.packages[0]}': this case names a package twice")
+        try:
+            if SpecifierSet(self.python or "").is_unsatisfiable():
+                raise ValueError(f"'{self.python}' is an empty range")
+        except InvalidSpecifier:
+            raise ValueError(f"'{self.python}' is not a range such as <3.8") from None
+
+    @property
+    def members(self) -> list[Requirement]:
+        return [parse_requirement(text) for text in self.packages]
+
+    @property
+    def needed(self) -> list[Requirement]:
+        return [parse_requirement(text) for text in self.require]
+
+    def occurs_in(self, installed: Installed) -> bool:
+        return all(m.name in installed and covers(m, installed[m.name]) for m in self.members)
+
+    def broken_by(self, installed: Installed) -> bool:
+        met = self.require and all(
+            need.name in installed and covers(need, installed[need.name]) for need in self.needed
+        )
+        return not met and self.occurs_in(installed)
+
+    def __str__(self) -> str:
+        text = " with ".join(without_marker(member) for member in self.members)
+        if self.python:
+            text += f" on Python {self.python}"
+        if self.require:
+            text += f" needs {listed(without_marker(need) for need in self.needed)}"
+        return text
+
+
+class Reproduction(Strict, frozen=True, rename="kebab"):
+    """Two requirement sets: the probe fails with the first and passes with the second."""
+
+    python: str
+    as_of: date
+    bad: Annotated[tuple[str, ...], Meta(min_length=1)]
+    good: Annotated[tuple[str, ...], Meta(min_length=1)]
+
+    def __post_init__(self) -> None:
+        for text in (*self.bad, *self.good):
+            parse_requirement(text)
+
+
+class Rule(Strict, kw_only=True, frozen=True, rename="kebab"):
+    format: Literal[1] = 1
+    id: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w.-]*\Z")]
+    effect: Effect
+    reason: _Line
+    source: _Line
+    standing: Standing
+    signature: tuple[Annotated[str, Meta(min_length=1)], ...] = ()
+    """Regular expressions. The failure's output matches all of them."""
+    advice: _Line | None = None
+    security: _Line | None = None
+    """The security fix that obeying the rule can cost."""
+    edges: str = ""
+    """How the ends of the ranges were established."""
+    uses: tuple[Annotated[str, Meta(pattern=r"^[\w*.]+\Z")], ...] = ()
+    assume_used: bool = False
+    platforms: tuple[str, ...] = ()
+    gpu: bool | tuple[str, ...] | None = None
+    case: Annotated[tuple[Case, ...], Meta(min_length=1)]
+    reproduce: Reproduction | None = None
+
+    def __post_init__(self) -> None:
+        for case in self.case:
+            if bool(case.require) != (self.effect == "require"):
+                raise ValueError(
+                    f"effect '{self.effect}': a case has `require` exactly when that is the effect"
+                )
+        if len(set(self.case)) < len(self.case):
+            raise ValueError("'packages': the same case is listed twice")
+        if self.effect == "advise" and not self.advice:
+            raise ValueError("effect 'advise' needs `advice`")
+        if self.assume_used and not self.uses:
+            raise ValueError("'assume-used' needs `uses`")
+        for pattern in self.signature:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise ValueError(f"'signature' is no regular expression: {error}") from None
+
+    def explains(self, output: str) -> bool:
+        return bool(self.signature) and all(re.search(part, output) for part in self.signature)

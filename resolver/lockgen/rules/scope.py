@@ -1,0 +1,72 @@
+"""Which rules matter for one target and one body of code."""
+
+from collections.abc import Iterable, Set
+from dataclasses import dataclass
+from fnmatch import filter as matching
+
+from packaging.specifiers import SpecifierSet
+
+from lockgen.rules.rule import Case, Installed, Rule
+from lockgen.targets.gpus import find_gpu
+from lockgen.targets.interpreter import Interpreter
+from lockgen.targets.target import Target
+from lockgen.values.text import listed
+
+
+@dataclass(frozen=True, eq=False)
+class Clause:
+    """One case of a rule whose conditions hold."""
+
+    rule: Rule
+    case: Case
+    binding: bool
+    """False where it can only be pointed out: an advisory, or a use that nobody has shown."""
+
+    def concerns(self, locked: Installed, image: Installed) -> bool:
+        """The image counts as installed, but a fault among its own packages is not the lock's."""
+        members = self.case.members
+        return any(m.name in locked for m in members) and self.case.occurs_in({**image, **locked})
+
+    def broken_by(self, locked: Installed, image: Installed) -> bool:
+        return self.concerns(locked, image) and self.case.broken_by({**image, **locked})
+
+    def advisory(self) -> str:
+        rule = self.rule
+        if rule.uses and not rule.assume_used and rule.effect != "advise":
+            names = listed(rule.uses[:3], "or")
+            return f"matters if your code uses {names} (pass --code to check): {rule.reason}"
+        return f"{rule.reason} {rule.advice}"
+
+
+def clauses_for(rules: Iterable[Rule], target: Target, names: Set[str] | None) -> list[Clause]:
+    """`names` are those the user's code mentions, or None when no code was given."""
+    python = Interpreter(target).version
+    clauses = []
+    for rule in rules:
+        if not _fits_machine(rule, target):
+            continue
+        if rule.uses and names is not None and not mentions(names, rule.uses):
+            continue
+        used = not rule.uses or names is not None or rule.assume_used
+        clauses += [
+            Clause(rule, case, binding=used and rule.effect != "advise")
+            for case in rule.case
+            if case.python is None or python in SpecifierSet(case.python)
+        ]
+    return clauses
+
+
+def mentions(names: Set[str], uses: Iterable[str]) -> bool:
+    """A dotted use needs all its parts, since imports split them up. `*` is a wildcard."""
+    return any(
+        all(matching(names, part) if "*" in part else part in names for part in use.split("."))
+        for use in uses
+    )
+
+
+def _fits_machine(rule: Rule, target: Target) -> bool:
+    if rule.platforms and target.platform not in rule.platforms:
+        return False
+    if isinstance(rule.gpu, tuple):
+        return any(find_gpu(name).name == target.gpu for name in rule.gpu)
+    return rule.gpu is None or rule.gpu == bool(target.gpu)

@@ -1,0 +1,1 @@
+"""The search for pins. Nothing here reads, writes or prints."""

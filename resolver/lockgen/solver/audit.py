@@ -1,0 +1,94 @@
+"""A second opinion on a set of pins. It shares no logic with the search, on purpose."""
+
+from collections.abc import Iterator, Mapping
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import parse_wheel_filename
+from packaging.version import Version
+
+from lockgen.solver.request import Catalog, Request
+from lockgen.targets.gpus import constrains_torch, misfit
+from lockgen.values.releases import Release
+from lockgen.values.requirements import without_marker
+
+
+def audit(request: Request, catalog: Catalog, pins: Mapping[str, Release]) -> list[str]:
+    """Every fault found. Empty means that the pins are `resolved`."""
+    faults = list(_requirement_faults(request, catalog, pins))
+    installed = {name: None if pin.unlocked else pin.version for name, pin in pins.items()}
+    for clause in request.clauses:
+        if clause.binding and clause.broken_by(installed, request.image):
+            faults.append(f"rule {clause.rule.id} is broken: {clause.case}")
+    for pin in pins.values():
+        faults += machine_faults(request, catalog, pin)
+    return faults
+
+
+def machine_faults(request: Request, catalog: Catalog, pin: Release) -> Iterator[str]:
+    target = request.target
+    if pin.name in target.fixed and pin.version != Version(target.fixed[pin.name]):
+        yield f"{pin} would replace the image's {target.fixed[pin.name]}"
+    if pin.origin != "index":
+        return
+    if not pin.files:
+        yield f"{pin} has no file for the target"
+        return
+    for file in pin.files:
+        tags = parse_wheel_filename(file.filename)[3] if file.is_wheel else None
+        if tags is not None and request.interpreter.tags.keys().isdisjoint(tags):
+            yield f"{file.filename} is not for the target"
+        if not request.interpreter.supports(file.requires_python):
+            yield f"{pin} needs Python {file.requires_python}"
+    if pin.name == "torch" and constrains_torch(target):
+        build = catalog.torch_build(pin)
+        if build and (reason := misfit(build, target)):
+            yield f"{pin} {reason}"
+
+
+def _requirement_faults(
+    request: Request, catalog: Catalog, pins: Mapping[str, Release]
+) -> Iterator[str]:
+    def unmet(requirement: Requirement) -> bool:
+        overrides = [
+            d.requirement.specifier for d in request.overrides if d.name == requirement.name
+        ]
+        ranges: list[SpecifierSet] = overrides or [requirement.specifier]
+        pin = pins.get(requirement.name)
+        return pin is None or not (
+            pin.unlocked or all(each.contains(pin.version, prereleases=True) for each in ranges)
+        )
+
+    limits = [(demand.place, demand.requirement) for demand in request.constraints]
+    for name, version in request.target.fixed.items():
+        release = catalog.release(name, Version(version))
+        limits += [
+            (str(release), requirement)
+            for requirement in catalog.metadata(release).requires
+            if request.interpreter.needs(requirement)
+            and requirement.name not in request.target.fixed
+        ]
+    for who, limit in limits:
+        if limit.name in pins and unmet(limit):
+            yield f"{who} allows only {without_marker(limit)}, not {pins[limit.name]}"
+
+    asked = [(demand.place, demand.requirement) for demand in request.requirements]
+    visits = [(name, "") for name in pins]
+    visited = set(visits)
+    while asked or visits:
+        if visits:
+            name, extra = visits.pop()
+            asked += [
+                (str(pins[name]), requirement)
+                for requirement in catalog.metadata(pins[name]).requires
+                if request.interpreter.needs(requirement, extra)
+            ]
+            continue
+        who, requirement = asked.pop()
+        if unmet(requirement):
+            found = pins.get(requirement.name, "nothing")
+            yield f"{who} needs {without_marker(requirement)}, but {found} is pinned"
+            continue
+        fresh = {(requirement.name, extra) for extra in requirement.extras} - visited
+        visited |= fresh
+        visits += sorted(fresh)

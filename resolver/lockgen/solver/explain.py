@@ -1,0 +1,133 @@
+"""A conflict in a few lines: who wants what."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+from lockgen.rules.scope import Clause
+from lockgen.solver.nogoods import Asked, Depends, Unusable
+from lockgen.solver.problem import Problem
+from lockgen.solver.solve import Conflict
+from lockgen.values.requirements import exact_version, range_text, with_extras, without_marker
+from lockgen.values.text import counted, listed
+
+_MAX_DEPENDENCY_LINES = 6
+
+
+def explain(conflict: Conflict) -> list[str]:
+    problem, causes = conflict.problem, conflict.causes
+    asked = sorted(
+        (cause for cause in causes if isinstance(cause, Asked)),
+        key=lambda cause: (cause.demand.source, cause.demand.line or 0),
+    )
+    depends = [cause for cause in causes if isinstance(cause, Depends)]
+    clauses = [cause for cause in causes if isinstance(cause, Clause)]
+    unusable: defaultdict[str, int] = defaultdict(int)
+    for cause in causes:
+        if isinstance(cause, Unusable):
+            unusable[cause.name] |= cause.states
+    wanted = [problem.request.overridden(cause.demand.requirement) for cause in asked]
+    wanted += [cause.requirement for cause in depends]
+    wanted += [need for clause in clauses for need in clause.case.needed]
+    named = [*wanted, *(member for clause in clauses for member in clause.case.members)]
+    lines = [
+        *(_asked_line(cause) for cause in asked),
+        *_dependency_lines(depends, {cause.demand.name for cause in asked}),
+        *_override_lines(problem, named),
+        *_image_lines(problem, named, clauses),
+        *(line for clause in clauses for line in rule_lines(clause)),
+        *_unmatched_lines(problem, wanted),
+        *(line for name in sorted(unusable) for line in _unusable(problem, name, unusable[name])),
+    ]
+    return list(dict.fromkeys(lines))
+
+
+def rule_lines(clause: Clause) -> Iterator[str]:
+    rule = clause.rule
+    verb = "forbids" if rule.effect == "forbid" else "says that"
+    yield f"rule {rule.id} {verb} {clause.case}"
+    yield f"  {rule.reason} {rule.advice or ''}".rstrip()
+    yield f"  source: {rule.source}"
+
+
+def span(versions: Sequence[Version]) -> str:
+    ordered = sorted(set(versions))
+    if len(ordered) <= 2:
+        return listed(map(str, ordered))
+    return f"{ordered[0]} to {ordered[-1]}"
+
+
+def _asked_line(cause: Asked) -> str:
+    verb = "allows only" if cause.constraint else "asks for"
+    return f"{cause.demand.place} {verb} {cause.demand}"
+
+
+def _dependency_lines(causes: Sequence[Depends], asked: set[str]) -> list[str]:
+    groups: defaultdict[tuple[str, str, str], list[Depends]] = defaultdict(list)
+    for cause in causes:
+        groups[cause.release.name, cause.extra, cause.requirement.name].append(cause)
+    lines = []
+    for key in sorted(groups, key=lambda key: (key[0] not in asked, -len(groups[key]), key)):
+        name, extra, dependency = key
+        who = with_extras(name, [extra] if extra else [])
+        newest = max(groups[key], key=lambda cause: cause.release.version)
+        versions = [cause.release.version for cause in groups[key]]
+        need = without_marker(newest.requirement)
+        if len(set(versions)) == 1:
+            lines.append(f"{who} {versions[0]} needs {need}")
+        elif len({without_marker(cause.requirement) for cause in groups[key]}) == 1:
+            lines.append(f"{who} {span(versions)} need {need}")
+        else:
+            latest = f"{newest.release.version} needs {need}"
+            lines.append(f"{who} {span(versions)} each limit {dependency}; {latest}")
+    hidden = len(lines) - _MAX_DEPENDENCY_LINES
+    if hidden > 1:
+        return [*lines[:_MAX_DEPENDENCY_LINES], f"and {counted(hidden, 'more link')} like these"]
+    return lines
+
+
+def _override_lines(problem: Problem, named: Sequence[Requirement]) -> Iterator[str]:
+    for override in problem.request.overrides:
+        if any(requirement.name == override.name for requirement in named):
+            yield f"{override.place} overrides every requirement with {override}"
+
+
+def _image_lines(
+    problem: Problem, named: Sequence[Requirement], clauses: Sequence[Clause]
+) -> Iterator[str]:
+    target = problem.request.target
+    for name in sorted({requirement.name for requirement in named} & target.fixed.keys()):
+        yield f"the {target.name} image fixes {name} at {target.fixed[name]}"
+    members = {member.name for clause in clauses for member in clause.case.members}
+    for name in sorted(members & target.preinstalled.keys()):
+        yield f"the {target.name} image holds {name} {problem.request.image[name] or ''}".rstrip()
+
+
+def _unmatched_lines(problem: Problem, wanted: Sequence[Requirement]) -> Iterator[str]:
+    unmatched = {each.name: each for each in wanted if not problem.matching(each)}
+    for name, requirement in unmatched.items():
+        versions = problem.catalog.versions(name)
+        if name in problem.request.target.fixed:
+            continue
+        if not versions:
+            yield f"no index has a package called {name}"
+            continue
+        if (only := problem.catalog.release(name, versions[0])).url:
+            yield f"{only.url} holds {only}"
+            continue
+        yield f"no release of {name} is {range_text(requirement.specifier)}; found {span(versions)}"
+        if "+" in (exact_version(requirement.specifier) or ""):
+            yield "  a +local build comes from its maker's index: name that with --extra-index-url"
+
+
+def _unusable(problem: Problem, name: str, states: int) -> Iterator[str]:
+    by_kind: defaultdict[str, list[tuple[Version, str]]] = defaultdict(list)
+    for version in problem.versions_in(name, states):
+        if obstacle := problem.obstacle(problem.catalog.release(name, version)):
+            by_kind[obstacle.kind].append((version, obstacle.text))
+    for found in by_kind.values():
+        version, text = found[0]
+        others = [other for other, _ in found[1:]]
+        yield f"{name} {version} {text}" + (f" (likewise {span(others)})" if others else "")

@@ -1,0 +1,73 @@
+"""The solver's one kind of fact: a combination of states that may not occur.
+
+A variable is a package, or one extra of a package. A set of its states is a bit mask: bit 0 is
+"not in the lock", and bit n + 1 is its n-th newest version (for an extra, bit 1 is "wanted").
+Dependencies, constraints and rules all become nogoods, which is how rules act inside the search.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from packaging.requirements import Requirement
+
+from lockgen.rules.scope import Clause
+from lockgen.values.releases import Release
+from lockgen.values.requirements import Demand
+
+ABSENT = 1
+WANTED = 2
+
+Assignment = Mapping[str, int]
+"""One state per variable. Those left out are absent."""
+
+
+@dataclass(frozen=True, eq=False)
+class Asked:
+    demand: Demand
+    constraint: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Depends:
+    release: Release
+    extra: str
+    requirement: Requirement
+
+
+@dataclass(frozen=True, eq=False)
+class Unusable:
+    name: str
+    states: int
+
+
+@dataclass(frozen=True, eq=False)
+class Derived:
+    first: "Nogood"
+    second: "Nogood"
+
+
+Cause = Asked | Depends | Clause | Unusable
+
+
+@dataclass(eq=False, slots=True)
+class Nogood:
+    terms: dict[str, int]
+    cause: Cause | Derived
+
+    def occurs_in(self, assignment: Assignment) -> bool:
+        return all(assignment.get(name, ABSENT) & states for name, states in self.terms.items())
+
+    def root_causes(self) -> Iterator[Cause]:
+        seen, stack = {self}, [self]
+        while stack:
+            cause = stack.pop().cause
+            if isinstance(cause, Derived):
+                parents = [each for each in (cause.first, cause.second) if each not in seen]
+                seen.update(parents)
+                stack += parents
+            else:
+                yield cause
+
+
+def package_of(variable: str) -> str:
+    return variable.partition("[")[0]

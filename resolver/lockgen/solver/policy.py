@@ -1,0 +1,84 @@
+"""Which releases may be used, and which of them is preferred."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from packaging.version import Version
+
+from lockgen.solver.request import Catalog, Request
+from lockgen.values.releases import Obstacle, Release
+
+NEAR = timedelta(days=730)
+# Stands in for NEAR on an index that gives no upload times.
+_NEAR_RELEASES = 10
+
+
+class Policy:
+    def __init__(self, request: Request, catalog: Catalog) -> None:
+        self._request = request
+        self._catalog = catalog
+
+    def favourite(self, name: str) -> Version | None:
+        """The version to stay on: the lock's, else the image's."""
+        request = self._request
+        if name in request.upgrade:
+            return None
+        return request.kept.get(name) or request.image.get(name)
+
+    def obstacle(self, release: Release) -> Obstacle | None:
+        if release.obstacle:
+            return release.obstacle
+        if release.version == self._request.image.get(release.name):
+            return None
+        if release.yanked is not None and not self._pinned_by_user(release):
+            return Obstacle("yanked", "is yanked" + (release.yanked and f" ({release.yanked})"))
+        floor = self._request.floors.get(release.name)
+        if floor and release.uploaded and release.uploaded < floor:
+            return Obstacle("ancient", "is over two years behind; pin it yourself to accept that")
+        return None
+
+    def best(self, name: str, allowed: Sequence[Version]) -> Release | None:
+        """`allowed` is newest first."""
+        favourite = self.favourite(name)
+        if favourite is not None and favourite in allowed:
+            for release in self.usable(name, [allowed[allowed.index(favourite)]]):
+                return release
+        candidates = self.usable(name, self._ordered(name, allowed))
+        first = next(candidates, None)
+        if first and first.needs_build and name not in self._request.near:
+            wheel = _near_wheel(first, candidates)
+            if wheel and (first.native or wheel.native or self._catalog.metadata(first).compiles):
+                return wheel
+        return first
+
+    def usable(self, name: str, versions: Sequence[Version]) -> Iterator[Release]:
+        releases = (self._catalog.release(name, version) for version in versions)
+        return (release for release in releases if self.obstacle(release) is None)
+
+    def _ordered(self, name: str, allowed: Sequence[Version]) -> Sequence[Version]:
+        if anchor := self._request.near.get(name):
+            every = self._catalog.versions(name)
+            rank = {version: index for index, version in enumerate(every)}
+            centre = sum(version > anchor for version in every)
+            allowed = sorted(allowed, key=lambda version: abs(rank[version] - centre))
+        if self._request.pre:
+            return allowed
+        return sorted(allowed, key=lambda version: version.is_prerelease)
+
+    def _pinned_by_user(self, release: Release) -> bool:
+        pins = self._request.exact_pins.get(release.name, ())
+        return any(pin.specifier.contains(release.version, prereleases=True) for pin in pins)
+
+
+def _near_wheel(source: Release, older: Iterator[Release]) -> Release | None:
+    for distance, release in enumerate(older):
+        if release.version.is_prerelease and not source.version.is_prerelease:
+            break
+        if source.uploaded and release.uploaded:
+            if source.uploaded - release.uploaded > NEAR:
+                break
+        elif distance >= _NEAR_RELEASES:
+            break
+        if not release.needs_build:
+            return release
+    return None

@@ -1,0 +1,224 @@
+"""A request as nogoods, written out only as far as the search walks."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+from lockgen.rules.rule import covers
+from lockgen.rules.scope import Clause
+from lockgen.solver.nogoods import (
+    ABSENT,
+    WANTED,
+    Asked,
+    Assignment,
+    Cause,
+    Depends,
+    Nogood,
+    Unusable,
+    package_of,
+)
+from lockgen.solver.policy import Policy
+from lockgen.solver.request import Catalog, Request
+from lockgen.values.errors import Inconclusive
+from lockgen.values.releases import Obstacle, Release
+
+_MAX_LOOKAHEAD = 32
+_NO_CHOICE, _UPGRADED, _KEPT, _FREE = range(4)
+
+Term = tuple[str, int]
+
+
+class Problem:
+    def __init__(self, request: Request, catalog: Catalog) -> None:
+        self.request = request
+        self.catalog = catalog
+        self.policy = Policy(request, catalog)
+        self.nogoods: list[Nogood] = []
+        self.about: defaultdict[str, list[Nogood]] = defaultdict(list)
+        self.rejected: dict[str, dict[Version, Obstacle]] = defaultdict(dict)
+        """Obstacles that only reading a release showed."""
+        self._states: dict[str, dict[Version, int]] = {}
+        self._every_state: dict[str, int] = {}
+        self._first_seen: dict[str, int] = {}
+        self._matches: dict[tuple[str, str], int] = {}
+        self._expanded: set[tuple[str, int]] = set()
+        self._tried: Counter[str] = Counter()
+        self._limits: defaultdict[str, list[tuple[Requirement, Cause]]] = defaultdict(list)
+        self._dormant: defaultdict[str, list[Clause]] = defaultdict(list)
+        self._members_met: defaultdict[Clause, set[str]] = defaultdict(set)
+        self._start()
+
+    def every_state(self, variable: str) -> int:
+        return self._every_state[variable]
+
+    def versions_in(self, name: str, states: int) -> list[Version]:
+        return [version for version, state in self._states[name].items() if state & states]
+
+    def release(self, name: str, state: int) -> Release:
+        return self.catalog.release(name, self.catalog.versions(name)[state.bit_length() - 2])
+
+    def obstacle(self, release: Release) -> Obstacle | None:
+        return self.policy.obstacle(release) or self.rejected[release.name].get(release.version)
+
+    def matching(self, requirement: Requirement) -> int:
+        key = requirement.name, str(requirement.specifier)
+        if key not in self._matches:
+            states = self._load(requirement.name)
+            found = requirement.specifier.filter(states, prereleases=True)
+            if len(states) == 1 and self.release(requirement.name, WANTED).unlocked:
+                found = iter(states)
+            self._matches[key] = sum(states[version] for version in found)
+        return self._matches[key]
+
+    def priority(self, variable: str, states: int) -> tuple[int, int]:
+        """Lower is decided first, and so gets its way in a conflict."""
+        name = package_of(variable)
+        favourite = self.policy.favourite(name)
+        if states.bit_count() == 1 and name == variable:
+            rank = _NO_CHOICE
+        elif name in self.request.upgrade or name in self.request.near:
+            rank = _UPGRADED
+        elif name in self.request.kept and favourite in self._states[name]:
+            rank = _KEPT if name != variable or self._states[name][favourite] & states else _FREE
+        else:
+            rank = _FREE
+        return rank, self._first_seen[name]
+
+    def may_give_way(self, variable: str, states: int) -> bool:
+        return self.priority(variable, states)[0] == _FREE
+
+    def choose(self, variable: str, states: int) -> int:
+        """The preferred state among these, or 0 where none is usable."""
+        if variable != package_of(variable):
+            return states & WANTED
+        best = self.policy.best(variable, self.versions_in(variable, states))
+        return self._states[variable][best.version] if best else 0
+
+    def rule_out(self, name: str, states: int) -> None:
+        self._add([(name, states)], Unusable(name, states))
+
+    def expand(self, variable: str, state: int, decided: Assignment, others: int) -> bool:
+        """Write out some of what follows from this state. False once nothing is left to write.
+
+        An extra's package must be in `decided`. `others` are the states that could come next.
+        """
+        before = len(self.nogoods)
+        name, _, extra = variable.rstrip("]").partition("[")
+        chosen = decided[name] if extra else state
+        if (variable, chosen) in self._expanded:
+            return False
+        release = self.release(name, chosen)
+        self._wake_rules(release)
+        if len(self.nogoods) > before:
+            return True
+        self._expanded.add((variable, chosen))
+        if not extra:
+            self._count_try(name, others & ~state)
+        metadata = self.catalog.metadata(release)
+        if metadata.obstacle:
+            self.rejected[name][release.version] = metadata.obstacle
+            self.rule_out(name, chosen)
+            return True
+        premise = [(name, chosen), (variable, state)]
+        for requirement in self.request.dependencies(metadata, extra):
+            self._require(premise, requirement, Depends(release, extra, requirement))
+        return True
+
+    def _start(self) -> None:
+        request = self.request
+        for demand in request.constraints:
+            limit = request.overridden(demand.requirement)
+            self._limits[demand.name].append((limit, Asked(demand, constraint=True)))
+        for name, version in request.target.fixed.items():
+            release = self.catalog.release(name, Version(version))
+            for limit in request.dependencies(self.catalog.metadata(release)):
+                if limit.name not in request.target.fixed:
+                    self._limits[limit.name].append((limit, Depends(release, "", limit)))
+        for clause in request.binding:
+            for member in clause.case.members:
+                self._dormant[member.name].append(clause)
+        for demand in request.requirements:
+            self._require([], request.overridden(demand.requirement), Asked(demand))
+
+    def _load(self, name: str) -> dict[Version, int]:
+        if name not in self._states:
+            versions = self.catalog.versions(name)
+            self._states[name] = {version: WANTED << n for n, version in enumerate(versions)}
+            self._every_state[name] = (WANTED << len(versions)) - 1
+            self._first_seen[name] = len(self._first_seen)
+            for limit, cause in self._limits[name]:
+                self._add([(name, ~(self.matching(limit) | ABSENT))], cause)
+        return self._states[name]
+
+    def _require(self, premise: Sequence[Term], requirement: Requirement, cause: Cause) -> None:
+        self._add([*premise, (requirement.name, ~self.matching(requirement))], cause)
+        for extra in sorted(requirement.extras):
+            variable = f"{requirement.name}[{extra}]"
+            self._every_state[variable] = ABSENT | WANTED
+            self._add([*premise, (variable, ABSENT)], cause)
+
+    def _wake_rules(self, release: Release) -> None:
+        """A rule is written out once each member has turned up, so it never fetches a stranger."""
+        image = self.request.image
+        for clause in list(self._dormant[release.name]):
+            members, met = clause.case.members, self._members_met[clause]
+            if not any(m.name == release.name and covers(m, release.version) for m in members):
+                continue
+            met.add(release.name)
+            if all(
+                m.name in met or (m.name in image and covers(m, image[m.name])) for m in members
+            ):
+                for member in members:
+                    self._dormant[member.name].remove(clause)
+                self._add_rule(clause)
+
+    def _add_rule(self, clause: Clause) -> None:
+        present = [(member.name, self._covered(member)) for member in clause.case.members]
+        # With every member left to the image, the fault is not the lock's.
+        locked_in_turn = [[(name, ~ABSENT)] for name, _ in present]
+        if not all(states & ABSENT for _, states in present):
+            locked_in_turn = [[]]
+        unmet = [[(need.name, ~self._covered(need))] for need in clause.case.needed]
+        for locked in locked_in_turn:
+            for missing in unmet or [[]]:
+                self._add([*present, *locked, *missing], clause)
+
+    def _covered(self, member: Requirement) -> int:
+        """The states in which the machine would hold a version in the member's range."""
+        states = self._load(member.name)
+        if len(states) == 1 and self.release(member.name, WANTED).unlocked:
+            covered = WANTED if covers(member, None) else 0
+        else:
+            covered = sum(state for version, state in states.items() if covers(member, version))
+        image = self.request.image
+        in_image = member.name in image and covers(member, image[member.name])
+        return covered | (ABSENT if in_image else 0)
+
+    def _add(self, terms: Iterable[Term], cause: Cause) -> None:
+        merged: dict[str, int] = {}
+        for variable, states in terms:
+            merged[variable] = merged.get(variable, self._every_state[variable]) & states
+        if all(merged.values()):
+            telling = {v: states for v, states in merged.items() if states != self._every_state[v]}
+            nogood = Nogood(telling, cause)
+            self.nogoods.append(nogood)
+            for variable in telling:
+                self.about[variable].append(nogood)
+
+    def _count_try(self, name: str, others: int) -> None:
+        self._tried[name] += 1
+        if len(self._expanded) > self.request.effort:
+            worst, tries = self._tried.most_common(1)[0]
+            raise Inconclusive(
+                f"gave up after trying {self.request.effort} releases, {tries} of them of {worst}",
+                f"narrow the search with a lower bound on {worst}",
+            )
+        tries = self._tried[name]
+        if tries > 1 and name not in self.request.near:
+            # One refusal tends to be followed by more, so read ahead in growing batches.
+            upcoming = self.policy.usable(name, self.versions_in(name, others))
+            stable = (release for release in upcoming if not release.version.is_prerelease)
+            self.catalog.expect(list(islice(stable, min(2 * tries, _MAX_LOOKAHEAD))))

@@ -1,0 +1,64 @@
+"""From a request to a solution, or to the proof that there is none."""
+
+from dataclasses import dataclass, replace
+
+from lockgen.solver.forward import walk_forward
+from lockgen.solver.graph import Graph
+from lockgen.solver.holdbacks import Holdback, find_holdback, is_slide
+from lockgen.solver.learning import Impossible, LearningSearch
+from lockgen.solver.nogoods import ABSENT, Cause, package_of
+from lockgen.solver.problem import Problem
+from lockgen.solver.request import Catalog, Request
+from lockgen.values.errors import Inconclusive
+
+
+class Conflict(Exception):
+    """No set of pins exists. The causes alone are enough to show it."""
+
+    def __init__(self, problem: Problem, causes: list[Cause]) -> None:
+        self.problem = problem
+        self.causes = causes
+
+
+@dataclass(frozen=True)
+class Solution:
+    problem: Problem
+    graph: Graph
+    holdbacks: dict[str, Holdback]
+    slides: list[Holdback]
+    """Ancient pins that nothing could avoid."""
+
+
+def solve(request: Request, catalog: Catalog) -> Solution:
+    """Old releases lack the bounds of newer ones, so a search drifts to them. This stops it."""
+    solution = _search(request, catalog)
+    examined: set[str] = set()
+    while slide := next((s for s in solution.slides if s.pin.name not in examined), None):
+        examined.add(slide.pin.name)
+        assert slide.floor
+        stricter = replace(request, floors={**request.floors, slide.pin.name: slide.floor})
+        try:
+            solution, request = _search(stricter, catalog), stricter
+        except (Conflict, Inconclusive):
+            escapes_missing_wheel = slide.obstacle and slide.pin.needs_build
+            if slide.clauses or escapes_missing_wheel:
+                raise
+    return solution
+
+
+def _search(request: Request, catalog: Catalog) -> Solution:
+    problem = Problem(request, catalog)
+    try:
+        assignment = walk_forward(problem) or LearningSearch(problem).run()
+    except Impossible as impossible:
+        raise Conflict(problem, list(impossible.proof.root_causes())) from None
+    chosen = {
+        name: problem.release(name, state)
+        for name, state in assignment.items()
+        if state != ABSENT and name == package_of(name)
+    }
+    graph = Graph(request, catalog, chosen)
+    found = (find_holdback(problem, graph, name) for name in graph.pins)
+    holdbacks = {holdback.pin.name: holdback for holdback in found if holdback}
+    slides = [each for each in holdbacks.values() if is_slide(problem, graph, each)]
+    return Solution(problem, graph, holdbacks, slides)

@@ -1,0 +1,1 @@
+"""The machines that locks are made for."""

@@ -1,0 +1,106 @@
+"""Which CUDA builds run on which GPUs and drivers."""
+
+import re
+from functools import cache
+
+from lockgen.targets.target import Target
+from lockgen.values.documents import Document, Strict, knowledge_path
+from lockgen.values.errors import BadInput
+from lockgen.values.releases import TorchBuild
+from lockgen.values.text import listed
+
+TORCH_COMPANIONS = ("torchaudio", "torchvision")
+_CUDA_LIBRARIES = re.compile(r"nvidia-.*|cuda-.*|(pytorch-)?triton")
+# From this major on, any toolkit runs on the driver of its major's first release.
+_MINOR_COMPATIBLE_SINCE = 11
+_AMPERE = 80
+_FIRST_CUDA_FOR_AMPERE = 11
+
+
+class Gpu(Strict, frozen=True, rename="kebab"):
+    name: str
+    capability: int
+    """Compute capability 7.5 is 75."""
+    fp32_tflops: float | None = None
+    fp16_tflops: float | None = None
+    vertex_accelerator: str | None = None
+    vertex_machine: str | None = None
+    sagemaker_machine: str | None = None
+
+
+class _Hardware(Strict, frozen=True, rename="kebab"):
+    gpu: tuple[Gpu, ...]
+    minimum_driver: dict[str, str]
+
+
+@cache
+def _hardware() -> _Hardware:
+    document = Document(knowledge_path("hardware.toml"))
+    return document.convert(document.data, _Hardware)
+
+
+def find_gpu(name: str) -> Gpu:
+    """Takes `t4`, the driver's `Tesla V100-SXM2-16GB`, or a bare capability such as `sm_86`."""
+    if capability := re.fullmatch(r"sm_(\d{2,3})", name.lower()):
+        return Gpu(name.lower(), int(capability[1]))
+    for gpu in _hardware().gpu:
+        pattern = gpu.name.replace(" ", "[ _-]?")
+        if re.search(rf"(?<![a-z0-9]){pattern}(?![a-z0-9])", name, re.IGNORECASE):
+            return gpu
+    known = listed(gpu.name for gpu in _hardware().gpu)
+    raise BadInput(f"unknown GPU {name!r}", f"known are {known}; for another, write sm_86 or alike")
+
+
+def is_cuda_library(name: str) -> bool:
+    return bool(_CUDA_LIBRARIES.fullmatch(name))
+
+
+def constrains_torch(target: Target) -> bool:
+    return bool(target.gpu or target.cuda or target.driver)
+
+
+def misfit(build: TorchBuild, target: Target) -> str | None:
+    """Why the build cannot train on the target, in words that follow the build's name."""
+    if build.cuda is None:
+        return "is built without CUDA"
+    if target.gpu:
+        gpu = find_gpu(target.gpu)
+        if (build.cubins or build.ptx) and not _runs_on(build, gpu.capability):
+            compiled = ", ".join(f"sm_{number}" for number in build.cubins)
+            return (
+                f"is a CUDA {build.cuda} build for {compiled}, "
+                f"with no kernels for the {gpu.name} (sm_{gpu.capability})"
+            )
+        too_old = _numbers(build.cuda)[0] < _FIRST_CUDA_FOR_AMPERE and not build.ptx
+        if too_old and gpu.capability >= _AMPERE:
+            return f"is a CUDA {build.cuda} build, which predates the {gpu.name}"
+    if target.cuda and _generation(build.cuda) > _generation(target.cuda):
+        return f"is a CUDA {build.cuda} build, but the target has CUDA {target.cuda}"
+    return driver_shortfall(build.cuda, target.driver)
+
+
+def driver_shortfall(cuda: str, driver: str | None) -> str | None:
+    if driver is None:
+        return None
+    floors = {_generation(toolkit): floor for toolkit, floor in _hardware().minimum_driver.items()}
+    if _generation(cuda) > max(floors):
+        return f"is a CUDA {cuda} build, newer than any whose minimum driver lockgen knows"
+    floor = floors.get(_generation(cuda))
+    have = _numbers(driver)
+    if floor and have < _numbers(floor)[: len(have)]:
+        return f"is a CUDA {cuda} build, which needs driver {floor} or newer, not {driver}"
+    return None
+
+
+def _runs_on(build: TorchBuild, capability: int) -> bool:
+    same_family = (n for n in build.cubins if n // 10 == capability // 10)
+    return any(number <= capability for number in (*same_family, *build.ptx))
+
+
+def _generation(cuda: str) -> tuple[int, ...]:
+    numbers = _numbers(cuda)
+    return numbers[:1] if numbers[0] >= _MINOR_COMPATIBLE_SINCE else (*numbers, 9)[:2]
+
+
+def _numbers(dotted: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in dotted.split("."))

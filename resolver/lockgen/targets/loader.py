@@ -1,0 +1,68 @@
+"""Finding targets by name or path, and overriding their fields."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from lockgen.targets.gpus import find_gpu
+from lockgen.targets.target import Target
+from lockgen.values.documents import Document, knowledge_path
+from lockgen.values.errors import BadInput
+from lockgen.values.text import listed
+
+_EXAMPLES = {
+    "python": "3.10 (3.6 or newer)",
+    "cuda": "12.1",
+    "driver": "535 or 535.104.05",
+    "name": "my-image",
+    "architecture": "x86_64 or aarch64",
+    "glibc": "2.28",
+}
+
+
+def built_in_names() -> list[str]:
+    return sorted(path.stem for path in knowledge_path("targets").glob("*.toml"))
+
+
+def is_path(reference: str) -> bool:
+    return reference.endswith(".toml") or Path(reference).name != reference
+
+
+def load_target(reference: str) -> Target:
+    if is_path(reference):
+        path = Path(reference)
+    elif reference in built_in_names():
+        path = knowledge_path("targets") / f"{reference}.toml"
+    else:
+        raise BadInput(
+            f"unknown target {reference!r}",
+            f"use {listed(built_in_names(), 'or')}, or the path of a .toml file",
+        )
+    document = Document(path)
+    defaults = {"name": path.stem, "python": "{}.{}".format(*sys.version_info)}
+    target = document.convert(defaults | document.data, Target)
+    try:
+        return overridden(target, gpu=target.gpu)
+    except BadInput as error:
+        raise document.error("gpu", error.message, error.hint) from error
+
+
+def overridden(target: Target, **fields: str | None) -> Target:
+    table: dict[str, Any] = msgspec.to_builtins(target)
+    for field, value in fields.items():
+        if value is None:
+            continue
+        if field == "gpu":
+            value = find_gpu(value).name
+            if target.gpu and value != find_gpu(target.gpu).name:
+                table.pop("machine", None)
+        table[field] = value
+        try:
+            target = msgspec.convert(table, Target)
+        except msgspec.ValidationError as error:
+            raise BadInput(
+                f"--{field} {value!r} is not usable", f"write it like {_EXAMPLES[field]}"
+            ) from error
+    return target

@@ -1,0 +1,73 @@
+"""A target: the machine, and what its image already holds."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+from msgspec import Meta
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from lockgen.values.documents import Strict
+from lockgen.values.requirements import parse_requirement
+
+UNKNOWN_VERSION = "*"
+Dotted = Annotated[str, Meta(pattern=r"^\d+(\.\d+){0,2}\Z")]
+Word = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w.-]*\Z")]
+
+
+class Target(Strict, kw_only=True, frozen=True, rename="kebab"):
+    format: Literal[1] = 1
+    name: Word
+    description: str = ""
+    python: Annotated[str, Meta(pattern=r"^3\.([6-9]|[1-9]\d)(\.\d+)?\Z")]
+    architecture: Literal["x86_64", "aarch64"] = "x86_64"
+    glibc: Annotated[str, Meta(pattern=r"^2\.\d\d?\Z")] = "2.28"
+    platform: Word = "linux"
+    image: Annotated[str, Meta(pattern=r"^[\w<][\w<>./:@-]*\Z")] | None = None
+    end_of_life: date | None = None
+    machine: Word | None = None
+    """The platform's name for a machine with this GPU."""
+    gpu: str | None = None
+    cuda: Dotted | None = None
+    driver: Dotted | None = None
+    stack: tuple[str, ...] = ()
+    fixed: dict[str, str] = {}
+    preinstalled: dict[str, str] = {}
+    unconfirmed: tuple[str, ...] = ()
+    """Fields and packages whose values no source confirms."""
+    sources: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for requirement in self.stack:
+            parse_requirement(requirement)
+        for packages in (self.fixed, self.preinstalled):
+            for name in list(packages):
+                version = packages.pop(name)
+                if version != UNKNOWN_VERSION or packages is self.fixed:
+                    try:
+                        version = str(Version(version))
+                    except InvalidVersion:
+                        raise ValueError(f"'{name}' has no valid version: {version}") from None
+                packages[canonicalize_name(name, validate=True)] = version
+        for name in self.fixed.keys() & self.preinstalled.keys():
+            raise ValueError(f"'{name}' is both fixed and preinstalled")
+
+    @property
+    def python_minor(self) -> str:
+        return ".".join(self.python.split(".")[:2])
+
+    def image_versions(self) -> dict[str, Version | None]:
+        """Everything the image holds. None stands for an unknown version."""
+        return {
+            name: None if version == UNKNOWN_VERSION else Version(version)
+            for name, version in (self.preinstalled | self.fixed).items()
+        }
+
+    def summary(self) -> str:
+        parts = [
+            f"Python {self.python}",
+            self.gpu,
+            self.cuda and f"CUDA {self.cuda}",
+            self.driver and f"driver {self.driver}",
+        ]
+        return f"{self.name} ({', '.join(filter(None, parts))})"

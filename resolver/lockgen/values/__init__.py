@@ -1,0 +1,1 @@
+"""Values and file primitives that every other layer shares."""

@@ -1,0 +1,78 @@
+"""Reading the user's files, with errors that name the file, the line and the cause."""
+
+import json
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from lockgen.values.errors import BadInput
+
+MAX_INPUT_BYTES = 64 * 2**20
+KNOWLEDGE_PACKAGE = "lockgen_knowledge"
+
+T = TypeVar("T")
+
+
+class Strict(msgspec.Struct, forbid_unknown_fields=True, frozen=True, omit_defaults=True):
+    """A table in a stored file. A misspelt key is an error, never a silent default."""
+
+
+def knowledge_path(name: str) -> Path:
+    return Path(__import__(KNOWLEDGE_PACKAGE).__path__[0], name)
+
+
+def decode(data: bytes) -> str:
+    return data.decode(json.detect_encoding(data), "replace")
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_INPUT_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from error
+    if len(data) > MAX_INPUT_BYTES:
+        raise BadInput(f"{path}: larger than the limit of {MAX_INPUT_BYTES // 2**20} MB")
+    return decode(data)
+
+
+def line_of(text: str, needle: str) -> int:
+    """The line on which a key or value first stands, or 1."""
+    found = re.search(rf"^[^#\n]*?(?<![\w-]){re.escape(needle)}(?![\w-])", text, re.MULTILINE)
+    return text.count("\n", 0, found.start()) + 1 if found else 1
+
+
+class Document:
+    """A TOML file that can point at its own lines."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.text = read_text(path)
+        try:
+            self.data: dict[str, Any] = tomllib.loads(self.text)
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            line = re.search(r"line (\d+)", str(error))
+            where = line[1] if line else self.text.count("\n") + 1
+            raise BadInput(f"{path}:{where}: not valid TOML: {error}") from error
+
+    def error(self, needle: str, cause: str, hint: str = "") -> BadInput:
+        return BadInput(f"{self.path}:{line_of(self.text, needle)}: {cause}", hint)
+
+    def convert(self, table: object, shape: type[T]) -> T:
+        try:
+            return msgspec.convert(table, shape)
+        except msgspec.ValidationError as error:
+            raise self.error(subject_of(error), str(error).replace("`$.", "`")) from error
+
+
+def subject_of(error: msgspec.ValidationError) -> str:
+    """The value or key that a validation message is about."""
+    complaint = str(error)
+    quoted = re.search(r"unknown field `(.*?)`|'(.*?)'", complaint)
+    if quoted:
+        return quoted[1] or quoted[2] or ""
+    keys = re.findall(r"\.([\w-]+)", complaint.rpartition(" - at ")[2])
+    return str(keys[-1]) if keys else ""

@@ -1,0 +1,78 @@
+"""What an index knows about a release, as seen from one target."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+import msgspec
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+Origin = Literal["index", "image", "url"]
+
+
+class Artifact(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """One downloadable file."""
+
+    filename: str
+    url: str
+    sha256: str | None = None
+    requires_python: str | None = None
+    yanked: str | None = None
+    uploaded: str | None = None
+    size: int | None = None
+    has_metadata_file: bool = False
+
+    @property
+    def is_wheel(self) -> bool:
+        return self.filename.endswith(".whl")
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """Why the target cannot use a release. `text` follows the release's name in a sentence."""
+
+    kind: Literal["date", "python", "files", "yanked", "metadata", "gpu", "ancient"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Release:
+    name: str
+    version: Version
+    origin: Origin = "index"
+    files: tuple[Artifact, ...] = ()
+    """Those that the target can install, best first."""
+    obstacle: Obstacle | None = None
+    uploaded: date | None = None
+    yanked: str | None = None
+    native: bool = False
+    """Some wheel of it, for any platform, holds compiled code."""
+    url: str | None = None
+    unlocked: bool = False
+    """A URL that could not be read: its version and dependencies are unknown."""
+
+    @property
+    def needs_build(self) -> bool:
+        return bool(self.files) and not self.files[0].is_wheel
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}"
+
+
+@dataclass(frozen=True)
+class Metadata:
+    requires: tuple[Requirement, ...] = ()
+    extras: frozenset[str] = frozenset()
+    obstacle: Obstacle | None = None
+    compiles: bool = False
+    assumed: str | None = None
+    """What lockgen took for granted where the release did not say."""
+
+
+class TorchBuild(msgspec.Struct, frozen=True):
+    """What a torch wheel was compiled for."""
+
+    cuda: str | None
+    cubins: tuple[int, ...] = ()
+    ptx: tuple[int, ...] = ()

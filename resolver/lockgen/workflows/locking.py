@@ -1,0 +1,88 @@
+"""The main job: from a plan to a lock."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from packaging.version import InvalidVersion, Version
+
+from lockgen.inputs.pins import read_pins
+from lockgen.lockfile.directory import CONSTRAINTS, REQUIREMENTS
+from lockgen.lockfile.record import Lock
+from lockgen.solver.request import Request
+from lockgen.solver.solve import Solution
+from lockgen.targets.interpreter import Interpreter
+from lockgen.values.errors import BadInput
+from lockgen.values.requirements import Demand, exact_version, parse_requirement
+from lockgen.workflows.job import Job
+from lockgen.workflows.plan import Plan
+from lockgen.workflows.recording import record
+
+
+@dataclass(frozen=True)
+class Upgrades:
+    everything: bool = False
+    packages: Sequence[str] = ()
+    """Names, or requirements such as `numpy<2`."""
+    seed: Path | None = None
+    """Another tool's pins, to start from in place of the lock's."""
+
+
+@dataclass(frozen=True)
+class Locked:
+    lock: Lock
+    solution: Solution
+
+
+def make_lock(plan: Plan, job: Job, request: Request) -> Locked:
+    solution = job.solve(request)
+    return Locked(record(plan, job, solution), solution)
+
+
+def request_for(plan: Plan, job: Job, upgrades: Upgrades) -> Request:
+    request = job.request
+    _protect_inputs(plan, request)
+    kept = _existing_pins(plan, request.interpreter, upgrades.seed)
+    try:
+        wanted = [
+            Demand(parse_requirement(text), "--upgrade-package") for text in upgrades.packages
+        ]
+    except ValueError as error:
+        raise BadInput(f"--upgrade-package: {error}") from error
+    moving = {demand.name for demand in wanted}
+    if upgrades.everything:
+        # The image's own version is still preferred, unless the lock had already left it behind.
+        moving |= {n for n, pin in kept.items() if (held := request.image.get(n)) and pin > held}
+        kept = {}
+    return replace(request, kept=kept, upgrade=moving, constraints=[*request.constraints, *wanted])
+
+
+def _existing_pins(plan: Plan, interpreter: Interpreter, seed: Path | None) -> dict[str, Version]:
+    if plan.previous and not seed:
+        return plan.previous.versions()
+    leftovers = [plan.folder / name for name in (CONSTRAINTS, REQUIREMENTS)]
+    kept = {}
+    for path in [seed] if seed else filter(Path.is_file, leftovers):
+        pins = read_pins(path)
+        if not seed and (loose := [d for d in pins.other if not d.requirement.url]):
+            raise BadInput(
+                f"{loose[0].place}: {loose[0]} is no pin, so this file is not a lock to replace",
+                "choose another folder with -o",
+            )
+        for demand in pins.exact:
+            with suppress(InvalidVersion):
+                if interpreter.needs(demand.requirement):
+                    kept[demand.name] = Version(exact_version(demand.requirement.specifier) or "")
+    return kept
+
+
+def _protect_inputs(plan: Plan, request: Request) -> None:
+    outputs = {(plan.folder / name).resolve() for name in (CONSTRAINTS, REQUIREMENTS)}
+    demands = (*request.requirements, *request.constraints, *request.overrides)
+    for source in sorted({*plan.settings.inputs, *(demand.source for demand in demands)}):
+        if Path(source).resolve() in outputs:
+            raise BadInput(
+                f"{source} is an input, and the lock would overwrite it",
+                "choose another folder with -o",
+            )

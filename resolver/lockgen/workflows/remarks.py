@@ -1,0 +1,65 @@
+"""What a user should hear about a fresh lock, beyond its pins and rules."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from lockgen.lockfile.pip_files import unhashable
+from lockgen.lockfile.record import Lock
+from lockgen.solver.solve import Solution
+from lockgen.targets.target import Target
+from lockgen.values.text import listed
+from lockgen.workflows.job import Job
+
+
+def remarks(job: Job, solution: Solution, lock: Lock) -> list[str]:
+    return [
+        *end_of_life(lock.target),
+        *job.wishes.notes,
+        *_held_back(solution),
+        *_about_pins(job, solution),
+        *_about_installing(lock),
+    ]
+
+
+def end_of_life(target: Target) -> Iterator[str]:
+    if target.end_of_life and target.end_of_life < date.today():
+        yield f"the {target.name} image reached its end of life on {target.end_of_life}"
+
+
+def _held_back(solution: Solution) -> Iterator[str]:
+    for name, holdback in solution.holdbacks.items():
+        pin, newest = holdback.pin, holdback.newest
+        if pin.version == solution.problem.policy.favourite(name):
+            continue
+        if holdback.obstacle:
+            yield f"{name} stops at {pin.version}: {newest.version} {holdback.obstacle.text}"
+        elif holdback in solution.slides:
+            yield (
+                f"{pin} ({pin.uploaded}) is years behind {newest.version}; "
+                f"`lockgen why {name}` tells what holds it"
+            )
+        elif newest.needs_build and not pin.needs_build and not holdback.clauses:
+            yield f"took the wheel of {pin}: {newest.version} has none for the target"
+
+
+def _about_pins(job: Job, solution: Solution) -> Iterator[str]:
+    for name, pin in solution.graph.pins.items():
+        metadata = job.catalog.metadata(pin)
+        if metadata.assumed:
+            advice = "" if name == "torch" else f"; state any with --declare '{name}: DEPENDENCY'"
+            yield f"{name if pin.unlocked else pin} {metadata.assumed}{advice}"
+        elif unknown := sorted(solution.graph.extras[name] - metadata.extras):
+            yield f"{pin} has no extra called {listed(unknown, 'or')}"
+        if pin.yanked is not None:
+            yield f"{pin} is yanked" + (pin.yanked and f": {pin.yanked}")
+        if pin.needs_build and (pin.native or metadata.compiles):
+            yield f"{pin} has no wheel for the target, so installing it needs a compiler"
+        if pin.origin == "index" and (later := job.sources.finder.listing(name).shadowed):
+            yield f"{name} comes from the first index that has it, though {later} has a newer one"
+
+
+def _about_installing(lock: Lock) -> Iterator[str]:
+    if blockers := unhashable(lock):
+        yield f"no hashes were written: pip takes all or none, and {listed(blockers)} has none"
+    if lock.overrides:
+        yield "overrides contradict some metadata, so install with `pip install --no-deps`"

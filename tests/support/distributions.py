@@ -1,0 +1,56 @@
+"""Real little wheels and source releases."""
+
+import base64
+import hashlib
+import io
+import tarfile
+import zipfile
+
+
+def core_metadata(name, version, requires=(), extras=(), python=None):
+    lines = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
+    lines += [f"Requires-Python: {python}"] if python else []
+    lines += [f"Provides-Extra: {extra}" for extra in extras]
+    lines += [f"Requires-Dist: {requirement}" for requirement in requires]
+    return "\n".join(lines) + "\n"
+
+
+def wheel(name, version, metadata, tag="py3-none-any", code="", files=None):
+    module = name.replace("-", "_").replace(".", "_")
+    info = f"{module}-{version}.dist-info"
+    members = {
+        f"{module}/__init__.py": f"__version__ = {version!r}\n{code}",
+        **(files or {}),
+        f"{info}/METADATA": metadata,
+        f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
+    }
+    members = {k: v.encode() if isinstance(v, str) else v for k, v in members.items()}
+    record = [f"{path},sha256={_digest(data)},{len(data)}" for path, data in members.items()]
+    members[f"{info}/RECORD"] = "\n".join([*record, f"{info}/RECORD,,", ""]).encode()
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for path, data in members.items():
+            archive.writestr(zipfile.ZipInfo(path), data, zipfile.ZIP_DEFLATED)
+    return f"{module}-{version}-{tag}.whl", buffer.getvalue()
+
+
+def sdist(name, version, files):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        for path, text in files.items():
+            member = tarfile.TarInfo(f"{name}-{version}/{path}")
+            member.size = len(text.encode())
+            archive.addfile(member, io.BytesIO(text.encode()))
+    return f"{name}-{version}.tar.gz", buffer.getvalue()
+
+
+def torch_files(cuda, architectures):
+    flags = ";".join(f"-gencode;arch=compute_{n},code=sm_{n}" for n in architectures)
+    return {
+        "torch/version.py": f"cuda: Optional[str] = {cuda!r}\n",
+        "torch/include/ATen/cuda/CUDAConfig.h": f'#define NVCC_FLAGS_EXTRA "{flags}"\n',
+    }
+
+
+def _digest(data):
+    return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()

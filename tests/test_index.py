@@ -1,0 +1,135 @@
+"""The index client, source releases and the cache."""
+
+import random
+
+import pytest
+
+from support.distributions import core_metadata, wheel
+
+LINUX_312 = "cp312-cp312-manylinux_2_17_x86_64"
+LINUX_37 = "cp37-cp37m-manylinux_2_17_x86_64"
+BALLAST = {"big/data.bin": random.Random(0).randbytes(4 * 2**20)}
+
+
+@pytest.mark.parametrize("html", [False, True])
+@pytest.mark.parametrize("metadata_files", [False, True])
+def test_a_large_wheel_is_not_downloaded(index, project, html, metadata_files):
+    index.html, index.metadata_files = html, metadata_files
+    index.add("big 1.0", "small", files=BALLAST)
+    index.add("small 1.0")
+    project.lock("big")
+    assert project.pins() == {"big": "1.0", "small": "1.0"}
+    assert index.bytes_sent < (4000 if metadata_files else 2**19)
+
+
+def test_offline(index, project):
+    index.add("app 1.0")
+    assert "not in the cache" in project.lock("app", "--offline", code=3).stderr
+    project.lock("app")
+    index.requests.clear()
+    project.lock("app", "--offline", "-U")
+    assert index.requests == []
+
+
+def test_find_links_folder_and_index_on_disk(project):
+    for folder, name in (("wheels", "flat"), ("disk/nested", "nested")):
+        filename, content = wheel(name, "1.0", core_metadata(name, "1.0"))
+        project.write(f"{folder}/{filename}", content)
+    project.lock("-f wheels\nflat\nnested", "--index-url", (project.folder / "disk").as_uri())
+    assert project.pins() == {"flat": "1.0", "nested": "1.0"}
+    assert "--find-links ../../wheels" in project.read("lockfiles/linux/requirements.txt")
+    assert not any(str(project.folder).encode() in text for text in project.files().values())
+    project.run("--check")
+
+
+def test_first_index_wins_but_local_builds_come_from_any(index, other_index, project):
+    index.add("app 1.0")
+    index.add("lib 1.0")
+    other_index.add("app 9.0")
+    other_index.add("lib 1.0+cu113")
+    other_index.add("private 1.0")
+    result = project.lock("app\nlib\nprivate", "--extra-index-url", other_index.url)
+    assert project.pins() == {"app": "1.0", "lib": "1.0+cu113", "private": "1.0"}
+    assert "app comes from the first index that has it" in result.stdout
+
+
+@pytest.mark.parametrize("way", ["url", "variable", "netrc", "pip.conf"])
+def test_credentials_as_pip_takes_them(index, project, tmp_path, way):
+    index.add("app 1.0")
+    index.login = "me:s3cret"
+    secret_url = index.url.replace("//", "//me:s3cret@")
+    assert "answered 401" in project.lock("app", code=3).stderr
+    if way == "url":
+        result = project.lock("app", "--index-url", secret_url)
+    elif way == "variable":
+        result = project.lock(f"-i {index.url.replace('//', '//me:${WORD}@')}\napp", WORD="s3cret")
+    elif way == "netrc":
+        netrc = project.write("netrc", "machine 127.0.0.1 login me password s3cret")
+        result = project.lock("app", NETRC=str(netrc))
+    else:
+        config = project.write("pip.conf", f"[global]\nindex-url = {secret_url}\n")
+        result = project.lock("app", PIP_CONFIG_FILE=str(config), PIP_INDEX_URL="")
+    stored = [p.read_bytes() for p in (tmp_path / "cache").rglob("*") if p.is_file()]
+    for text in (result.text.encode(), *project.files().values(), *stored):
+        assert b"s3cret" not in text
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"PKG-INFO": core_metadata("old", "1.0", ["lib"])},
+        {
+            "src/old.egg-info/requires.txt": '[:python_version < "3"]\nnever\n\n'
+            '[:python_version >= "3"]\nlib\n\n[docs]\nnever\n'
+        },
+        {"pyproject.toml": '[project]\nname = "old"\ndependencies = ["lib"]'},
+        {"setup.cfg": "[options]\ninstall_requires =\n  lib\n"},
+        {"setup.py": "open('ran', 'w')\nR = ['lib']\nsetup(name='old', install_requires=R)"},
+    ],
+)
+def test_source_releases_are_read_not_run(index, project, files):
+    index.add_source("old 1.0", files)
+    index.add("lib 1.0")
+    assert "assumed" not in project.lock("old").stdout
+    assert project.pins() == {"lib": "1.0", "old": "1.0"}
+    assert not (project.folder / "ran").exists()
+
+
+def test_an_assumption_is_stated_and_can_be_corrected(index, project):
+    index.add("old 0.1", day="2023-06-01")
+    index.add_source("old 1.0", {"setup.py": "setup(name='old', install_requires=compute())"})
+    index.add("lib 1.0")
+    assert "old 1.0 declares no dependencies" in project.lock("old").stdout
+    assert project.pins() == {"old": "1.0"}
+    assert "assumed" not in project.lock("old", "--declare", "old==1.0: lib>=1").stdout
+    assert project.pins() == {"lib": "1.0", "old": "1.0"}
+
+
+@pytest.mark.parametrize(
+    ("day", "version", "note"),
+    [
+        ("2023-06-01", "1.0", "took the wheel of rusty 1.0: 2.0 has none"),
+        ("2019-01-01", "2.0", "installing it needs a compiler"),
+    ],
+)
+def test_only_a_near_wheel_beats_a_compiler(index, project, day, version, note):
+    index.add("rusty 1.0", tag=LINUX_37, day=day)
+    index.add("rusty 2.0", tag=LINUX_312)
+    index.add_source("rusty 2.0")
+    assert note in project.lock("rusty", "--python", "3.7").stdout
+    assert project.pins() == {"rusty": version}
+
+
+def test_a_missing_wheel_is_not_escaped_through_an_ancient_source(index, project):
+    index.add_source("engine 0.1", day="2015-01-01")
+    index.add("engine 2.0", tag=LINUX_312)
+    result = project.lock("engine", "--python", "3.7", code=1)
+    assert "engine 2.0 has no wheel for the target" in result.stderr
+    assert "engine 0.1 is over two years behind" in result.stderr
+    project.lock("engine==0.1", "--python", "3.7")
+
+
+def test_an_unavoidable_old_pin_is_pointed_out(index, project):
+    index.add("tracker 0.4", day="2018-01-01")
+    index.add("tracker 14.0", "vanished")
+    assert "tracker 0.4 (2018-01-01) is years behind 14.0" in project.lock("tracker").stdout

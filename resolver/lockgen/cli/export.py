@@ -1,0 +1,83 @@
+"""`lockgen export`."""
+
+import re
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lockgen.cli import options
+from lockgen.cli.terminal import Terminal, show
+from lockgen.exports.export import DEFAULT_TIME_LIMIT, Choices
+from lockgen.values.atomic import replace_files
+from lockgen.workflows.exporting import FORMATS, export
+
+
+def _like(pattern: str, example: str) -> Callable[[click.Context, click.Parameter, Any], Any]:
+    def check(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+        if value is not None and not re.fullmatch(pattern, value, re.ASCII):
+            raise click.BadParameter(f"{value!r} does not look like {example}")
+        return value
+
+    return check
+
+
+@click.command("export")
+@click.argument("lock_dir", type=options.PATH)
+@click.option("--format", required=True, type=click.Choice(FORMATS))
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="In place of stdout."
+)
+@click.option(
+    "--image",
+    metavar="NAME",
+    callback=_like(r"\w[\w./:@-]{0,254}", "python:3.11"),
+    help="In place of the target's container image.",
+)
+@click.option(
+    "--machine",
+    metavar="TYPE",
+    callback=_like(r"\w[\w.-]{0,62}", "n1-standard-8 or ml.g5.xlarge"),
+    help="The job's machine or instance type.",
+)
+@click.option(
+    "--time-limit",
+    metavar="SECONDS",
+    type=click.IntRange(min=1),
+    default=DEFAULT_TIME_LIMIT,
+    show_default=True,
+    help="For the whole job.",
+)
+@click.option(
+    "--role",
+    metavar="ARN",
+    callback=_like(r"arn:aws[a-z-]*:iam::\d{12}:role/[\w+=,.@/-]+", "arn:aws:iam::ID:role/NAME"),
+    help="SageMaker's execution role.",
+)
+@click.option(
+    "--s3-output",
+    metavar="URI",
+    callback=_like(r"s3://[\w.-]+(/[ -~]*)?", "s3://BUCKET/PREFIX"),
+    help="Where SageMaker puts the job's output.",
+)
+@options.cache
+def command(format: str, **given: Any) -> None:
+    """Write a lock in another format, or as a job that smoke-trains it on the GPU."""
+    choices = Choices(**{name: given[name] for name in Choices.__dataclass_fields__})
+    output = None if choices.output == Path("-") else choices.output
+    choices = replace(choices, output=output)
+    result = export(format, choices, options.context_from(given))
+    if output:
+        replace_files(output.parent, {output.name: result.text})
+    else:
+        show(result.text.removesuffix("\n"))
+    terminal = click.get_current_context().ensure_object(Terminal)
+    for note in result.notes:
+        terminal.warn(note)
+    if result.commands:
+        terminal.say("next:" if output else "next, with this saved to a file:")
+    for words in result.commands:
+        terminal.say(f"  {shlex.join(words)}")

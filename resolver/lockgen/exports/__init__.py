@@ -1,0 +1,1 @@
+"""A lock in other tools' formats, one module a format."""

@@ -1,0 +1,88 @@
+"""A Dockerfile that installs the lock, and runs the smoke train by default."""
+
+import json
+import os
+import posixpath
+import re
+from pathlib import Path
+from urllib.parse import quote
+
+from lockgen.exports import jobs
+from lockgen.exports.export import Choices, Export
+from lockgen.exports.images import DOCKER_ARCHITECTURES, choose_image
+from lockgen.exports.origins import index_urls, is_local, local_locations, variables
+from lockgen.lockfile.directory import REQUIREMENTS, SMOKE_TRAIN, project_of
+from lockgen.lockfile.record import Lock
+from lockgen.values.errors import BadInput
+from lockgen.values.text import listed, one_line
+
+_FOLDER = "/opt/lockgen"
+
+
+def dockerfile(lock: Lock, choices: Choices) -> Export:
+    target = lock.target
+    image, notes = choose_image(lock, choices)
+    context, inside, copied = choices.lock_dir, "", " ".join(jobs.FILES)
+    if local_locations(lock):
+        context, inside = _project_context(lock, choices)
+        copied = "."
+        notes.append("the lock has local sources, so the whole project is copied into the image")
+    if not (choices.lock_dir / SMOKE_TRAIN).is_file():
+        notes.append(f"{choices.lock_dir} lacks {SMOKE_TRAIN}: lock again before you build")
+    install = jobs.install_arguments(lock, posixpath.join(inside, REQUIREMENTS))
+    # Secret mounts keep a token out of the image's layers and history.
+    secrets = variables(lock)
+    mounts = "".join(f"--mount=type=secret,id={name},env={name} " for name in secrets)
+    run = ["env", "PIP_BREAK_SYSTEM_PACKAGES=1", "python3", *install, *_local_indexes(lock)]
+    lines = [
+        f"# Written by lockgen for {one_line(target.summary())}.",
+        f"FROM {image}",
+        f"WORKDIR {_FOLDER}",
+        f"COPY {copied} ./",
+        f"RUN {mounts}{json.dumps(run)}",
+    ]
+    if target.gpu and image != target.image:
+        lines += [
+            "# Vertex AI and GKE mount the driver here.",
+            'ENV LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/nvidia/lib64"',
+        ]
+    # A platform's own entry point would take the command for its arguments.
+    smoke_train = posixpath.join(_FOLDER, inside, SMOKE_TRAIN)
+    lines += ["ENTRYPOINT []", f"CMD {json.dumps(['python3', smoke_train])}", ""]
+    name = jobs.job_name(lock)
+    build = (
+        *("docker", "build", f"--platform=linux/{DOCKER_ARCHITECTURES[target.architecture]}"),
+        *(f"--secret=id={secret},env={secret}" for secret in secrets),
+        *("-t", name, "-f", choices.saved_as("Dockerfile"), str(context)),
+    )
+    start = ("docker", "run", "--rm", *(["--gpus=1"] if target.gpu else []), name)
+    return Export("\n".join(lines), tuple(notes), (build, start, jobs.record_command(choices)))
+
+
+def _project_context(lock: Lock, choices: Choices) -> tuple[Path, str]:
+    """The project's folder, and the way from there to the lock."""
+    project = project_of(choices.lock_dir, lock)
+    paths = [str(choices.lock_dir.resolve()), *local_locations(lock)]
+    outside = [
+        path
+        for path in paths
+        if re.match(r"(\w+\+)?file:", path)
+        or not (project / path).resolve().is_relative_to(project)
+    ]
+    if outside:
+        raise BadInput(
+            f"Docker cannot copy {listed(outside)} from outside the project",
+            "move that into the project and lock again",
+        )
+    inside = choices.lock_dir.resolve().relative_to(project).as_posix()
+    return Path(os.path.relpath(project)), inside
+
+
+def _local_indexes(lock: Lock) -> list[str]:
+    """requirements.txt leaves these out, since pip needs their absolute paths."""
+    return [
+        f"--{'' if url == lock.indexes.index_url else 'extra-'}index-url="
+        f"file://{quote(posixpath.join(_FOLDER, url))}"
+        for url in index_urls(lock)
+        if is_local(url)
+    ]

@@ -1,0 +1,35 @@
+"""What an export is given, and what it gives back."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+DEFAULT_TIME_LIMIT = 1800
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the lock cannot know."""
+
+    lock_dir: Path
+    output: Path | None = None
+    image: str | None = None
+    machine: str | None = None
+    role: str | None = None
+    s3_output: str | None = None
+    time_limit: int = DEFAULT_TIME_LIMIT
+
+    def saved_as(self, default: str) -> str:
+        return str(self.output or default)
+
+
+@dataclass(frozen=True)
+class Export:
+    text: str
+    notes: tuple[str, ...] = ()
+    commands: tuple[tuple[str, ...], ...] = ()
+    """What to run next."""
+
+
+def json_text(document: object) -> str:
+    return json.dumps(document, indent=2) + "\n"

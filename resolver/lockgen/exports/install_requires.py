@@ -1,0 +1,39 @@
+"""The pins as a Python list, for a `setup.py`."""
+
+import json
+
+from lockgen.exports.export import Choices, Export
+from lockgen.exports.origins import index_urls, is_local, variables
+from lockgen.lockfile.record import Lock, Pin
+from lockgen.values.requirements import with_extras
+from lockgen.values.text import listed
+
+
+def install_requires(lock: Lock, choices: Choices) -> Export:
+    local = [name for name, pin in lock.pins.items() if pin.url and is_local(pin.url)]
+    lines = [
+        f"# Written by lockgen for {lock.target.name}.",
+        "# In setup.py: setup(..., install_requires=INSTALL_REQUIRES)",
+        "INSTALL_REQUIRES = [",
+        *(_entry(name, pin) for name, pin in lock.pins.items() if name not in local),
+        "]",
+        "",
+    ]
+    notes = []
+    if local:
+        notes.append(f"left out {listed(local)}: install_requires cannot name a local path")
+    if lock.overrides:
+        notes.append("the lock has overrides, so pip may refuse these pins as conflicting")
+    if index_urls(lock) or lock.indexes.find_links:
+        notes.append("install_requires cannot name the lock's indexes: configure pip with them")
+    if names := variables(lock):
+        notes.append(f"pip does not fill in {listed(names)} within install_requires")
+    return Export("\n".join(lines), tuple(notes))
+
+
+def _entry(name: str, pin: Pin) -> str:
+    requirement = with_extras(name, pin.extras) + (
+        f" @ {pin.url}" if pin.url else f"=={pin.version}"
+    )
+    comment = "  # from the image" if pin.origin == "image" else ""
+    return f"    {json.dumps(requirement)},{comment}"

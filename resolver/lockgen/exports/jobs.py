@@ -1,0 +1,91 @@
+"""What the three job formats share: a lock packed into a command line."""
+
+import base64
+import json
+import re
+import zlib
+from pathlib import Path
+
+from lockgen.exports.export import Choices
+from lockgen.exports.origins import local_locations, variables
+from lockgen.lockfile.directory import REQUIREMENTS, SMOKE_TRAIN, render
+from lockgen.lockfile.record import Lock
+from lockgen.values.errors import BadInput
+from lockgen.values.text import listed
+
+FILES = (REQUIREMENTS, SMOKE_TRAIN)
+PAYLOAD_VARIABLE = "LOCKGEN_JOB_"
+# SageMaker allows 256 characters here. Vertex and Kubernetes would expand a `$(NAME)`.
+LAUNCHER = (
+    "python3",
+    "-c",
+    "import base64,os,sys,zlib;"
+    f"parts=[v for k,v in sorted(os.environ.items()) if k.startswith('{PAYLOAD_VARIABLE}')];"
+    "exec(zlib.decompress(base64.b64decode(''.join(parts+sys.argv[1:]))))",
+)
+# Linux refuses a single argument of 128 KiB.
+ARGUMENT_LENGTH = 32_000
+
+
+def payload(
+    lock: Lock, choices: Choices, *, user_site: bool = False, uploaded_to: str | None = None
+) -> str:
+    """The bootstrap and the lock's files as text, for `LAUNCHER` to put together and run."""
+    if local := local_locations(lock):
+        raise BadInput(
+            f"a cloud job cannot reach the local sources of this lock: {listed(local)}",
+            "serve them from an index and lock again, or use --format dockerfile",
+        )
+    texts = render(lock)
+    job = {
+        "python": lock.target.python_minor,
+        "time_limit": choices.time_limit,
+        "install": install_arguments(lock, REQUIREMENTS),
+        "train": [SMOKE_TRAIN, *(["--gpu", lock.target.gpu] if lock.target.gpu else [])],
+        "user_site": user_site,
+        "uploaded_to": uploaded_to,
+        "files": {} if uploaded_to else {name: texts[name] for name in FILES},
+    }
+    bootstrap = Path(__file__).with_name("bootstrap.py").read_text(encoding="utf-8")
+    program = f"{bootstrap}\nmain({json.dumps(job)!r})\n"
+    return base64.b64encode(zlib.compress(program.encode(), 9)).decode()
+
+
+def install_arguments(lock: Lock, requirements: str) -> list[str]:
+    no_deps = ["--no-deps"] if lock.overrides else []
+    return ["-m", "pip", "install", "--no-cache-dir", *no_deps, "-r", requirements]
+
+
+def pieces(text: str, length: int) -> list[str]:
+    return [text[start : start + length] for start in range(0, len(text), length)]
+
+
+def job_name(lock: Lock) -> str:
+    """Valid on all three platforms, and different for each set of pins."""
+    words = re.findall(r"[a-z0-9]+", lock.target.name.lower()[:30])
+    return "-".join(["lockgen", *words, lock.digest.removeprefix("sha256:")[:8]])
+
+
+def job_notes(lock: Lock) -> list[str]:
+    notes = []
+    if not lock.target.gpu:
+        notes.append("the lock names no GPU, so the job trains on the CPU")
+    if names := variables(lock):
+        notes.append(f"the lock's URLs need {listed(names)}: add that to the job's environment")
+    return notes
+
+
+def named_machine(lock: Lock, choices: Choices, platform: str) -> str | None:
+    """The user's or the target's choice of machine, which comes before the GPU table's."""
+    target = lock.target
+    machine = choices.machine or (target.machine if target.platform == platform else None)
+    if machine is None and target.architecture != "x86_64":
+        raise BadInput(
+            f"lockgen knows no {target.architecture} machine on {platform}",
+            "name one with --machine",
+        )
+    return machine
+
+
+def record_command(choices: Choices) -> tuple[str, ...]:
+    return "lockgen", "verify", "--record", "JOB_LOG", str(choices.lock_dir)

@@ -1,0 +1,91 @@
+"""A SageMaker `CreateTrainingJob` request."""
+
+import re
+from typing import Any
+
+from lockgen.exports import jobs
+from lockgen.exports.export import Choices, Export, json_text
+from lockgen.exports.images import PLACEHOLDER, choose_image
+from lockgen.lockfile.record import Lock
+from lockgen.targets.gpus import find_gpu
+from lockgen.values.errors import BadInput
+
+_CPU_MACHINE = "ml.m5.xlarge"
+_VOLUME_GB = 50
+_ROLE_PLACEHOLDER = "arn:aws:iam::000000000000:role/REPLACE_ME"
+# No bucket can have this name.
+_OUTPUT_PLACEHOLDER = "s3://REPLACE_ME/lockgen"
+_CHANNEL = "lock"
+# The limits in botocore's service model.
+_MOST_ENTRIES = 100
+_VARIABLE_LENGTH = 512
+_ARGUMENT_LENGTH = 256
+# Some variables are left for the user, who may need a token for an index.
+_IN_VARIABLES = (_MOST_ENTRIES - 10) * _VARIABLE_LENGTH
+_CAPACITY = _IN_VARIABLES + _MOST_ENTRIES * _ARGUMENT_LENGTH
+
+
+def sagemaker_job(lock: Lock, choices: Choices) -> Export:
+    name, output = jobs.job_name(lock), choices.s3_output or _OUTPUT_PLACEHOLDER
+    image, notes = choose_image(lock, choices, docker_hub=False)
+    registry = re.match(r"[^/]+\.dkr\.ecr\.([a-z0-9-]+)\.", image)
+    if not registry and image != PLACEHOLDER:
+        notes.append(f"SageMaker pulls from ECR: copy {image} there and name it with --image")
+    if not choices.role:
+        notes.append(f"{_ROLE_PLACEHOLDER} is a placeholder: give --role")
+    if not choices.s3_output:
+        notes.append(f"{_OUTPUT_PLACEHOLDER} is a placeholder: give --s3-output")
+    request: dict[str, Any] = {
+        "TrainingJobName": name,
+        "RoleArn": choices.role or _ROLE_PLACEHOLDER,
+        "OutputDataConfig": {"S3OutputPath": output},
+        "ResourceConfig": {
+            "InstanceType": _machine(lock, choices),
+            "InstanceCount": 1,
+            "VolumeSizeInGB": _VOLUME_GB,
+        },
+        "StoppingCondition": {"MaxRuntimeInSeconds": choices.time_limit},
+        "AlgorithmSpecification": {
+            "TrainingImage": image,
+            "TrainingInputMode": "File",
+            "ContainerEntrypoint": jobs.LAUNCHER,
+        },
+    }
+    commands: list[tuple[str, ...]] = []
+    payload = jobs.payload(lock, choices)
+    if len(payload) > _CAPACITY:
+        notes.append("the lock is too large to fit in the request: upload its two files first")
+        prefix = f"{output.rstrip('/')}/{name}/{_CHANNEL}/"
+        source = {"S3DataSource": {"S3DataType": "S3Prefix", "S3Uri": prefix}}
+        request["InputDataConfig"] = [{"ChannelName": _CHANNEL, "DataSource": source}]
+        commands += [("aws", "s3", "cp", str(choices.lock_dir / f), prefix) for f in jobs.FILES]
+        payload = jobs.payload(lock, choices, uploaded_to=f"/opt/ml/input/data/{_CHANNEL}")
+    request["Environment"] = {
+        f"{jobs.PAYLOAD_VARIABLE}{number:02}": piece
+        for number, piece in enumerate(jobs.pieces(payload[:_IN_VARIABLES], _VARIABLE_LENGTH))
+    }
+    if rest := jobs.pieces(payload[_IN_VARIABLES:], _ARGUMENT_LENGTH):
+        request["AlgorithmSpecification"]["ContainerArguments"] = rest
+    aws = ("aws", "--region", registry[1] if registry else "REGION")
+    saved = f"file://{choices.saved_as('job.json')}"
+    log = ("/aws/sagemaker/TrainingJobs", "--log-stream-name-prefix", name)
+    commands += [
+        (*aws, "sagemaker", "create-training-job", "--cli-input-json", saved),
+        (*aws, "logs", "tail", *log, "--since", "1d"),
+        jobs.record_command(choices),
+    ]
+    return Export(json_text(request), (*notes, *jobs.job_notes(lock)), tuple(commands))
+
+
+def _machine(lock: Lock, choices: Choices) -> str:
+    if machine := jobs.named_machine(lock, choices, "sagemaker"):
+        return machine
+    if not lock.target.gpu:
+        return _CPU_MACHINE
+    gpu = find_gpu(lock.target.gpu)
+    if not gpu.sagemaker_machine:
+        raise BadInput(
+            f"lockgen knows no SageMaker instance with the {gpu.name}, which this lock is for",
+            "name one with --machine, or lock with another --gpu",
+        )
+    return gpu.sagemaker_machine

@@ -1,0 +1,58 @@
+"""A Vertex AI `CustomJobSpec`."""
+
+import re
+
+from lockgen.exports import jobs
+from lockgen.exports.export import Choices, Export, json_text
+from lockgen.exports.images import choose_image
+from lockgen.lockfile.record import Lock
+from lockgen.targets.gpus import find_gpu, known_gpus
+from lockgen.values.errors import BadInput
+from lockgen.values.text import listed
+
+_CPU_MACHINE = "n1-standard-8"
+
+
+def vertex_job(lock: Lock, choices: Choices) -> Export:
+    # Vertex itself installs a training package into the user site.
+    payload = jobs.payload(lock, choices, user_site=True)
+    image, notes = choose_image(lock, choices)
+    pool = {
+        "machineSpec": _machine(lock, choices),
+        "replicaCount": 1,
+        "containerSpec": {
+            "imageUri": image,
+            "command": jobs.LAUNCHER,
+            "args": jobs.pieces(payload, jobs.ARGUMENT_LENGTH),
+        },
+    }
+    spec = {"scheduling": {"timeout": f"{choices.time_limit}s"}, "workerPoolSpecs": [pool]}
+    gcloud, region = ("gcloud", "ai", "custom-jobs"), "--region=REGION"
+    name = f"--display-name={jobs.job_name(lock)}"
+    commands = (
+        (*gcloud, "create", region, name, f"--config={choices.saved_as('job.json')}"),
+        (*gcloud, "stream-logs", "JOB_ID", region),
+        jobs.record_command(choices),
+    )
+    return Export(json_text(spec), (*notes, *jobs.job_notes(lock)), commands)
+
+
+def _machine(lock: Lock, choices: Choices) -> dict[str, object]:
+    machine = jobs.named_machine(lock, choices, "vertex")
+    if not lock.target.gpu:
+        return {"machineType": machine or _CPU_MACHINE}
+    gpu = find_gpu(lock.target.gpu)
+    if not (gpu.vertex_accelerator and gpu.vertex_machine):
+        offered = listed((each.name for each in known_gpus() if each.vertex_accelerator), "or")
+        raise BadInput(
+            f"Vertex AI offers no {gpu.name}, which this lock is for",
+            f"lock with --gpu {offered}, or export another format",
+        )
+    machine = machine or gpu.vertex_machine
+    # A machine such as a3-ultragpu-8g must be asked for with all of its GPUs.
+    built_in = re.search(r"-(\d+)g\Z", machine)
+    return {
+        "machineType": machine,
+        "acceleratorType": gpu.vertex_accelerator,
+        "acceleratorCount": int(built_in[1]) if built_in else 1,
+    }

@@ -439,7 +439,7 @@ def accuracy(prediction: Any) -> Json:
 
 def new_trainer(run: Run) -> Any:
     import torch
-    from transformers import Trainer, TrainingArguments
+    from transformers import PrinterCallback, Trainer, TrainingArguments
 
     # The Trainer picks its own device, as in a real job, except for Apple's GPU.
     apple = hasattr(torch.backends, "mps") and torch.backends.mps.is_available()
@@ -466,7 +466,7 @@ def new_trainer(run: Run) -> Any:
         eval_dataset=rows,
         compute_metrics=accuracy,
     )
-    trainer.remove_callback(importlib.import_module("transformers").PrinterCallback)
+    trainer.remove_callback(PrinterCallback)
     return trainer
 
 
@@ -509,7 +509,7 @@ def train_lightning(run: Run) -> Json:
     lightning: Any = importlib.import_module(package)
     losses: List[float] = []
 
-    class Classifier(lightning.LightningModule):  # type: ignore[name-defined]
+    class Classifier(lightning.LightningModule):
         def __init__(self) -> None:
             super().__init__()
             self.layers = perceptron()

@@ -15,11 +15,11 @@ def core_metadata(name, version, requires=(), extras=(), python=None):
     return "\n".join(lines) + "\n"
 
 
-def wheel(name, version, metadata, tag="py3-none-any", code="", files=None):
-    module = name.replace("-", "_").replace(".", "_")
-    info = f"{module}-{version}.dist-info"
+def wheel(name, version, metadata, tag="py3-none-any", code="", files=None, module=None):
+    stem = name.replace("-", "_").replace(".", "_")
+    info = f"{stem}-{version}.dist-info"
     members = {
-        f"{module}/__init__.py": f"__version__ = {version!r}\n{code}",
+        f"{module or stem}/__init__.py": f"__version__ = {version!r}\n{code}",
         **(files or {}),
         f"{info}/METADATA": metadata,
         f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
@@ -31,7 +31,7 @@ def wheel(name, version, metadata, tag="py3-none-any", code="", files=None):
     with zipfile.ZipFile(buffer, "w") as archive:
         for path, data in members.items():
             archive.writestr(zipfile.ZipInfo(path), data, zipfile.ZIP_DEFLATED)
-    return f"{module}-{version}-{tag}.whl", buffer.getvalue()
+    return f"{stem}-{version}-{tag}.whl", buffer.getvalue()
 
 
 def sdist(name, version, files):

@@ -43,7 +43,7 @@ class Index:
         """`release` is "name version". Options go to the wheel or to its listing."""
         name, version = release.split()
         metadata = core_metadata(name, version, requires, extras, python)
-        build = {key: options.pop(key) for key in ("tag", "code", "files") if key in options}
+        build = {key: options.pop(key) for key in {"tag", "code", "files", "module"} & {*options}}
         filename, content = wheel(name, version, metadata, **build)
         self.files[f"{filename}.metadata"] = metadata.encode()
         self.add_file(name, filename, content, python=python, **options)

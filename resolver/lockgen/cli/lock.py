@@ -8,6 +8,7 @@ import click
 from lockgen.cli import options
 from lockgen.cli.terminal import show, show_json
 from lockgen.lockfile.directory import write_lock
+from lockgen.lockfile.evidence import report_lines, strengthened
 from lockgen.lockfile.record import Lock
 from lockgen.values.text import counted
 from lockgen.workflows.changes import changes, staleness
@@ -35,9 +36,12 @@ from lockgen.workflows.remarks import remarks
 @options.indexes
 @options.cache
 @options.flag("--check", help="Write nothing; exit 1 if the lock is stale.")
+@options.flag("--verify", help="Install the lock and smoke-train it before writing it.")
+@options.running
 @options.as_json
 def command(output: Path | None, check: bool, as_json: bool, **given: Any) -> int:
     """Resolve for a target and write a lock directory."""
+    verifies = any(given[flag] for flag in ("verify", "probe", "require_gpu", "ddp"))
     upgrades = Upgrades(given["upgrade"], given["upgrade_package"], given["seed"])
     forget: tuple[str, ...] = () if check else ("no_rules",)
     if upgrades.everything or upgrades.packages:
@@ -50,9 +54,25 @@ def command(output: Path | None, check: bool, as_json: bool, **given: Any) -> in
         if check:
             return _report_staleness(plan, locked.lock, as_json)
         notes = remarks(job, locked.solution, locked.lock)
-        write_lock(plan.folder, locked.lock)
-    _report(plan, locked.lock, notes, as_json)
+        lock = _verified(job, locked.lock, given) if verifies else locked.lock
+        write_lock(plan.folder, lock)
+    _report(plan, lock, notes, as_json)
     return 0
+
+
+def _verified(job: Job, lock: Lock, given: dict[str, Any]) -> Lock:
+    # Imported late, to keep a plain lock quick.
+    from lockgen.cli.running import trial_for
+    from lockgen.verify.ladder import Failure
+    from lockgen.workflows.failures import refusal_for
+    from lockgen.workflows.verifying import verify_fresh
+
+    trial = trial_for(lock.target, job.settings.probe, given, job.context)
+    job.context.progress.say(f"Verifying {counted(len(lock.pins), 'package')}")
+    try:
+        return strengthened(lock, verify_fresh(lock, job.sources, trial, job.context))
+    except Failure as failure:
+        raise refusal_for(failure, lock) from failure
 
 
 def _report_staleness(plan: Plan, fresh: Lock, as_json: bool) -> int:
@@ -91,4 +111,4 @@ def _report(plan: Plan, lock: Lock, notes: list[str], as_json: bool) -> None:
         if rule.security:
             show(f"  security: {rule.security}")
     show(*(f"note: {note}" for note in notes))
-    show(f"Evidence: {lock.evidence.level}")
+    show(*report_lines(lock.evidence))

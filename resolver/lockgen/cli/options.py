@@ -71,6 +71,19 @@ indexes = together(
     many("--extra-index-url", "extra_index_urls", metavar="URL", help="A further index."),
     many("-f", "--find-links", metavar="URL|DIR", help="A flat list of files."),
 )
+time_limit = click.option(
+    "--time-limit",
+    type=click.FloatRange(min=0, min_open=True),
+    default=900,
+    metavar="SECONDS",
+    help="For each import, the smoke train and the probe [900].",
+)
+running = together(
+    click.option("--probe", metavar="SCRIPT", help="Your own check, run after the smoke train."),
+    flag("--require-gpu", help="Refuse to fall back to the CPU."),
+    flag("--ddp", help="Also train in two processes."),
+    time_limit,
+)
 cache = together(
     click.option(
         "--cache-dir", type=PATH, envvar="LOCKGEN_CACHE_DIR", help="Or LOCKGEN_CACHE_DIR."

@@ -8,6 +8,7 @@ import msgspec
 
 from lockgen.lockfile.pip_files import constraints_text, requirements_text
 from lockgen.lockfile.record import FORMAT, Lock
+from lockgen.lockfile.smoke import smoke_text
 from lockgen.values.atomic import replace_files
 from lockgen.values.documents import line_of, read_text, subject_of
 from lockgen.values.errors import BadInput
@@ -15,6 +16,7 @@ from lockgen.values.errors import BadInput
 RECORD = "lockgen.json"
 REQUIREMENTS = "requirements.txt"
 CONSTRAINTS = "constraints.txt"
+SMOKE_TRAIN = "smoke_train.py"
 LOCKS_FOLDER = "lockfiles"
 
 
@@ -22,6 +24,7 @@ def render(lock: Lock) -> dict[str, str]:
     return {
         CONSTRAINTS: constraints_text(lock),
         REQUIREMENTS: requirements_text(lock),
+        SMOKE_TRAIN: smoke_text(lock),
         RECORD: json.dumps(msgspec.to_builtins(lock), indent=2, ensure_ascii=False) + "\n",
     }
 

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from lockgen.inputs.wishes import local_path
-from lockgen.lockfile.record import Lock, Pin
+from lockgen.lockfile.record import Indexes, Lock, Pin
 from lockgen.values.requirements import with_extras
 from lockgen.values.text import listed, one_line
 
@@ -75,10 +75,14 @@ def _index_options(lock: Lock) -> Iterator[str]:
             yield f"--find-links {location.replace(' ', '%20')}"
         else:
             yield f"--find-links {shlex.quote(posixpath.join(lock.project or '', location))}"
+    yield from format_options(indexes)
+
+
+def format_options(indexes: Indexes) -> list[str]:
     formats = [f"--only-binary {name}" for name in indexes.only_binary]
     formats += [f"--no-binary {name}" for name in indexes.no_binary]
     # pip lets `:all:` wipe out the exceptions before it.
-    yield from sorted(formats, key=lambda line: not line.endswith(":all:"))
+    return sorted(formats, key=lambda line: not line.endswith(":all:"))
 
 
 def _via(pin: Pin) -> list[str]:

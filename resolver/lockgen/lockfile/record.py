@@ -61,9 +61,28 @@ class Indexes(Strict, frozen=True):
     no_binary: tuple[Unbroken, ...] = ()
 
 
+class Measurement(msgspec.Struct, kw_only=True, frozen=True):
+    hardware: str
+    workload: str
+    precision: str
+    samples_per_second: float
+    spread: float
+    """Relative to the median."""
+    tflops: float
+    peak_memory_mb: float | None = None
+
+
 class Evidence(Strict, kw_only=True, frozen=True):
     level: Level
     digest: str
+    where: Literal["fresh environment", "existing environment", "recorded job"] | None = None
+    python: str | None = None
+    stand_ins: dict[str, str] = {}
+    """The index's builds that ran in place of the image's."""
+    workloads: tuple[str, ...] = ()
+    probe: str | None = None
+    gpu: str | None = None
+    throughput: tuple[Measurement, ...] = ()
 
 
 class Lock(Strict, kw_only=True, frozen=True):
@@ -79,7 +98,11 @@ class Lock(Strict, kw_only=True, frozen=True):
     indexes: Indexes = Indexes()
     pins: dict[Word, Pin]
     rules: tuple[AppliedRule, ...]
+    uses_trainer: bool = True
+    """False where the user's code was given and never mentions the Trainer."""
     evidence: Evidence
+    baselines: tuple[Measurement, ...] = ()
+    """The last GPU throughput for each hardware and workload. It outlives a change of pins."""
 
     @property
     def digest(self) -> str:

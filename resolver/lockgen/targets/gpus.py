@@ -39,6 +39,10 @@ def _hardware() -> _Hardware:
     return document.convert(document.data, _Hardware)
 
 
+def known_gpus() -> tuple[Gpu, ...]:
+    return _hardware().gpu
+
+
 def find_gpu(name: str) -> Gpu:
     """Takes `t4`, the driver's `Tesla V100-SXM2-16GB`, or a bare capability such as `sm_86`."""
     if capability := re.fullmatch(r"sm_(\d{2,3})", name.lower()):

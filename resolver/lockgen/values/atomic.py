@@ -28,7 +28,7 @@ def replace_files(folder: Path, texts: Mapping[str, str]) -> None:
     staged = {name: folder / f".{name}.staged" for name in texts}
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with _exclusive(folder):
+        with exclusive(folder):
             try:
                 for name, text in texts.items():
                     with staged[name].open("wb") as file:
@@ -47,14 +47,14 @@ def replace_files(folder: Path, texts: Mapping[str, str]) -> None:
 
 
 if sys.platform == "win32":
-    from contextlib import nullcontext as _exclusive
+    from contextlib import nullcontext as exclusive
     from contextlib import nullcontext as _uninterrupted
 else:
     import fcntl
     import signal
 
     @contextmanager
-    def _exclusive(folder: Path) -> Iterator[None]:
+    def exclusive(folder: Path) -> Iterator[None]:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX)

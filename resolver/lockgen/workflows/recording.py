@@ -5,13 +5,20 @@ from collections.abc import Iterator
 
 from lockgen.lockfile.directory import way_to_project
 from lockgen.lockfile.record import FORMAT, AppliedRule, Evidence, Lock, Pin
-from lockgen.rules.scope import Clause
+from lockgen.rules.scope import Clause, mentions
 from lockgen.solver.graph import Need
 from lockgen.solver.solve import Solution
 from lockgen.values.releases import Release
 from lockgen.values.requirements import Demand, without_marker
 from lockgen.workflows.job import DEFAULT_STACK, Job
 from lockgen.workflows.plan import Plan, recordable
+
+_TRAINER_NAMES = (
+    "transformers.*Trainer",
+    "*TrainingArguments",
+    "trl",
+    "SentenceTransformerTrainer",
+)
 
 
 def record(plan: Plan, job: Job, solution: Solution) -> Lock:
@@ -20,7 +27,7 @@ def record(plan: Plan, job: Job, solution: Solution) -> Lock:
     rules_of = defaultdict(set)
     for clause, name, _ in deeds:
         rules_of[name].add(clause.rule.id)
-    request = solution.problem.request
+    request, previous = solution.problem.request, plan.previous
     lock = Lock(
         format=FORMAT,
         target=plan.target,
@@ -35,9 +42,10 @@ def record(plan: Plan, job: Job, solution: Solution) -> Lock:
             for name, release in solution.graph.pins.items()
         },
         rules=tuple(_applied_rules(deeds)),
+        uses_trainer=job.names is None or mentions(job.names, _TRAINER_NAMES),
         evidence=Evidence(level="resolved", digest=""),
+        baselines=previous.baselines if previous else (),
     )
-    previous = plan.previous
     if previous and (previous.digest, previous.target) == (lock.digest, lock.target):
         return lock.with_evidence(previous.evidence)
     return lock.resolved_only()

@@ -1,0 +1,33 @@
+import os
+
+os.environ["HF_HUB_OFFLINE"] = "1"
+os.environ["HF_DATASETS_OFFLINE"] = "1"
+os.environ["TRANSFORMERS_OFFLINE"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+import tempfile
+
+import torch
+from transformers import BertConfig, BertForSequenceClassification, Trainer, TrainingArguments
+
+config = BertConfig(
+    vocab_size=32, hidden_size=16, num_hidden_layers=1, num_attention_heads=2, intermediate_size=16
+)
+rows = [{"input_ids": torch.randint(0, 32, (6,)), "labels": n % 2} for n in range(16)]
+
+
+def trainer(folder, steps):
+    args = TrainingArguments(
+        folder,
+        max_steps=steps,
+        save_steps=2,
+        per_device_train_batch_size=4,
+        report_to=[],
+        use_cpu=True,
+    )
+    return Trainer(model=BertForSequenceClassification(config), args=args, train_dataset=rows)
+
+
+with tempfile.TemporaryDirectory() as folder:
+    trainer(folder, 2).train()
+    assert trainer(folder, 4).train(resume_from_checkpoint=True).global_step == 4

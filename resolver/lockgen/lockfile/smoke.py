@@ -1,0 +1,31 @@
+"""Filling in `smoke_train.py` for one lock."""
+
+import pprint
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from lockgen.lockfile.record import Lock
+from lockgen.targets.gpus import known_gpus
+
+_PLACEHOLDER = 'json.loads("{}")  # lockgen fills this in'
+_GPU_FACTS = ("name", "capability", "fp32_tflops", "fp16_tflops")
+
+
+def smoke_facts(lock: Lock) -> dict[str, Any]:
+    return {
+        "digest": lock.digest,
+        "target": lock.target.name,
+        "gpu": lock.target.gpu,
+        "trainer": lock.uses_trainer,
+        "packages": {name: pin.version for name, pin in lock.pins.items()},
+        "gpus": [{fact: getattr(gpu, fact) for fact in _GPU_FACTS} for gpu in known_gpus()],
+        "baselines": [msgspec.structs.asdict(baseline) for baseline in lock.baselines],
+    }
+
+
+def smoke_text(lock: Lock) -> str:
+    script = Path(__file__).with_name("smoke_train.py").read_text(encoding="utf-8")
+    facts = pprint.pformat(smoke_facts(lock), width=100, sort_dicts=False)
+    return script.replace(_PLACEHOLDER, facts.encode("ascii", "backslashreplace").decode(), 1)

@@ -1,0 +1,1 @@
+"""Running a lock for real."""

@@ -1,0 +1,118 @@
+"""A virtual environment that uv brings in line with one lock after another."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+
+from packaging.version import Version
+from uv import find_uv_bin
+
+from lockgen.index.pip_config import pip_setting
+from lockgen.lockfile.pip_files import format_options, requirement_line
+from lockgen.lockfile.record import Lock
+from lockgen.values.errors import Inconclusive
+from lockgen.verify.process import Outcome, run, scrubbed_environment
+
+_INSTALL_SECONDS = 3600
+_FOR_INSTALLING = (
+    r"HOME|NETRC|XDG_CACHE_HOME|(?i:(https?|all|no)_proxy)|GIT_SSL_CAINFO"
+    r"|UV_(CACHE_DIR|LINK_MODE|HTTP_TIMEOUT|NATIVE_TLS|SYSTEM_CERTS)"
+    r"|CC|CXX|C(XX|PP)?FLAGS|LDFLAGS|MAX_JOBS|TORCH_CUDA_ARCH_LIST|"
+    r"(CARGO|RUSTUP)_HOME|CARGO_NET_OFFLINE"
+)
+_NOT_THE_LOCKS_FAULT = re.compile(
+    r"Failed to fetch|error sending request|Request failed after|connectivity is disabled"
+    r"|network was disabled|No space left on device|401 Unauthorized|403 Forbidden|timed out"
+    r"|HTTP status (server|client) error|error decoding response body|package registry"
+)
+
+
+@dataclass(frozen=True)
+class Access:
+    """Where uv finds packages."""
+
+    indexes: Sequence[str]
+    find_links: Sequence[str]
+    offline: bool
+
+
+def stand_ins(lock: Lock) -> dict[str, str]:
+    """For each of the image's own builds, the index's release that runs in its place."""
+    held = {name: Version(pin.label) for name, pin in lock.pins.items() if pin.origin == "image"}
+    return {name: v.base_version if v.local else v.public for name, v in held.items()}
+
+
+class Environment:
+    def __init__(self, scratch: Path, base_python: Path, access: Access) -> None:
+        self.python = scratch / "env" / "bin" / "python"
+        self._scratch = scratch
+        self._access = access
+        self._stand_in_lines: dict[str, list[str]] = {}
+        made = self._uv("venv", "--quiet", "--no-project", "--python", base_python, scratch / "env")
+        if made.trouble:
+            raise Inconclusive(f"cannot make an environment with {base_python}:\n{made.output}")
+
+    def install(self, lock: Lock) -> Outcome:
+        """Afterwards it holds the lock and nothing else. uv checks every hash."""
+        lines = format_options(lock.indexes)
+        for name, pin in lock.pins.items():
+            if pin.origin != "image":
+                lines.append(requirement_line(name, pin, hashed=True))
+        lines += self._stand_ins_with_libraries(lock)
+        listing = self._scratch / "requirements.txt"
+        listing.write_text("\n".join([*lines, ""]), encoding="utf-8")
+        outcome = self._pip("sync", listing, "--allow-empty-requirements", *self._date_limit(lock))
+        build_failed = re.search(
+            r"build backend returned an error|Call to `.*` failed", outcome.output
+        )
+        if outcome.trouble and not build_failed and _NOT_THE_LOCKS_FAULT.search(outcome.output):
+            raise Inconclusive(f"could not get the packages:\n{outcome.output.strip()[-1500:]}")
+        return outcome
+
+    def _stand_ins_with_libraries(self, lock: Lock) -> list[str]:
+        """The index's torch needs the CUDA wheels that the image's torch does without."""
+        wanted = "".join(f"{name}=={version}\n" for name, version in stand_ins(lock).items())
+        if wanted and wanted not in self._stand_in_lines:
+            asked, answer = self._scratch / "stand-ins.in", self._scratch / "stand-ins.txt"
+            asked.write_text(wanted, encoding="utf-8")
+            outcome = self._pip("compile", asked, "-o", answer, "--no-header", "--no-annotate")
+            if outcome.trouble:
+                raise Inconclusive(
+                    f"the index has no stand-in for the image's own builds:\n{outcome.output}",
+                    "verify inside the image, with --here or a job from `lockgen export`",
+                )
+            self._stand_in_lines[wanted] = answer.read_text(encoding="utf-8").splitlines()
+        locked = {name for name, pin in lock.pins.items() if pin.origin != "image"}
+        lines = self._stand_in_lines.get(wanted, [])
+        return [line for line in lines if line.partition("==")[0] not in locked]
+
+    def _date_limit(self, lock: Lock) -> list[str]:
+        """A lock as of some day also gets that day's build tools, where the index has dates."""
+        as_of, access = lock.settings.as_of, self._access
+        dated = len(access.indexes) == 1 and not access.find_links and not stand_ins(lock)
+        if as_of and dated and any(pin.built_from_source for pin in lock.pins.values()):
+            return ["--exclude-newer", f"{as_of + timedelta(days=1)}T00:00:00Z"]
+        return []
+
+    def _pip(self, *arguments: str | Path) -> Outcome:
+        options = ["--python", str(self.python), "--index-strategy", "unsafe-best-match"]
+        options += [] if self._access.indexes else ["--no-index"]
+        return self._uv("pip", *arguments, *options)
+
+    def _uv(self, *arguments: str | Path) -> Outcome:
+        access = self._access
+        variables = scrubbed_environment(_FOR_INSTALLING) | {"UV_PYTHON_DOWNLOADS": "never"}
+        # Addresses can hold passwords, which an argument list would show to every user.
+        addresses = {
+            "UV_DEFAULT_INDEX": " ".join(access.indexes[:1]),
+            "UV_INDEX": " ".join(access.indexes[1:]),
+            "UV_FIND_LINKS": ",".join(access.find_links),
+            "UV_OFFLINE": "1" if access.offline else "",
+            "SSL_CERT_FILE": pip_setting("cert") or os.environ.get("REQUESTS_CA_BUNDLE", ""),
+        }
+        variables |= {name: value for name, value in addresses.items() if value}
+        command = [find_uv_bin(), "--no-config", "--no-progress", *arguments]
+        return run(command, Path.cwd(), variables, _INSTALL_SECONDS)

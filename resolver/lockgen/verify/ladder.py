@@ -1,0 +1,114 @@
+"""The steps from an installed lock to evidence."""
+
+import os
+import site
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+import msgspec
+
+from lockgen.lockfile.record import Evidence, Level, Lock
+from lockgen.lockfile.smoke import smoke_text
+from lockgen.values.progress import Progress
+from lockgen.verify.installed import Installed
+from lockgen.verify.process import Outcome, run, scrubbed_environment
+from lockgen.verify.results import SmokeResult, find_result, without_result
+
+Step = Literal["install", "import", "smoke train", "probe"]
+STEPS: tuple[Step, ...] = ("install", "import", "smoke train", "probe")
+
+
+class Failure(Exception):
+    def __init__(self, step: Step, summary: str, output: str = "", package: str = "") -> None:
+        super().__init__(summary)
+        self.step = step
+        self.summary = summary
+        self.output = output
+        self.package = package
+        """For an import, the package that was being imported."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How a lock is to be run."""
+
+    probe: Path | None
+    on_gpu: bool
+    ddp: bool
+    seconds: float
+
+
+class Ladder:
+    def __init__(
+        self, python: Path, scratch: Path, trial: Trial, progress: Progress, *, here: bool = False
+    ) -> None:
+        self._python = python
+        self._scratch = scratch
+        self._trial = trial
+        self._progress = progress
+        self._here = here
+
+    def climb(self, lock: Lock, installed: Installed, steps: Collection[Step] = STEPS) -> Evidence:
+        """Raises the first Failure. The evidence counts only where no step was left out."""
+        if faults := list(installed.inconsistencies(lock)):
+            raise Failure("install", "the environment is inconsistent", "\n".join(faults))
+        for name, pin in lock.pins.items():
+            if "import" in steps and pin.requested:
+                self.import_package(name, installed)
+        result = self._smoke_train(lock) if "smoke train" in steps else None
+        probe = self._trial.probe
+        if probe and "probe" in steps:
+            self._progress.status(f"running {probe}")
+            self._expect_success("probe", str(probe), self._run(probe.resolve(), cwd=Path.cwd()))
+        level: Level = "probed" if probe else "imported"
+        if result and result.trained:
+            level = "trained-gpu" if result.device == "cuda" else "trained-cpu"
+        return Evidence(
+            level=level,
+            digest=lock.digest,
+            python=installed.python_version,
+            workloads=tuple(workload.name for workload in result.workloads) if result else (),
+            gpu=result.gpu if result and level == "trained-gpu" else None,
+            throughput=result.throughput if result else (),
+        )
+
+    def import_package(self, name: str, installed: Installed) -> None:
+        if module := installed.main_module(name):
+            self._progress.status(f"importing {module}")
+            outcome = self._run("-c", "import sys; __import__(sys.argv.pop())", module)
+            self._expect_success("import", f"`import {module}`", outcome, name)
+
+    def _smoke_train(self, lock: Lock) -> SmokeResult:
+        self._progress.status("running the smoke train")
+        script = self._scratch / "smoke_train.py"
+        script.write_text(smoke_text(lock), encoding="utf-8")
+        trial = self._trial
+        flags = [*(() if trial.on_gpu else ["--allow-cpu"]), *(["--ddp"] if trial.ddp else ())]
+        outcome = self._run(script, *flags)
+        found = find_result(outcome.output)
+        result = msgspec.convert(found, SmokeResult) if found else None
+        if result and result.ok and not outcome.trouble:
+            return result
+        complaints = "; ".join(each.message for each in result.failures) if result else ""
+        summary = complaints or f"smoke_train.py {outcome.trouble or 'printed no result'}"
+        raise Failure("smoke train", summary, without_result(outcome.output))
+
+    def _expect_success(self, step: Step, what: str, outcome: Outcome, package: str = "") -> None:
+        if outcome.trouble:
+            raise Failure(step, f"{what} {outcome.trouble}", outcome.output, package)
+
+    def _run(self, *arguments: str | Path, cwd: Path | None = None) -> Outcome:
+        with TemporaryDirectory(prefix="lockgen-", ignore_cleanup_errors=True) as home:
+            variables = {"HOME": home, "TMPDIR": home}
+            variables |= scrubbed_environment("PYTHONPATH" if self._here else "")
+            variables["PATH"] = os.pathsep.join([str(self._python.parent), *os.get_exec_path()])
+            if self._here:
+                # Vertex AI installs a job's packages into the user site.
+                variables["PYTHONUSERBASE"] = site.getuserbase()
+            if not self._trial.on_gpu:
+                variables["CUDA_VISIBLE_DEVICES"] = ""
+            command = [self._python, *arguments]
+            return run(command, cwd or Path(home), variables, self._trial.seconds)

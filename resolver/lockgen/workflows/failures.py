@@ -1,0 +1,41 @@
+"""A failed verification in words."""
+
+import re
+from pathlib import Path
+
+from lockgen.lockfile.record import Lock
+from lockgen.rules.loader import RuleBook
+from lockgen.values.errors import Refusal
+from lockgen.verify.ladder import Failure
+
+_TAIL_LINES = 25
+_STACK_LINES = 80
+_LINE_WIDTH = 400
+
+
+def error_tail(output: str, lines: int = _TAIL_LINES) -> list[str]:
+    """The end of the output, without the paths of an environment that is gone by now."""
+    output = re.sub(r"""[^\s"'(]*/site-packages/""", "", output)
+    output = re.sub(r"""[^\s"'(]*/environments/\w+/""", "", output)
+    kept = [line.rstrip() for line in output.splitlines() if line.strip(" ^~")]
+    printable = (
+        "".join(c for c in line[:_LINE_WIDTH] if c.isprintable()) for line in kept[-lines:]
+    )
+    return list(printable)
+
+
+def refusal_for(failure: Failure, lock: Lock) -> Refusal:
+    has_stacks = "(most recent call first)" in failure.output
+    tail = error_tail(failure.output, _STACK_LINES if has_stacks else _TAIL_LINES)
+    lines = [f"verification failed at the {failure.step} step: {failure.summary}"]
+    lines += [f"  | {line}" for line in tail]
+    book = RuleBook(Path(), map(Path, lock.settings.rules))
+    known = [rule for rule in book if rule.explains(failure.output)]
+    machine = {**lock.target.image_versions(), **lock.versions()}
+    fitting = [rule for rule in known if any(case.broken_by(machine) for case in rule.case)]
+    for rule in fitting or known:
+        verb = "matches" if fitting else "has this error, though for other versions"
+        lines += [f"rule {rule.id} {verb}: {rule.reason}", f"  source: {rule.source}"]
+    if any(rule.effect != "advise" for rule in fitting):
+        return Refusal("\n".join(lines), "lock again with that rule on, and your code as --code")
+    return Refusal("\n".join(lines))

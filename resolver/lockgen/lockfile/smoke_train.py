@@ -345,6 +345,12 @@ def check_tokenizer(run: Run) -> Json:
     return {}
 
 
+def encode(batch: Any, tokenizer: Any) -> Any:
+    if tokenizer is None:
+        return {"input_ids": [list(map(VOCABULARY.index, text.split())) for text in batch["text"]]}
+    return dict(tokenizer(batch["text"]))
+
+
 def prepare_dataset(run: Run) -> Json:
     import datasets
 
@@ -356,13 +362,13 @@ def prepare_dataset(run: Run) -> Json:
     else:  # The first releases download their CSV reader.
         dataset = datasets.Dataset.from_dict({"text": texts, "labels": labels})
     run.beat()
-    encode = (
-        load_tokenizer()
-        if locked("transformers")
-        else lambda batch: {"input_ids": [[len(word) for word in text.split()] for text in batch]}
-    )
+    tokenizer = load_tokenizer() if locked("transformers") else None
     dataset = dataset.map(
-        lambda batch: dict(encode(batch["text"])), batched=True, num_proc=2, remove_columns=["text"]
+        encode,
+        fn_kwargs={"tokenizer": tokenizer},
+        batched=True,
+        num_proc=2,
+        remove_columns=["text"],
     )
     for kind in ["numpy", "torch"] if locked("torch") else ["numpy"]:
         with dataset.formatted_as(kind, columns=["labels"]):
@@ -527,13 +533,12 @@ def train_lightning(run: Run) -> Json:
         def configure_optimizers(self) -> Any:
             return torch.optim.AdamW(self.parameters(), lr=5e-3)
 
-    settings = accepted(lightning.Trainer.__init__, enable_progress_bar=False) or {
-        "progress_bar_refresh_rate": 0
-    }
-    if run.device == "cuda" and accepted(lightning.Trainer.__init__, gpus=1):
-        settings.update(gpus=1)
-    elif not accepted(lightning.Trainer.__init__, gpus=1):
-        settings.update(accelerator=run.device, devices=1)
+    settings = accepted(lightning.Trainer.__init__, enable_progress_bar=False)
+    settings = settings or {"progress_bar_refresh_rate": 0}
+    settings.update(
+        accepted(lightning.Trainer.__init__, gpus=int(run.device == "cuda"))
+        or {"accelerator": run.device, "devices": 1}
+    )
     loader = torch.utils.data.DataLoader(points(), BATCH)
     epochs = STEPS // len(loader)
     trainer = lightning.Trainer(max_epochs=epochs, logger=False, **settings)

@@ -1,0 +1,122 @@
+import json
+import os
+
+import msgspec
+import pytest
+
+from lockgen.lockfile.smoke_train import MARKER
+from lockgen.targets.target import Target
+from lockgen.values.progress import Progress
+from lockgen.verify.interpreters import find_python
+from support.project import UV, Project
+
+# Each patch runs before the script's entry point, in the supervisor and in every worker.
+ENTRY = 'if __name__ == "__main__":'
+ONLY_TORCH = 'LOCK["packages"] = {"torch": "1.11.0"}\n'
+IN_WORKER = 'if "--worker" in sys.argv:\n    import torch\n    '
+NO_NETWORK = """
+import socket
+def refuse(*arguments, **options):
+    os._exit(9)
+socket.getaddrinfo = socket.create_connection = refuse
+"""
+# The throughput code's GPU branches, with the CPU doing the arithmetic.
+PRETEND_T4 = """
+if "--worker" in sys.argv:
+    import torch, types
+    BASE = TINY
+    for kind in (torch.Tensor, torch.nn.Module):
+        kind.to = lambda self, *arguments, **options: self
+    torch.cuda.get_device_properties = lambda index: types.SimpleNamespace(total_memory=2**34)
+    torch.cuda.max_memory_allocated = lambda: 2**30
+    torch.cuda.synchronize = torch.cuda.reset_peak_memory_stats = lambda: None
+    def find_device(run):
+        torch.set_num_threads(1)
+        run.device = "cuda"
+        run.beat(gpu="Tesla T4", capability=75)
+        run.note_device("cuda")
+"""
+
+
+@pytest.fixture(scope="module")
+def smoke(tmp_path_factory):
+    environment = {**os.environ, "UV_PYTHON_DOWNLOADS": "never", "CUDA_VISIBLE_DEVICES": ""}
+    project = Project(tmp_path_factory.mktemp("smoke"), environment)
+    project.run("--target", "vertex-t4", "--as-of", "2026-12-20")
+    target = msgspec.convert(project.record("vertex-t4")["target"], Target)
+    python = find_python(target, project.folder / "cache", Progress(), offline=False)
+    project.call(UV, "venv", "-q", "-p", python, "env")
+    pins = "lockfiles/vertex-t4/constraints.txt"
+    project.call(UV, "pip", "install", "-q", "-p", "env/bin/python", "-r", pins)
+    source = project.read("lockfiles/vertex-t4/smoke_train.py")
+
+    def run(*arguments, patch="", code=0):
+        project.write("smoke_train.py", source.replace(ENTRY, f"{patch}\n{ENTRY}"))
+        done = project.call("env/bin/python", "smoke_train.py", *arguments, code=code)
+        return json.loads(done.stdout.removeprefix(MARKER))
+
+    return run
+
+
+def names(result):
+    return [workload["name"] for workload in result["workloads"]]
+
+
+def kinds(result):
+    return [failure["kind"] for failure in result["failures"]]
+
+
+def test_the_vertex_stack_learns_offline(smoke):
+    result = smoke("--allow-cpu", "--ddp", patch=NO_NETWORK)
+    assert (result["trained"], result["device"]) == (True, "cpu")
+    assert result["python"].startswith("3.7.")
+    assert result["packages"]["torch"] == "1.11.0"
+    assert names(result) == ["torch", "tokenizer", "datasets", "trainer", "throughput", "ddp"]
+
+
+def test_a_plain_loop_stands_in_for_the_trainer(smoke):
+    patch = 'LOCK["trainer"] = False\nsys.modules["transformers.trainer"] = None'
+    assert "transformers" in names(smoke("--allow-cpu", patch=patch))
+
+
+def test_a_cpu_fallback_fails_before_any_training(smoke):
+    result = smoke(code=1)
+    assert (kinds(result), result["trained"]) == (["cpu-fallback"], False)
+
+
+def test_a_trainer_on_xla_fails(smoke):
+    patch = (
+        'LOCK["packages"] = {"torch": "1.11.0", "transformers": "4.30.2"}\n'
+        f"{IN_WORKER}import transformers\n"
+        '    transformers.TrainingArguments.device = torch.device("xla")\n'
+        "    find_device = lambda run: None"
+    )
+    result = smoke(patch=patch, code=1)
+    assert (kinds(result), result["device"]) == (["xla-device"], "xla")
+
+
+@pytest.mark.parametrize(
+    ("damage", "kind"),
+    [
+        ("torch.nn.ReLU.forward = lambda self, x: x * math.nan", "nan-loss"),
+        ("torch.optim.AdamW.step = lambda self: None", "loss-not-falling"),
+    ],
+)
+def test_broken_arithmetic_fails(smoke, damage, kind):
+    assert kinds(smoke("--allow-cpu", patch=IN_WORKER + damage, code=1)) == [kind]
+
+
+def test_a_run_slower_than_its_baseline_fails(smoke, tmp_path):
+    before = smoke("--allow-cpu", patch=ONLY_TORCH)
+    before["throughput"][0]["samples_per_second"] *= 1000
+    (tmp_path / "before.json").write_text(json.dumps(before))
+    after = smoke("--allow-cpu", "--baseline", tmp_path / "before.json", patch=ONLY_TORCH, code=1)
+    assert kinds(after) == ["slower-than-baseline"]
+
+
+def test_a_cpu_that_poses_as_a_t4_misses_both_floors(smoke):
+    result = smoke(patch=ONLY_TORCH + PRETEND_T4, code=1)
+    assert kinds(result) == ["below-floor", "below-floor"]
+    measured = [(each["precision"], each["peak_memory_mb"]) for each in result["throughput"]]
+    assert measured == [("fp32", 1024), ("fp16", 1024)]
+    assert kinds(smoke("--gpu", "L4", patch=ONLY_TORCH + PRETEND_T4, code=1)) == ["wrong-gpu"]

@@ -52,3 +52,8 @@ def expand_variables(text: str) -> str:
         return os.environ[variable[1]]
 
     return re.sub(r"\$\{([A-Z0-9_]+)\}", value, text)
+
+
+def absolute(location: str) -> str:
+    path = local_path(location)
+    return str(path.resolve()) if path else location

@@ -70,20 +70,21 @@ class Case(Strict, frozen=True):
         )
         return not met and self.occurs_in(installed)
 
+    @property
+    def combination(self) -> str:
+        python = f" on Python {self.python}" if self.python else ""
+        return " with ".join(map(without_marker, self.members)) + python
+
     def __str__(self) -> str:
-        text = " with ".join(without_marker(member) for member in self.members)
-        if self.python:
-            text += f" on Python {self.python}"
-        if self.require:
-            text += f" needs {listed(without_marker(need) for need in self.needed)}"
-        return text
+        needs = f" needs {listed(map(without_marker, self.needed))}" if self.require else ""
+        return self.combination + needs
 
 
-class Reproduction(Strict, frozen=True, rename="kebab"):
+class Reproduction(Strict, kw_only=True, frozen=True, rename="kebab"):
     """Two requirement sets: the probe fails with the first and passes with the second."""
 
     python: str
-    as_of: date
+    as_of: date | None = None
     bad: Annotated[tuple[str, ...], Meta(min_length=1)]
     good: Annotated[tuple[str, ...], Meta(min_length=1)]
 
@@ -110,6 +111,8 @@ class Rule(Strict, kw_only=True, frozen=True, rename="kebab"):
     assume_used: bool = False
     platforms: tuple[str, ...] = ()
     gpu: bool | tuple[str, ...] | None = None
+    gives_way: str | None = None
+    """The package that moves where either could."""
     case: Annotated[tuple[Case, ...], Meta(min_length=1)]
     reproduce: Reproduction | None = None
 
@@ -123,6 +126,9 @@ class Rule(Strict, kw_only=True, frozen=True, rename="kebab"):
             raise ValueError("'packages': the same case is listed twice")
         if self.effect == "advise" and not self.advice:
             raise ValueError("effect 'advise' needs `advice`")
+        named = {member.name for case in self.case for member in case.members}
+        if self.gives_way and self.gives_way not in named:
+            raise ValueError(f"'gives-way' must be one of {listed(sorted(named), 'or')}")
         if self.assume_used and not self.uses:
             raise ValueError("'assume-used' needs `uses`")
         for pattern in self.signature:
@@ -130,6 +136,3 @@ class Rule(Strict, kw_only=True, frozen=True, rename="kebab"):
                 re.compile(pattern)
             except re.error as error:
                 raise ValueError(f"'signature' is no regular expression: {error}") from None
-
-    def explains(self, output: str) -> bool:
-        return bool(self.signature) and all(re.search(part, output) for part in self.signature)

@@ -26,7 +26,7 @@ from lockgen.values.errors import Inconclusive
 from lockgen.values.releases import Obstacle, Release
 
 _MAX_LOOKAHEAD = 32
-_NO_CHOICE, _UPGRADED, _KEPT, _FREE = range(4)
+_NO_CHOICE, _UPGRADED, _KEPT, _FREE, _GIVES_WAY = range(5)
 
 Term = tuple[str, int]
 
@@ -49,6 +49,7 @@ class Problem:
         self._limits: defaultdict[str, list[tuple[Requirement, Cause]]] = defaultdict(list)
         self._dormant: defaultdict[str, list[Clause]] = defaultdict(list)
         self._members_met: defaultdict[Clause, set[str]] = defaultdict(set)
+        self._giving_way = {clause.rule.gives_way for clause in request.binding}
         self._start()
 
     def every_state(self, variable: str) -> int:
@@ -85,10 +86,12 @@ class Problem:
             rank = _KEPT if name != variable or self._states[name][favourite] & states else _FREE
         else:
             rank = _FREE
+        if rank in (_FREE, _UPGRADED) and name in self._giving_way:
+            rank = _GIVES_WAY
         return rank, self._first_seen[name]
 
     def may_give_way(self, variable: str, states: int) -> bool:
-        return self.priority(variable, states)[0] == _FREE
+        return self.priority(variable, states)[0] >= _FREE
 
     def choose(self, variable: str, states: int) -> int:
         """The preferred state among these, or 0 where none is usable."""

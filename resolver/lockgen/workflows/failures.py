@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from lockgen.lockfile.record import Lock
+from lockgen.rules.diagnosis import matching_rules
 from lockgen.rules.loader import RuleBook
 from lockgen.values.errors import Refusal
 from lockgen.verify.ladder import Failure
@@ -30,7 +31,7 @@ def refusal_for(failure: Failure, lock: Lock) -> Refusal:
     lines = [f"verification failed at the {failure.step} step: {failure.summary}"]
     lines += [f"  | {line}" for line in tail]
     book = RuleBook(Path(), map(Path, lock.settings.rules))
-    known = [rule for rule in book if rule.explains(failure.output)]
+    known = matching_rules(book, failure.output)
     machine = {**lock.target.image_versions(), **lock.versions()}
     fitting = [rule for rule in known if any(case.broken_by(machine) for case in rule.case)]
     for rule in fitting or known:

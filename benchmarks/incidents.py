@@ -2,6 +2,9 @@
 
 caught       does `--no-rules --verify`, with no probe, notice the breakage?
 false-alarm  does `--no-rules --verify --code` pass once the known fix is added?
+rules        does a lock made with the rules and `--code` pass the probe?
+repair       does `--no-rules --probe --repair` find a lock that passes it?
+diagnose     does the plain resolve's real output lead to the case's own rule?
 """
 
 import argparse
@@ -17,6 +20,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from uv import find_uv_bin
+
+from lockgen.index.cache import default_cache_dir
+from lockgen.targets.target import Target
+from lockgen.values.progress import Progress
+from lockgen.verify.interpreters import find_python
+from lockgen.verify.process import scrubbed_environment
+
+OFFLINE_BUILDS = {"CARGO_NET_OFFLINE": "true"}
 REPOSITORY = Path(__file__).resolve().parents[1]
 Row = dict[str, Any]
 
@@ -37,7 +49,7 @@ class Case:
         return subprocess.run(
             [sys.executable, "-m", "lockgen", *arguments],
             cwd=self.work,
-            env=os.environ | {"CARGO_NET_OFFLINE": "true"},
+            env=os.environ | OFFLINE_BUILDS,
             input=text,
             capture_output=True,
             text=True,
@@ -48,6 +60,34 @@ class Case:
         when = ["--as-of", self.facts["as_of"]]
         done = self.lockgen(*machine, *when, "--json", self.requirements, *arguments)
         (self.work / "log.txt").write_text(done.stderr + done.stdout, encoding="utf-8")
+        return done
+
+    def judge(self, *, plain: bool = False) -> subprocess.CompletedProcess[str]:
+        """Install the lock, or else a plain resolve, and run the probe. lockgen has no say."""
+        python = find_python(
+            Target(name="judge", python=self.facts["python"]),
+            default_cache_dir(),
+            Progress(),
+            offline=False,
+        )
+        lock = self.work / "lockfiles/linux/requirements.txt"
+        with tempfile.TemporaryDirectory() as scratch:
+            # The user's requirements and the date go in too, so a lock that defies either fails.
+            wanted = ["-r", self.requirements, "--exclude-newer", self.facts["as_of"]]
+            wanted += [] if plain else ["--no-deps", "-r", lock]
+            variables = scrubbed_environment("HOME|UV_CACHE_DIR") | OFFLINE_BUILDS
+            variables |= {"HF_HOME": scratch, "PATH": f"{scratch}/env/bin:{variables['PATH']}"}
+            for command in (
+                [find_uv_bin(), "venv", "--no-project", "-p", python, "env"],
+                [find_uv_bin(), "pip", "install", "-p", "env", *wanted],
+                [f"{scratch}/env/bin/python", self.probe],
+            ):
+                done = subprocess.run(
+                    command, cwd=scratch, env=variables, capture_output=True, text=True
+                )
+                if done.returncode:
+                    break
+        (self.work / "judged.txt").write_text(done.stdout + done.stderr, encoding="utf-8")
         return done
 
 
@@ -74,7 +114,39 @@ def false_alarm(case: Case) -> Row:
     return {"ok": done.returncode == 0, "error": first_error(done)}
 
 
-MEASURES = {"caught": caught, "false-alarm": false_alarm}
+def rules(case: Case) -> Row:
+    done = case.lock("--code", case.probe)
+    return {"ok": done.returncode == case.judge().returncode == 0, "error": first_error(done)}
+
+
+def repair(case: Case) -> Row:
+    started = time.monotonic()
+    done = case.lock("--no-rules", "--probe", case.probe, "--repair")
+    seconds = round(time.monotonic() - started)
+    if done.returncode:
+        return {"ok": False, "seconds": seconds, "error": first_error(done)}
+    report = json.loads(done.stdout)["repair"] or {"trials": 1, "changes": []}
+    moved = [f"{each['name']} {each['before']} -> {each['after']}" for each in report["changes"]]
+    figures = {"seconds": seconds, "trials": report["trials"], "changed": len(moved)}
+    return {"ok": case.judge().returncode == 0, **figures, "changes": moved[:4]}
+
+
+def diagnose(case: Case) -> Row:
+    broken = case.judge(plain=True)
+    report = json.loads(
+        case.lockgen("diagnose", "--json", text=broken.stdout + broken.stderr).stdout
+    )
+    named = [match["id"] for match in report["matches"]]
+    return {"ok": named[:1] == [case.folder.name], "named": named}
+
+
+MEASURES = {
+    "caught": caught,
+    "false-alarm": false_alarm,
+    "rules": rules,
+    "repair": repair,
+    "diagnose": diagnose,
+}
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ import click
 from lockgen.cli import options
 from lockgen.cli.terminal import show, show_json
 from lockgen.lockfile.directory import write_lock
-from lockgen.lockfile.evidence import report_lines, strengthened
+from lockgen.lockfile.evidence import report_lines
 from lockgen.lockfile.record import Lock
 from lockgen.values.text import counted
 from lockgen.workflows.changes import changes, staleness
@@ -38,10 +38,12 @@ from lockgen.workflows.remarks import remarks
 @options.flag("--check", help="Write nothing; exit 1 if the lock is stale.")
 @options.flag("--verify", help="Install the lock and smoke-train it before writing it.")
 @options.running
+@options.flag("--repair", help="If verification fails, search for the smallest change that passes.")
+@options.budget
 @options.as_json
 def command(output: Path | None, check: bool, as_json: bool, **given: Any) -> int:
     """Resolve for a target and write a lock directory."""
-    verifies = any(given[flag] for flag in ("verify", "probe", "require_gpu", "ddp"))
+    verifies = any(given[flag] for flag in ("verify", "probe", "repair", "require_gpu", "ddp"))
     upgrades = Upgrades(given["upgrade"], given["upgrade_package"], given["seed"])
     forget: tuple[str, ...] = () if check else ("no_rules",)
     if upgrades.everything or upgrades.packages:
@@ -53,26 +55,16 @@ def command(output: Path | None, check: bool, as_json: bool, **given: Any) -> in
         locked = make_lock(plan, job, request_for(plan, job, upgrades))
         if check:
             return _report_staleness(plan, locked.lock, as_json)
+        repair: dict[str, Any] = {}
+        if verifies:
+            # Imported late, to keep a plain lock quick.
+            from lockgen.cli.running import verified
+
+            locked, repair = verified(plan, job, locked, given)
         notes = remarks(job, locked.solution, locked.lock)
-        lock = _verified(job, locked.lock, given) if verifies else locked.lock
-        write_lock(plan.folder, lock)
-    _report(plan, lock, notes, as_json)
+        write_lock(plan.folder, locked.lock)
+    _report(plan, locked.lock, notes, repair, as_json)
     return 0
-
-
-def _verified(job: Job, lock: Lock, given: dict[str, Any]) -> Lock:
-    # Imported late, to keep a plain lock quick.
-    from lockgen.cli.running import trial_for
-    from lockgen.verify.ladder import Failure
-    from lockgen.workflows.failures import refusal_for
-    from lockgen.workflows.verifying import verify_fresh
-
-    trial = trial_for(lock.target, job.settings.probe, given, job.context)
-    job.context.progress.say(f"Verifying {counted(len(lock.pins), 'package')}")
-    try:
-        return strengthened(lock, verify_fresh(lock, job.sources, trial, job.context))
-    except Failure as failure:
-        raise refusal_for(failure, lock) from failure
 
 
 def _report_staleness(plan: Plan, fresh: Lock, as_json: bool) -> int:
@@ -86,12 +78,14 @@ def _report_staleness(plan: Plan, fresh: Lock, as_json: bool) -> int:
     return 1 if reasons else 0
 
 
-def _report(plan: Plan, lock: Lock, notes: list[str], as_json: bool) -> None:
+def _report(
+    plan: Plan, lock: Lock, notes: list[str], repair: dict[str, Any], as_json: bool
+) -> None:
     moved = changes(plan.previous, lock)
     if as_json:
         pins = {name: pin.label for name, pin in lock.pins.items()}
         report = {"folder": str(plan.folder), "pins": pins, "changes": moved, "rules": lock.rules}
-        show_json(report | {"notes": notes, "evidence": lock.evidence})
+        show_json(report | {"notes": notes, "evidence": lock.evidence, "repair": repair or None})
         return
     headline = f"Locked {counted(len(lock.pins), 'package')} in {plan.folder}"
     if plan.previous:
@@ -110,5 +104,8 @@ def _report(plan: Plan, lock: Lock, notes: list[str], as_json: bool) -> None:
             show(f"rule {rule.id}: {rule.did}. {rule.reason}")
         if rule.security:
             show(f"  security: {rule.security}")
+    if repair:
+        show(f"Repaired in {repair['trials']} trials:", *(f"  {c}" for c in repair["changes"]))
+        show(*(f"  learned {folder}: commit it with the lock" for folder in repair["rules"]))
     show(*(f"note: {note}" for note in notes))
     show(*report_lines(lock.evidence))

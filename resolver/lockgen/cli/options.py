@@ -84,6 +84,12 @@ running = together(
     flag("--ddp", help="Also train in two processes."),
     time_limit,
 )
+budget = together(
+    click.option("--repair-trials", type=click.IntRange(1), default=40, metavar="N", help="[40]"),
+    click.option(
+        "--repair-minutes", type=click.FloatRange(0), default=30, metavar="N", help="[30]"
+    ),
+)
 cache = together(
     click.option(
         "--cache-dir", type=PATH, envvar="LOCKGEN_CACHE_DIR", help="Or LOCKGEN_CACHE_DIR."

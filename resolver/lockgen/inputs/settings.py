@@ -41,6 +41,8 @@ class Settings(Strict, kw_only=True, frozen=True, rename="kebab"):
     rules: tuple[str, ...] = ()
     ignore_rules: tuple[str, ...] = ()
     no_rules: bool = False
+    learned: tuple[str, ...] = ()
+    """Rules that this lock's own repair found, which `no_rules` leaves on."""
     index_url: str | None = None
     extra_index_urls: tuple[str, ...] = ()
     find_links: tuple[str, ...] = ()

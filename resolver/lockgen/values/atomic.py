@@ -47,8 +47,8 @@ def replace_files(folder: Path, texts: Mapping[str, str]) -> None:
 
 
 if sys.platform == "win32":
-    from contextlib import nullcontext as exclusive
     from contextlib import nullcontext as _uninterrupted
+    from contextlib import nullcontext as exclusive
 else:
     import fcntl
     import signal

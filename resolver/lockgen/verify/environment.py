@@ -51,9 +51,16 @@ class Environment:
         self._scratch = scratch
         self._access = access
         self._stand_in_lines: dict[str, list[str]] = {}
-        made = self._uv("venv", "--quiet", "--no-project", "--python", base_python, scratch / "env")
+        self._base_python = base_python
+        self.renew()
+
+    def renew(self) -> None:
+        folder = self._scratch / "env"
+        made = self._uv("venv", "--clear", "--no-project", "--python", self._base_python, folder)
         if made.trouble:
-            raise Inconclusive(f"cannot make an environment with {base_python}:\n{made.output}")
+            raise Inconclusive(
+                f"cannot make an environment with {self._base_python}:\n{made.output}"
+            )
 
     def install(self, lock: Lock) -> Outcome:
         """Afterwards it holds the lock and nothing else. uv checks every hash."""

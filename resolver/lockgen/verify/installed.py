@@ -42,6 +42,19 @@ class Installed:
         record = self._distributions[name].read_text("RECORD") or ""
         return [line.rsplit(",", 2)[0] for line in record.splitlines()]
 
+    @cached_property
+    def _owners(self) -> dict[str, str]:
+        return {file: name for name in self._distributions for file in self.files(name)}
+
+    def owner_of(self, path: str) -> str | None:
+        return self._owners.get(path.rpartition("site-packages/")[2])
+
+    def provider_of(self, module: str) -> str | None:
+        parts = module.split(".")
+        stems = ("/".join(parts[:length]) for length in range(len(parts), 0, -1))
+        files = (stem + ending for stem in stems for ending in ("/__init__.py", ".py"))
+        return next(filter(None, map(self._owners.get, files)), None)
+
     def main_module(self, name: str) -> str | None:
         """The module named like the distribution, else the one that holds most of its code."""
         code = [PurePosixPath(f) for f in self.files(name) if f.endswith((".py", ".so"))]

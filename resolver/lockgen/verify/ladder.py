@@ -1,7 +1,9 @@
 """The steps from an installed lock to evidence."""
 
+import math
 import os
 import site
+import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,14 +52,20 @@ class Ladder:
         self._trial = trial
         self._progress = progress
         self._here = here
+        self.deadline = math.inf
 
-    def climb(self, lock: Lock, installed: Installed, steps: Collection[Step] = STEPS) -> Evidence:
-        """Raises the first Failure. The evidence counts only where no step was left out."""
+    def climb(
+        self, lock: Lock, installed: Installed, steps: Collection[Step] = STEPS, only: str = ""
+    ) -> Evidence:
+        """Raises the first Failure. The evidence counts only where no step was left out.
+
+        `only` limits the imports to one package.
+        """
         if faults := list(installed.inconsistencies(lock)):
             raise Failure("install", "the environment is inconsistent", "\n".join(faults))
         for name, pin in lock.pins.items():
-            if "import" in steps and pin.requested:
-                self.import_package(name, installed)
+            if "import" in steps and pin.requested and only in ("", name):
+                self._import(name, installed)
         result = self._smoke_train(lock) if "smoke train" in steps else None
         probe = self._trial.probe
         if probe and "probe" in steps:
@@ -75,7 +83,7 @@ class Ladder:
             throughput=result.throughput if result else (),
         )
 
-    def import_package(self, name: str, installed: Installed) -> None:
+    def _import(self, name: str, installed: Installed) -> None:
         if module := installed.main_module(name):
             self._progress.status(f"importing {module}")
             outcome = self._run("-c", "import sys; __import__(sys.argv.pop())", module)
@@ -111,4 +119,5 @@ class Ladder:
             if not self._trial.on_gpu:
                 variables["CUDA_VISIBLE_DEVICES"] = ""
             command = [self._python, *arguments]
-            return run(command, cwd or Path(home), variables, self._trial.seconds)
+            seconds = min(self._trial.seconds, max(self.deadline - time.monotonic(), 0))
+            return run(command, cwd or Path(home), variables, seconds)

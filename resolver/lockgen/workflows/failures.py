@@ -39,4 +39,6 @@ def refusal_for(failure: Failure, lock: Lock) -> Refusal:
         lines += [f"rule {rule.id} {verb}: {rule.reason}", f"  source: {rule.source}"]
     if any(rule.effect != "advise" for rule in fitting):
         return Refusal("\n".join(lines), "lock again with that rule on, and your code as --code")
-    return Refusal("\n".join(lines))
+    return Refusal(
+        "\n".join(lines), "`lockgen --repair` searches for the smallest change that passes"
+    )

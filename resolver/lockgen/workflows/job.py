@@ -95,9 +95,11 @@ def code_names(settings: Settings) -> frozenset[str] | None:
 
 
 def active_rules(settings: Settings) -> list[Rule]:
-    if settings.no_rules:
+    if settings.no_rules and not settings.learned:
         return []
     book = RuleBook(Path(), map(Path, settings.rules))
+    if settings.no_rules:
+        return [rule for rule in book if rule.id in settings.learned]
     ignored = {book[rule_id].id for rule_id in settings.ignore_rules}
     return [rule for rule in book if rule.id not in ignored]
 

@@ -32,10 +32,26 @@ class Bench:
         self._environment = environment
         self._trial = trial
         self._context = context
+        self._holds: str | None = None
         self.ladder = ladder
         self.installed: Installed | None = None
 
-    def install(self, lock: Lock) -> Installed:
+    def renew(self) -> None:
+        self._holds = None
+        self._environment.renew()
+
+    def verify(self, lock: Lock, steps: Collection[Step] = STEPS, only: str = "") -> Evidence:
+        evidence = self.ladder.climb(lock, self._install(lock), steps, only)
+        return msgspec.structs.replace(
+            evidence,
+            where="fresh environment",
+            stand_ins=stand_ins(lock),
+            probe=_named(self._trial),
+        )
+
+    def _install(self, lock: Lock) -> Installed:
+        if self.installed and self._holds == lock.digest:
+            return self.installed
         self._context.progress.status(f"installing {len(lock.pins)} packages")
         self.installed = None
         outcome = self._environment.install(lock)
@@ -45,17 +61,8 @@ class Bench:
                 "a file does not have its locked hash" if wrong_hash else f"uv {outcome.trouble}"
             )
             raise Failure("install", summary, outcome.output)
-        self.installed = Installed(self._environment.python)
+        self.installed, self._holds = Installed(self._environment.python), lock.digest
         return self.installed
-
-    def verify(self, lock: Lock, steps: Collection[Step] = STEPS) -> Evidence:
-        evidence = self.ladder.climb(lock, self.install(lock), steps)
-        return msgspec.structs.replace(
-            evidence,
-            where="fresh environment",
-            stand_ins=stand_ins(lock),
-            probe=_named(self._trial),
-        )
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Finding, by experiment, the smallest change that makes a failing lock pass."""

@@ -1,0 +1,135 @@
+"""What a repair found, as a rule no wider than what was tried."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import msgspec
+import tomli_w
+from packaging.version import Version
+
+from lockgen.lockfile.record import Lock
+from lockgen.rules.loader import PROJECT_RULES
+from lockgen.rules.rule import Case, Reproduction, Rule
+from lockgen.rules.scope import Clause
+from lockgen.values.atomic import replace_files
+from lockgen.values.documents import read_text
+from lockgen.values.text import one_line
+from lockgen.verify.environment import stand_ins
+from lockgen.workflows.repair.providers import Provider
+from lockgen.workflows.repair.symptoms import Symptom
+
+
+@dataclass(frozen=True)
+class Lesson:
+    rule: Rule
+    package: str
+    symptom: Symptom
+
+    @property
+    def clause(self) -> Clause:
+        return Clause(self.rule, self.rule.case[0], binding=True)
+
+
+def avoid(name: str, edge: Version, bad: Lock, good: Lock, symptom: Symptom) -> Lesson:
+    """`edge` is the failing release next to the good one."""
+    low, high = sorted((edge, bad.versions()[name]))
+    packages = [f"{name}=={low}" if low == high else f"{name}>={low.public},<={high.public}"]
+    partner = None if symptom.failure.step == "install" else _partner(name, bad, good, symptom)
+    if partner:
+        packages.insert(0, f"{partner}=={bad.pins[partner].version}")
+    ran = f"Ran: {name} {low} fails" if low == high else f"Ran: {name} {low} and {high} fail"
+    passing = f"{good.pins[name].version} does not" if name in good.pins else "doing without helps"
+    between = "" if low == high else " Releases between those two are taken to fail too."
+    rule = _rule(
+        "-".join(filter(None, (name, str(low), partner, partner and bad.pins[partner].version))),
+        Case(tuple(packages), python=f"=={bad.target.python_minor}.*"),
+        f"{ran}; {passing}.{between}",
+        (bad, good),
+        symptom,
+    )
+    return Lesson(msgspec.structs.replace(rule, gives_way=name), name, symptom)
+
+
+def add(provider: Provider, bad: Lock, good: Lock, symptom: Symptom) -> Lesson:
+    requested = [name for name, pin in bad.pins.items() if pin.requested]
+    choices = (*symptom.owners, provider.sponsor, symptom.failure.package, *requested)
+    user = next(name for name in choices if name and name in bad.pins)
+    version = bad.pins[user].version
+    rule = _rule(
+        f"{user}-{version}-needs-{provider.name}",
+        Case(
+            (f"{user}=={version}" if version else user,),
+            (provider.name + provider.versions,),
+            f"=={bad.target.python_minor}.*",
+        ),
+        f"Ran: the error goes away with {provider.name} {good.pins[provider.name].version}.",
+        (bad, good),
+        symptom,
+    )
+    return Lesson(rule, provider.name, symptom)
+
+
+def with_good_set(lesson: Lesson, good: Lock) -> Lesson:
+    """With two faults in a row, only the final pins really pass."""
+    assert lesson.rule.reproduce
+    reproduce = msgspec.structs.replace(lesson.rule.reproduce, good=_requirements(good))
+    rule = msgspec.structs.replace(lesson.rule, reproduce=reproduce)
+    return Lesson(rule, lesson.package, lesson.symptom)
+
+
+def rule_files(lesson: Lesson, probe: str | None) -> dict[str, str]:
+    table = msgspec.to_builtins(lesson.rule, builtin_types=[date])
+    del table["id"]
+    files = {"rule.toml": tomli_w.dumps(table)}
+    if probe and lesson.symptom.failure.step == "probe":
+        files["probe.py"] = read_text(Path(probe))
+    return files
+
+
+def write_lesson(lesson: Lesson, probe: str | None) -> Path:
+    folder = Path(PROJECT_RULES, lesson.rule.id)
+    replace_files(folder, rule_files(lesson, probe))
+    return folder
+
+
+def _partner(name: str, bad: Lock, good: Lock, symptom: Symptom) -> str | None:
+    """The other side of the clash: the nearest package in the traceback that stayed as it was."""
+    for other in (*symptom.owners, *symptom.named, *bad.pins[name].via):
+        pin = bad.pins.get(other)
+        if (
+            other != name
+            and pin
+            and pin.version
+            and good.versions().get(other) == Version(pin.version)
+        ):
+            return other
+    return None
+
+
+def _rule(name: str, case: Case, edges: str, locks: tuple[Lock, Lock], symptom: Symptom) -> Rule:
+    bad, good = locks
+    quote = symptom.quotable
+    specific = " " in quote and quote in symptom.failure.output
+    return Rule(
+        id="learned-" + re.sub(r"[^\w.-]", "-", name),
+        effect="require" if case.require else "forbid",
+        reason=one_line(f"The {symptom.failure.step} step fails: {symptom.headline}"),
+        source="found by `lockgen --repair`",
+        standing="reproduced",
+        signature=(re.escape(quote).replace("\\ ", " "),) if specific else (),
+        edges=edges,
+        case=(case,),
+        reproduce=Reproduction(
+            python=bad.target.python,
+            as_of=bad.settings.as_of,
+            bad=_requirements(bad),
+            good=_requirements(good),
+        ),
+    )
+
+
+def _requirements(lock: Lock) -> tuple[str, ...]:
+    versions = {**lock.versions(), **stand_ins(lock)}
+    return tuple(f"{name}=={v}" for name, v in versions.items() if not lock.pins[name].url)

@@ -1,0 +1,89 @@
+"""Which distribution to add for a missing module. A matching name alone is never enough."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import groupby, islice
+from typing import NamedTuple
+
+from packaging.utils import canonicalize_name
+
+from lockgen.values.documents import Document, knowledge_path
+from lockgen.values.releases import Release
+from lockgen.values.requirements import range_text
+from lockgen.workflows.repair.suspects import series
+from lockgen.workflows.repair.symptoms import Symptom
+from lockgen.workflows.repair.trials import Candidate
+
+_SERIES_LOOKED_AT = 3
+
+
+class Provider(NamedTuple):
+    name: str
+    versions: str
+    """The range that its sponsor asks for."""
+    sponsor: str | None
+
+
+@cache
+def _curated() -> dict[str, str]:
+    document = Document(knowledge_path("modules.toml"))
+    return document.convert(document.data, dict[str, str])
+
+
+def curated_providers(symptom: Symptom) -> list[str]:
+    parts = [module.split(".") for module in symptom.missing_modules]
+    prefixes = [".".join(each[:length]) for each in parts for length in (2, 1)]
+    prefixes += ["google.protobuf"] if ["google"] in parts else []
+    return list(dict.fromkeys(_curated()[prefix] for prefix in prefixes if prefix in _curated()))
+
+
+def providers(state: Candidate, symptom: Symptom) -> list[Provider]:
+    pins = state.solution.graph.pins
+    owners = [pins[name] for name in symptom.owners if name in pins]
+    everyone = [*owners, *(pin for pin in pins.values() if pin not in owners)]
+    modules = {_bare(module.partition(".")[0]) for module in symptom.missing_modules}
+    curated = curated_providers(symptom)
+    # A message such as "please install 'x'" counts only for what the failing code declares.
+    asks = re.search(r"(?i)install|requir|missing|need|not found", symptom.error)
+    words = set(map(_bare, re.findall(r"[A-Za-z][\w-]+", symptom.error))) if asks else set()
+
+    def wanted(offers: Iterable[Provider], names: set[str]) -> list[Provider]:
+        return [each for each in offers if _bare(each.name) in names and each.name not in pins]
+
+    found = wanted(_declared(state, owners[:2]), modules | words)
+    found += [Provider(name, "", None) for name in curated if name not in pins]
+    if modules and not found and not curated:
+        found = wanted(_declared(state, everyone), modules)
+        found = found or wanted(_declared(state, _other_releases(state, everyone)), modules)
+    first = {provider.name: provider for provider in reversed(found)}
+    return [first[name] for name in dict.fromkeys(provider.name for provider in found)]
+
+
+def _declared(state: Candidate, releases: Iterable[Release]) -> Iterator[Provider]:
+    """Dependencies under any extra. Only a locked release's range is worth keeping."""
+    catalog, needs = state.solution.problem.catalog, state.request.interpreter.needs
+    for release in releases:
+        metadata = catalog.metadata(release)
+        locked = state.solution.graph.pins[release.name] == release
+        for need in metadata.requires:
+            if not need.url and any(needs(need, extra) for extra in ("", *metadata.extras)):
+                yield Provider(
+                    need.name, range_text(need.specifier) if locked else "", release.name
+                )
+
+
+def _other_releases(state: Candidate, pins: Iterable[Release]) -> list[Release]:
+    problem, others = state.solution.problem, []
+    for pin in pins:
+        versions = [v for v in problem.catalog.versions(pin.name) if not v.is_prerelease]
+        newer = problem.policy.usable(pin.name, [v for v in versions if v > pin.version])
+        older = problem.policy.usable(pin.name, [v for v in versions if v < pin.version])
+        latest_of_each = (next(group) for _, group in groupby(older, series))
+        others += [*islice(newer, 1), *islice(latest_of_each, _SERIES_LOOKED_AT)]
+    problem.catalog.expect(others)
+    return others
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"^(python-|py-?)|-(python|py)$", "", canonicalize_name(name))

@@ -1,3 +1,5 @@
+"""Run a tiny UNet."""
+
 import os
 
 os.environ["HF_HUB_OFFLINE"] = "1"

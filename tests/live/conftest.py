@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from support.gitea import GiteaServer
 from support.project import Project
 
 
@@ -17,3 +18,10 @@ def pytest_collection_modifyitems(items):
 def real(tmp_path):
     """A project on pip's real index, sharing the user's caches: torch is too large to refetch."""
     return Project(tmp_path / "project", {**os.environ, "UV_PYTHON_DOWNLOADS": "never"})
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    server = GiteaServer()
+    yield server
+    server.close()

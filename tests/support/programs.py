@@ -1,0 +1,35 @@
+"""Programs that the live tests need: from PATH, or else from conda-forge."""
+
+import asyncio
+import shutil
+from pathlib import Path
+
+import rattler
+
+from lockgen.index.cache import default_cache_dir
+from lockgen.values.atomic import exclusive
+
+
+def program(name, version):
+    """`version` is a conda constraint. It applies only to a program that is fetched."""
+    if found := shutil.which(name):
+        return Path(found)
+    cache = default_cache_dir()
+    prefix = cache / "test-programs" / name
+    prefix.mkdir(parents=True, exist_ok=True)
+    finished = prefix / ".complete"
+    with exclusive(prefix):
+        if not finished.exists() or finished.read_text() != version:
+            asyncio.run(_install(f"{name} {version}", prefix, cache / "conda"))
+            finished.write_text(version)
+    return prefix / "bin" / name
+
+
+async def _install(wanted, prefix, cache):
+    records = await rattler.solve(
+        ["conda-forge"],
+        [wanted],
+        gateway=rattler.Gateway(cache_dir=cache),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, prefix, cache_dir=cache / "packages", show_progress=False)

@@ -36,7 +36,7 @@ MAX_RESPONSE_ITEMS = {page_size}
 [actions]
 ENABLED = false
 """
-_START_SECONDS = 300
+_PATIENCE_SECONDS = 300
 
 
 class GiteaServer:
@@ -70,6 +70,17 @@ class GiteaServer:
         """The clone URL of an empty private repository, `bot/NAME`."""
         fields = {"name": name, "default_branch": "main", "private": True}
         return self.api("POST", "/user/repos", fields)["clone_url"]
+
+    def wait_until(self, path, is_ready):
+        """Gitea digests a push, and works out whether it can merge, in the background."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not is_ready(self.api("GET", path)):
+            assert time.monotonic() < deadline, f"{path} never became ready"
+            time.sleep(0.2)
+
+    def wait_for_first_push(self, repo):
+        """Until then, the list of pull requests is a 404."""
+        self.wait_until(f"/repos/{repo}", lambda found: not found["empty"])
 
     @property
     def git_environment(self):
@@ -117,12 +128,17 @@ class GiteaServer:
             f"admin user generate-access-token -u {self.user} --raw "
             "--scopes write:repository,write:issue,write:user,write:organization"
         ).split()[-1]
+        # The least that the manual asks for.
+        self.narrow_token = run(
+            f"admin user generate-access-token -u {self.user} --raw "
+            "--token-name narrow --scopes write:repository"
+        ).split()[-1]
         log = self._folder / "web.log"
         with log.open("wb") as output:
             self._process = subprocess.Popen(
                 [*gitea, "web"], stdout=output, stderr=output, **options
             )
-        deadline = time.monotonic() + _START_SECONDS
+        deadline = time.monotonic() + _PATIENCE_SECONDS
         while self._process.poll() is None and time.monotonic() < deadline:
             with suppress(requests.RequestException):
                 if requests.get(f"{self.root}/api/healthz", timeout=10).ok:

@@ -1,3 +1,5 @@
+"""Train for two steps, then resume from the checkpoint."""
+
 import os
 
 os.environ["HF_HUB_OFFLINE"] = "1"

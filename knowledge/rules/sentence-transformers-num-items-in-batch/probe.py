@@ -1,3 +1,5 @@
+"""Fine-tune a tiny random sentence encoder on pairs."""
+
 import os
 
 os.environ["HF_HUB_OFFLINE"] = "1"

@@ -1,4 +1,4 @@
-"""Do the rules change a pin that needed no changing? `python benchmarks/harmless.py [--as-of DATE]`.
+"""Do the rules change a pin needlessly? `python benchmarks/harmless.py [--as-of DATE]`.
 
 Each common stack is locked with and without rules. For every rule that acted, the stack is locked
 without that one rule and run, with the rule's probe if the smoke train passes. It must fail.

@@ -97,6 +97,8 @@ def test_without_code_a_use_is_an_advisory_unless_assumed(stack, project):
         ("gpu = true", ["--gpu", "t4"], "1.0"),
         ('gpu = ["V100"]', ["--gpu", "t4"], "2.0"),
         ('platforms = ["vertex"]', [], "2.0"),
+        ('unless = ["Trainer"]', [], "2.0"),
+        ('unless = ["helper"]', [], "1.0"),
     ],
 )
 def test_conditions(stack, project, condition, flags, version):

@@ -13,7 +13,7 @@ from lockgen.lockfile.record import Lock
 from lockgen.values.text import counted
 from lockgen.workflows.changes import changes, staleness
 from lockgen.workflows.job import Job
-from lockgen.workflows.locking import Upgrades, make_lock, request_for
+from lockgen.workflows.locking import Upgrades, kept_links, make_lock, request_for
 from lockgen.workflows.plan import Plan, make_plan
 from lockgen.workflows.remarks import remarks
 
@@ -22,6 +22,8 @@ from lockgen.workflows.remarks import remarks
 @click.argument("inputs", nargs=-1, metavar="[INPUT]...")
 @options.target
 @click.option("-o", "--output", type=options.PATH, help="The lock's folder [lockfiles/TARGET].")
+@options.many("--extra", "extras", metavar="NAME", help="An extra of the project to include.")
+@options.many("--group", "groups", metavar="NAME", help="A dependency group to include.")
 @options.as_of
 @options.flag("-U", "--upgrade", help="Let every pin move.")
 @options.many("-P", "--upgrade-package", metavar="NAME", help="Let this pin move.")
@@ -51,7 +53,7 @@ def command(output: Path | None, check: bool, as_json: bool, **given: Any) -> in
     plan = make_plan(options.settings_from(given), output, forget)
     context = options.context_from(given)
     context.progress.say(f"Locking {plan.story} for {plan.target.summary()}")
-    with Job(plan.settings, plan.target, context) as job:
+    with Job(plan.settings, plan.target, context, kept_links(plan, upgrades)) as job:
         locked = make_lock(plan, job, request_for(plan, job, upgrades))
         if check:
             return _report_staleness(plan, locked.lock, as_json)

@@ -12,7 +12,7 @@ from lockgen.cli.terminal import Terminal
 from lockgen.values.errors import Inconclusive, LockgenError
 from lockgen.values.text import without_credentials
 
-_COMMANDS = ("lock", "verify", "export", "check", "diagnose", "why", "targets", "rules")
+_COMMANDS = ("lock", "verify", "export", "check", "diagnose", "why", "targets", "rules", "bot")
 _INTERRUPTED = 130
 
 

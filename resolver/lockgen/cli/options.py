@@ -78,9 +78,10 @@ time_limit = click.option(
     metavar="SECONDS",
     help="For each import, the smoke train and the probe [900].",
 )
+require_gpu = flag("--require-gpu", help="Refuse to fall back to the CPU.")
 running = together(
     click.option("--probe", metavar="SCRIPT", help="Your own check, run after the smoke train."),
-    flag("--require-gpu", help="Refuse to fall back to the CPU."),
+    require_gpu,
     flag("--ddp", help="Also train in two processes."),
     time_limit,
 )

@@ -1,5 +1,6 @@
 """The solver's catalog: indexes, the image's own packages, and what the user has declared."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,11 +16,11 @@ from lockgen.index.releases import FileFilter, located
 from lockgen.index.workers import Workers
 from lockgen.targets.gpus import TORCH_COMPANIONS, constrains_torch, is_cuda_library, misfit
 from lockgen.targets.target import Target
-from lockgen.values.declarations import Declaration, parse_dependency
+from lockgen.values.declarations import Declaration, parse_dependency, under_conditions
 from lockgen.values.progress import Progress
 from lockgen.values.releases import Artifact, Metadata, Obstacle, Release, TorchBuild
 from lockgen.values.requirements import exact_version, parse_requirement
-from lockgen.values.text import one_line
+from lockgen.values.text import one_line, without_credentials
 
 Declared = Mapping[Requirement, Sequence[Requirement]]
 """Dependencies that the user states for the releases that a requirement matches."""
@@ -34,6 +35,7 @@ class IndexCatalog:
         files: FileFilter,
         workers: Workers,
         declared: Declared,
+        direct: Mapping[str, tuple[Release, Declaration]],
         progress: Progress,
     ) -> None:
         self._target = target
@@ -43,6 +45,7 @@ class IndexCatalog:
         self._files = files
         self._workers = workers
         self._declared = declared
+        self._direct = direct
         self._progress = progress
         self._versions: Once[str, list[Version]] = Once()
         self._releases: dict[tuple[str, Version], Release] = {}
@@ -81,6 +84,8 @@ class IndexCatalog:
         return None
 
     def _list(self, name: str) -> list[Version]:
+        if name in self._direct:
+            return [self._direct[name][0].version]
         held = {version} if (version := self._image.get(name)) else set()
         if name in self._target.fixed:
             return list(held)
@@ -91,6 +96,8 @@ class IndexCatalog:
         return [(page.base_url, file) for page, spelling in pages for file in page.files(spelling)]
 
     def _judge(self, name: str, version: Version) -> Release:
+        if name in self._direct:
+            return self._direct[name][0]
         if name not in self._target.fixed and (files := self._files_of(name, version)):
             release = self._files.release(name, version, files)
             if release.files or version != self._image.get(name):
@@ -105,7 +112,7 @@ class IndexCatalog:
         else:
             metadata = self._interpret(release, self._declaration(release))
         self.on_metadata(release, metadata)
-        if release.name == "torch" and release.origin == "index" and not metadata.obstacle:
+        if release.name == "torch" and release.files and not metadata.obstacle:
             return self._with_gpu_fit(release, metadata)
         return metadata
 
@@ -127,6 +134,8 @@ class IndexCatalog:
     def _declaration(self, release: Release) -> Declaration:
         if self._stated(release) is not None:
             return Declaration()
+        if release.origin == "url":
+            return self._direct[release.name][1]
         declaration = self._reader.declaration(release.files[0])
         if declaration.assumed:
             for base, file in self._files_of(release.name, release.version):
@@ -152,7 +161,7 @@ class IndexCatalog:
         requires = []
         for text in declaration.requires:
             try:
-                requires.append(_same_build(release, parse_dependency(text)))
+                requires.append(self._unspoofable(_same_build(release, parse_dependency(text))))
             except ValueError as error:
                 if "extra" not in text.partition(";")[2]:
                     return _unreadable(str(error))
@@ -161,6 +170,15 @@ class IndexCatalog:
             frozenset(map(canonicalize_name, declaration.extras)),
             compiles=declaration.compiles,
             assumed=declaration.assumed,
+        )
+
+    def _unspoofable(self, need: Requirement) -> Requirement:
+        """A dependency on a URL that nobody has read must not be met by the index's namesake."""
+        if need.url is None or need.name in self._direct:
+            return need
+        address = re.sub(r"[\s;),]", "", without_credentials(need.url))
+        return parse_requirement(
+            under_conditions(f"{need.name}==={address}", marker=str(need.marker or ""))
         )
 
     def _with_gpu_fit(self, release: Release, metadata: Metadata) -> Metadata:

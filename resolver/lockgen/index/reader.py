@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from lockgen.index.cache import Cache
@@ -23,8 +24,9 @@ class Reader:
         self._cache = cache
         self._known: Once[tuple[str, str], Any] = Once()
 
-    def declaration(self, file: Artifact) -> Declaration:
-        return self._remembered("metadata", file, Declaration, self._read_declaration)
+    def declaration(self, file: Artifact, subdirectory: str = "") -> Declaration:
+        read = partial(self._read_declaration, subdirectory=subdirectory)
+        return self._remembered("metadata", file, Declaration, read, subdirectory)
 
     def torch_build(self, file: Artifact) -> TorchBuild | None:
         found = self._remembered("torch", file, list[TorchBuild], self._read_torch_build)
@@ -34,9 +36,14 @@ class Reader:
         return file.sha256 or self._remembered("hashes", file, str, self._read_sha256)
 
     def _remembered(
-        self, kind: str, file: Artifact, shape: type[T], read: Callable[[Artifact], T]
+        self,
+        kind: str,
+        file: Artifact,
+        shape: type[T],
+        read: Callable[[Artifact], T],
+        part: str = "",
     ) -> T:
-        key = f"{file.url} {file.sha256}"
+        key = f"{file.url} {file.sha256}{part}"
 
         def load() -> T:
             if file_path(file.url):
@@ -51,7 +58,7 @@ class Reader:
         value: T = self._known.get((kind, key), load)
         return value
 
-    def _read_declaration(self, file: Artifact) -> Declaration:
+    def _read_declaration(self, file: Artifact, subdirectory: str) -> Declaration:
         from lockgen.index.sdists import telling_files
         from lockgen.index.wheels import Malformed, download, wheel_metadata
         from lockgen.inputs.source_tree import read_source_tree
@@ -59,7 +66,8 @@ class Reader:
         try:
             if file.is_wheel:
                 return parse_core_metadata(decode(wheel_metadata(self._transport, file)))
-            return read_source_tree(telling_files(file.filename, download(self._transport, file)))
+            content = download(self._transport, file)
+            return read_source_tree(telling_files(file.filename, content, subdirectory))
         except Malformed as error:
             return Declaration(broken=str(error))
 

@@ -90,6 +90,8 @@ class _RemoteFile(io.RawIOBase):
                 min(end, self._size) - start,
             ):
                 raise Inconclusive(f"{reply.url} answered with another range than was asked for")
+            if len(reply.body) == self._size:
+                _check_digest(self._file, reply.body)
         self._pieces.append((start, reply.body))
         return start, reply.body
 

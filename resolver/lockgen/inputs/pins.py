@@ -11,7 +11,7 @@ import msgspec
 from lockgen.inputs.requirements_file import logical_lines, without_options
 from lockgen.values.declarations import under_conditions
 from lockgen.values.documents import Document, read_text
-from lockgen.values.errors import BadInput
+from lockgen.values.errors import BadInput, together
 from lockgen.values.requirements import Demand, exact_version, parse_requirement
 from lockgen.values.text import without_credentials
 
@@ -49,7 +49,7 @@ def read_pins(path: Path) -> Pins:
         group = pins.exact if exact_version(requirement.specifier) else pins.other
         group.append(Demand(requirement, str(path), number))
     if problems:
-        raise BadInput.gathering(problems)
+        raise together(problems)
     return pins
 
 

@@ -5,25 +5,46 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
+from lockgen.inputs.projects import ProjectReader
 from lockgen.inputs.requirements_file import RequirementsReader
 from lockgen.inputs.settings import Settings
 from lockgen.inputs.wishes import Wishes
+from lockgen.targets.interpreter import Interpreter
 from lockgen.values.errors import BadInput
 from lockgen.values.requirements import Demand, parse_requirement
+from lockgen.values.text import listed
 
 
-def read_inputs(settings: Settings) -> Wishes:
+def read_inputs(settings: Settings, interpreter: Interpreter) -> Wishes:
     wishes = Wishes()
     reader = RequirementsReader(wishes)
+    projects = ProjectReader(wishes, interpreter, settings.extras, settings.groups)
     for path in map(Path, settings.inputs):
         try:
-            reader.read(path)
+            if path.suffix == ".toml" or path.name in ("setup.py", "setup.cfg"):
+                projects.read(path)
+            elif path.suffix in (".yml", ".yaml"):
+                from lockgen.inputs.conda import read_environment
+
+                read_environment(path, wishes)
+            elif path.suffix in (".py", ".ipynb"):
+                raise BadInput(
+                    f"{path} is code, not requirements", "pass it with --code or --probe"
+                )
+            else:
+                reader.read(path)
         except BadInput as error:
             wishes.problems.append(error)
+    for kind, asked in (("extra", projects.extras), ("group", projects.groups)):
+        missing = [name for name, found in asked.items() if not found]
+        if missing and not wishes.problems:
+            wishes.problems.append(BadInput(f"no input has the {kind} {listed(missing, 'or')}"))
     _read_limits(settings.constraints, wishes)
     overrides = Wishes(problems=wishes.problems)
     _read_limits(settings.overrides, overrides, "--override")
     wishes.overrides += overrides.constraints
+    wishes.links += overrides.links
+    wishes.constraint_links += overrides.links
     return wishes
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from lockgen.inputs.links import parse_link
 from lockgen.inputs.wishes import Wishes, expand_variables, local_path, portable
 from lockgen.values.documents import read_text
 from lockgen.values.errors import BadInput
@@ -17,6 +18,8 @@ MAX_INCLUDE_DEPTH = 32
 _SHORT = {"-r": "--requirement", "-c": "--constraint", "-i": "--index-url", "-f": "--find-links"}
 _SWITCHES = {"--no-index", "--pre", "--prefer-binary", "--require-hashes"}
 _WITHOUT_EFFECT = {"--prefer-binary", "--require-hashes", "--use-feature", "--trusted-host"}
+_EDITABLE = re.compile(r"^(-e|--editable)[ =]?")
+_CONDA_PIN = re.compile(r"([\w.-]+) ?= ?(\d[\w.*]*)(=\w+)?")
 _TRAILING_OPTIONS = re.compile(r"\s--(hash|config-settings|global-option|install-option)[=\s].*")
 
 Lines = Iterable[tuple[int, str]]
@@ -57,20 +60,33 @@ class RequirementsReader:
     def read_lines(self, path: Path, lines: Lines, *, constraints: bool = False) -> None:
         self._open.append(path.resolve())
         source = portable(path)
-        demands = self._wishes.constraints if constraints else self._wishes.requirements
         for number, line in lines:
             try:
-                if line.startswith("-"):
-                    self._apply_options(line, path)
+                if line.startswith("-") and not _EDITABLE.match(line):
+                    self._apply_options(line, path, f"{source}:{number}")
                 else:
-                    demands.append(_demand(line, source, number))
+                    self._add(without_options(line), source, number, constraint=constraints)
             except (ValueError, BadInput) as error:
                 cause = one_line(without_credentials(str(error)))
                 hint = error.hint if isinstance(error, BadInput) else ""
                 self._wishes.problems.append(BadInput(f"{source}:{number}: {cause}", hint))
         self._open.pop()
 
-    def _apply_options(self, line: str, path: Path) -> None:
+    def _add(self, line: str, source: str, number: int, *, constraint: bool) -> None:
+        wishes, text = self._wishes, _EDITABLE.sub("", line)
+        expanded = expand_variables(text)
+        is_link = parse_link(expanded, source, number, editable=text != line)
+        if link := is_link and (parse_link(text, source, number, editable=text != line) or is_link):
+            wishes.links.append(link)
+            wishes.constraint_links += [link] if constraint else []
+        elif conda := _CONDA_PIN.fullmatch(text):
+            hint = f"pip writes it as {conda[1]}=={conda[2]}"
+            raise BadInput(f"{text!r} is conda's way to pin", hint)
+        else:
+            demands = wishes.constraints if constraint else wishes.requirements
+            demands.append(Demand(parse_requirement(expanded), source, number))
+
+    def _apply_options(self, line: str, path: Path, place: str) -> None:
         # Backslashes are Windows path separators here, never escapes.
         words = iter(shlex.split(line.replace("\\", "/")))
         for word in words:
@@ -81,6 +97,8 @@ class RequirementsReader:
             if option not in _SWITCHES:
                 value = value or next(words, "")
             self._apply(option, value, path)
+            if "://" in value:
+                self._wishes.places[without_credentials(value).rstrip("/")] = place
 
     def _apply(self, option: str, value: str, path: Path) -> None:
         wishes = self._wishes
@@ -113,13 +131,6 @@ class RequirementsReader:
         if len(self._open) >= MAX_INCLUDE_DEPTH:
             raise ValueError(f"includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}")
         self.read(path, constraints=constraints)
-
-
-def _demand(line: str, source: str, number: int) -> Demand:
-    requirement = parse_requirement(expand_variables(without_options(line)))
-    if requirement.url:
-        raise ValueError(f"{requirement.name}: URL requirements are not supported")
-    return Demand(requirement, source, number)
 
 
 def _located(value: str, file: Path) -> str:

@@ -70,6 +70,8 @@ class ProjectSettings(Settings, kw_only=True, frozen=True, rename="kebab"):
     """`[tool.lockgen]`."""
 
     output: str | None = None
+    locks: tuple[str, ...] = ()
+    """Lock folders outside `lockfiles/` that the bot looks after."""
     cache_dir: str | None = None
     targets: dict[str, Settings] = msgspec.field(default_factory=dict)
     """Settings for one target, over those for all."""

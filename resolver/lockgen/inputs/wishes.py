@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from lockgen.values.errors import BadInput
+from lockgen.inputs.links import Link
+from lockgen.values.errors import LockgenError
 from lockgen.values.requirements import Demand
 from lockgen.values.text import without_credentials
 
@@ -16,14 +17,19 @@ class Wishes:
     requirements: list[Demand] = field(default_factory=list)
     constraints: list[Demand] = field(default_factory=list)
     overrides: list[Demand] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    constraint_links: list[Link] = field(default_factory=list)
+    """Those of `links` that only say where a package comes from, should it be needed."""
     index_url: str | None = None
     extra_index_urls: list[str] = field(default_factory=list)
     find_links: list[str] = field(default_factory=list)
+    places: dict[str, str] = field(default_factory=dict)
+    """The file and line that named each index."""
     no_index: bool = False
     pre: bool = False
     only_binary: set[str] = field(default_factory=set)
     no_binary: set[str] = field(default_factory=set)
-    problems: list[BadInput] = field(default_factory=list)
+    problems: list[LockgenError] = field(default_factory=list)
     """Reading goes on past a bad line, so that one run reports them all."""
     notes: list[str] = field(default_factory=list)
 

@@ -38,7 +38,7 @@ def has_lock(folder: Path) -> bool:
 
 
 def locks_under(project: Path) -> list[Path]:
-    return sorted(path.parent for path in (project / LOCKS_FOLDER).glob(f"*/{RECORD}"))
+    return sorted(path.parent for path in (project / LOCKS_FOLDER).glob(f"[!.]*/{RECORD}"))
 
 
 def read_lock(folder: Path) -> Lock:

@@ -11,10 +11,13 @@ from lockgen.values.text import listed, one_line
 
 
 def constraints_text(lock: Lock) -> str:
-    versions = {name: pin.version for name, pin in lock.pins.items() if pin.version}
-    lines = [
-        f"{name}=={version}" for name, version in sorted((lock.target.fixed | versions).items())
-    ]
+    limits = {name: f"=={version}" for name, version in lock.target.fixed.items()}
+    for name, pin in lock.pins.items():
+        if pin.url is None:
+            limits[name] = f"=={pin.version}"
+        elif not (pin.url.startswith(".") or pin.name_is_guess):
+            limits[name] = f" @ {pin.url.replace(' ', '%20')}"
+    lines = [name + limit for name, limit in sorted(limits.items())]
     return "\n".join([*_header(lock), *lines, ""])
 
 
@@ -46,9 +49,21 @@ def unhashable(lock: Lock) -> list[str]:
 
 def requirement_line(name: str, pin: Pin, *, hashed: bool = False) -> str:
     # Extras stay: in hash mode, an old pip takes `fsspec[http]` for an unpinned package.
-    line = with_extras(name, pin.extras) + f"=={pin.version}"
+    line = (
+        _url_line(name, pin, pin.url)
+        if pin.url
+        else f"{with_extras(name, pin.extras)}=={pin.version}"
+    )
     digests = sorted(set(pin.files.values())) if hashed else []
     return line + "".join(f" \\\n    --hash=sha256:{digest}" for digest in digests)
+
+
+def _url_line(name: str, pin: Pin, url: str) -> str:
+    if url.startswith("."):
+        path = with_extras(url, pin.extras)
+        return f"-e {shlex.quote(path) if ' ' in path else path}" if pin.editable else path
+    url = url.replace(" ", "%20")
+    return url if pin.name_is_guess else f"{with_extras(name, pin.extras)} @ {url}"
 
 
 def _header(lock: Lock) -> list[str]:

@@ -23,6 +23,12 @@ class Pin(Strict, kw_only=True, frozen=True):
     """None for a URL that could not be read."""
     origin: Origin
     url: Unbroken | None = None
+    asked: Unbroken | None = None
+    """The URL as it was asked for, where a commit has been filled in since."""
+    editable: bool = False
+    name_is_guess: bool = False
+    unlocked: bool = False
+    """A URL whose dependencies could not be read."""
     extras: tuple[Word, ...] = ()
     requested: bool = False
     via: tuple[str, ...] = ()

@@ -1,11 +1,14 @@
 """Loading rule folders, strictly."""
 
 from collections.abc import Iterable, Iterator
+from datetime import date
 from pathlib import Path
+
+import msgspec
 
 from lockgen.rules.rule import Rule
 from lockgen.values.documents import Document, knowledge_path
-from lockgen.values.errors import BadInput
+from lockgen.values.errors import BadInput, together
 
 PROJECT_RULES = "lockgen-rules"
 
@@ -26,7 +29,7 @@ class RuleBook:
                 except BadInput as error:
                     errors.append(error)
         if errors:
-            raise BadInput.gathering(errors)
+            raise together(errors)
 
     def __iter__(self) -> Iterator[Rule]:
         return iter(self._rules.values())
@@ -52,6 +55,14 @@ class RuleBook:
         self._folders[rule.id] = folder
 
 
+def rule_text(rule: Rule) -> str:
+    import tomli_w
+
+    table = msgspec.to_builtins(rule, builtin_types=[date])
+    del table["id"]  # the folder's name
+    return tomli_w.dumps({"format": rule.format, **table})
+
+
 def _rule_files(root: Path) -> list[Path]:
     if not root.is_dir():
         raise BadInput(f"{root}: not a folder of rules")
@@ -61,4 +72,4 @@ def _rule_files(root: Path) -> list[Path]:
         raise BadInput(
             f"{stray}: a rule needs its own folder", f"move it to {stray.stem}/rule.toml"
         )
-    return sorted(root.glob("*/rule.toml"))
+    return sorted(root.glob("[!.]*/rule.toml"))

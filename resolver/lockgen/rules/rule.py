@@ -109,6 +109,8 @@ class Rule(Strict, kw_only=True, frozen=True, rename="kebab"):
     """How the ends of the ranges were established."""
     uses: tuple[Annotated[str, Meta(pattern=r"^[\w*.]+\Z")], ...] = ()
     assume_used: bool = False
+    unless: tuple[str, ...] = ()
+    """Packages that turn the rule off when the user asks for one, or the image holds one."""
     platforms: tuple[str, ...] = ()
     gpu: bool | tuple[str, ...] | None = None
     gives_way: str | None = None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fnmatch import filter as matching
 
 from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
 from lockgen.rules.rule import Case, Installed, Rule
 from lockgen.targets.gpus import find_gpu
@@ -38,12 +39,15 @@ class Clause:
         return f"{rule.reason} {rule.advice}"
 
 
-def clauses_for(rules: Iterable[Rule], target: Target, names: Set[str] | None) -> list[Clause]:
+def clauses_for(
+    rules: Iterable[Rule], target: Target, names: Set[str] | None, requested: Set[str] = frozenset()
+) -> list[Clause]:
     """`names` are those the user's code mentions, or None when no code was given."""
     python = Interpreter(target).version
+    present = {*requested, *target.fixed, *target.preinstalled}
     clauses = []
     for rule in rules:
-        if not _fits_machine(rule, target):
+        if not _fits_machine(rule, target) or present & set(map(canonicalize_name, rule.unless)):
             continue
         if rule.uses and names is not None and not mentions(names, rule.uses):
             continue

@@ -111,6 +111,9 @@ def _unmatched_lines(problem: Problem, wanted: Sequence[Requirement]) -> Iterato
         versions = problem.catalog.versions(name)
         if name in problem.request.target.fixed:
             continue
+        if "://" in (url := exact_version(requirement.specifier) or ""):
+            yield f"{name} must come from a URL: add `{name} @ {url}` to your requirements"
+            continue
         if not versions:
             yield f"no index has a package called {name}"
             continue

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from packaging.version import Version
 
-from lockgen.solver.request import Catalog, Request
+from lockgen.solver.request import Catalog, Cooldown, Request
 from lockgen.values.releases import Obstacle, Release
 
 NEAR = timedelta(days=730)
@@ -35,7 +35,8 @@ class Policy:
         floor = self._request.floors.get(release.name)
         if floor and release.uploaded and release.uploaded < floor:
             return Obstacle("ancient", "is over two years behind; pin it yourself to accept that")
-        return None
+        cooldown = self._request.cooldown
+        return _too_fresh(release, cooldown) if cooldown else None
 
     def best(self, name: str, allowed: Sequence[Version]) -> Release | None:
         """`allowed` is newest first."""
@@ -68,6 +69,16 @@ class Policy:
     def _pinned_by_user(self, release: Release) -> bool:
         pins = self._request.exact_pins.get(release.name, ())
         return any(pin.specifier.contains(release.version, prereleases=True) for pin in pins)
+
+
+def _too_fresh(release: Release, cooldown: Cooldown) -> Obstacle | None:
+    if release.origin != "index" or release.version == cooldown.exempt.get(release.name):
+        return None
+    if release.uploaded is None:
+        return Obstacle("date", "has no upload time, so only --cooldown 0 takes it")
+    if release.uploaded > cooldown.last_day:
+        return Obstacle("date", f"was uploaded on {release.uploaded}, within the cooldown")
+    return None
 
 
 def _near_wheel(source: Release, older: Iterator[Release]) -> Release | None:

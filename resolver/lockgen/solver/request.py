@@ -37,6 +37,12 @@ class Catalog(Protocol):
 
 
 @dataclass(frozen=True)
+class Cooldown:
+    last_day: date
+    exempt: Mapping[str, Version]
+
+
+@dataclass(frozen=True)
 class Request:
     target: Target
     requirements: Sequence[Demand]
@@ -51,6 +57,7 @@ class Request:
     """Packages to take as close to a version as possible, in place of the newest."""
     floors: Mapping[str, date] = field(default_factory=dict)
     """Per package, the day before which its releases count as ancient."""
+    cooldown: Cooldown | None = None
     pre: bool = False
     effort: int = MAX_RELEASES_TRIED
 

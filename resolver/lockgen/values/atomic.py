@@ -1,6 +1,7 @@
 """Replacing files so that no reader, and no later run, meets half of one."""
 
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -8,6 +9,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lockgen.values.errors import Inconclusive
+
+_AT_CWD = -100
+_RENAME_EXCHANGE = 2
 
 
 def replace_file(path: Path, content: bytes) -> None:
@@ -25,25 +29,54 @@ def replace_file(path: Path, content: bytes) -> None:
 
 def replace_files(folder: Path, texts: Mapping[str, str]) -> None:
     """Write every file aside first, so a full disk or an interrupt replaces none of them."""
-    staged = {name: folder / f".{name}.staged" for name in texts}
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with exclusive(folder):
+        real = folder.resolve()
+        with exclusive(real.parent):
+            beside = len(texts) > 1 and _can_stage_beside(real)
+            staged = real.with_name(f".{real.name}.staged") if beside else real / ".staged"
+            shutil.rmtree(staged, ignore_errors=True)
             try:
+                staged.mkdir()
                 for name, text in texts.items():
-                    with staged[name].open("wb") as file:
+                    with (staged / name).open("wb") as file:
                         file.write(text.encode())
                         file.flush()
                         os.fsync(file.fileno())
                 with _uninterrupted():
-                    for name, path in staged.items():
-                        path.replace(folder / name)
+                    if not (beside and _swap_in(staged, real)):
+                        for name in texts:
+                            (staged / name).replace(real / name)
             finally:
-                for path in staged.values():
-                    with suppress(OSError):
-                        path.unlink()
+                shutil.rmtree(staged, ignore_errors=True)
     except OSError as error:
         raise Inconclusive(f"cannot write to {folder}: {error.strerror}") from error
+
+
+def _can_stage_beside(folder: Path) -> bool:
+    """Not for a folder that somebody stands in, or that holds more than a lock would."""
+    return (
+        sys.platform == "linux"
+        and folder != Path.cwd()
+        and folder.stat().st_dev == folder.parent.stat().st_dev
+        and os.access(folder.parent, os.W_OK)
+        and not os.path.ismount(folder)
+        and not any(entry.is_dir() for entry in folder.iterdir())
+    )
+
+
+def _swap_in(staged: Path, folder: Path) -> bool:
+    """Exchange the two folders in one step, which not even a kill can split."""
+    import ctypes
+
+    with suppress(OSError, AttributeError):
+        for entry in folder.iterdir():
+            if not (staged / entry.name).exists():
+                os.link(entry, staged / entry.name, follow_symlinks=False)
+        shutil.copymode(folder, staged)
+        paths = _AT_CWD, bytes(staged), _AT_CWD, bytes(folder)
+        return bool(ctypes.CDLL(None).renameat2(*paths, _RENAME_EXCHANGE) == 0)
+    return False
 
 
 if sys.platform == "win32":

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+_MOST_SHOWN = 200
+
 
 class LockgenError(Exception):
     exit_code: int
@@ -23,15 +25,22 @@ class BadInput(LockgenError):
 
     exit_code = 2
 
-    @classmethod
-    def gathering(cls, errors: Sequence[LockgenError]) -> "BadInput":
-        if len(errors) == 1:
-            return cls(errors[0].message, errors[0].hint)
-        lines = [f"  {e.message}" + (f"\n    hint: {e.hint}" if e.hint else "") for e in errors]
-        return cls("\n".join([f"{len(errors)} problems:", *lines]))
-
 
 class Inconclusive(LockgenError):
     """lockgen could not find out."""
 
     exit_code = 3
+
+
+def together(errors: Sequence[LockgenError]) -> LockgenError:
+    """One error for many. Bad input sets the exit code, since the rest may follow from it."""
+    if len(errors) == 1:
+        return errors[0]
+    kind = next(
+        k for k in (BadInput, Inconclusive, Refusal) if any(isinstance(e, k) for e in errors)
+    )
+    lines = [f"{len(errors)} problems:"]
+    for error in errors[:_MOST_SHOWN]:
+        lines += [f"  {line}" for line in error.message.splitlines()]
+        lines += [f"    hint: {error.hint}"] if error.hint else []
+    return kind("\n".join(lines + (["  ..."] if errors[_MOST_SHOWN:] else [])))

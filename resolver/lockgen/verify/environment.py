@@ -11,9 +11,10 @@ from packaging.version import Version
 from uv import find_uv_bin
 
 from lockgen.index.pip_config import pip_setting
+from lockgen.inputs.wishes import expand_variables
 from lockgen.lockfile.pip_files import format_options, requirement_line
 from lockgen.lockfile.record import Lock
-from lockgen.values.errors import Inconclusive
+from lockgen.values.errors import BadInput, Inconclusive
 from lockgen.verify.process import Outcome, run, scrubbed_environment
 
 _INSTALL_SECONDS = 3600
@@ -70,7 +71,10 @@ class Environment:
                 lines.append(requirement_line(name, pin, hashed=True))
         lines += self._stand_ins_with_libraries(lock)
         listing = self._scratch / "requirements.txt"
-        listing.write_text("\n".join([*lines, ""]), encoding="utf-8")
+        try:
+            listing.write_text(expand_variables("\n".join([*lines, ""])), encoding="utf-8")
+        except ValueError as error:
+            raise BadInput(f"a URL in the lock cannot be filled in: {error}") from error
         outcome = self._pip("sync", listing, "--allow-empty-requirements", *self._date_limit(lock))
         build_failed = re.search(
             r"build backend returned an error|Call to `.*` failed", outcome.output

@@ -79,7 +79,7 @@ class Installed:
         overridden = {parse_requirement(text).name for text in lock.overrides}
         for name, pin in lock.pins.items():
             if name not in self._distributions:
-                yield f"{name} is not installed"
+                yield from () if pin.name_is_guess else [f"{name} is not installed"]
                 continue
             for text in self._distributions[name].requires or ():
                 try:
@@ -108,6 +108,8 @@ def drift(lock: Lock, python: str, versions: Mapping[str, str | None]) -> list[s
         lines.append(f"Python is {python}, but the lock is for {lock.target.python}")
     for name, pin in lock.pins.items():
         found = versions.get(name)
+        if found is None and pin.name_is_guess:
+            continue
         if found is None:
             lines.append(f"{name} is missing; the lock has {pin.label}")
         elif pin.version and not SpecifierSet(f"=={pin.version}").contains(found, True):

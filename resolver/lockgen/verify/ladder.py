@@ -4,7 +4,7 @@ import math
 import os
 import site
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,8 +12,9 @@ from typing import Literal
 
 import msgspec
 
-from lockgen.lockfile.record import Evidence, Level, Lock
+from lockgen.lockfile.record import Evidence, Level, Lock, Measurement
 from lockgen.lockfile.smoke import smoke_text
+from lockgen.lockfile.smoke_train import slowdowns
 from lockgen.values.progress import Progress
 from lockgen.verify.installed import Installed
 from lockgen.verify.process import Outcome, run, scrubbed_environment
@@ -53,6 +54,8 @@ class Ladder:
         self._progress = progress
         self._here = here
         self.deadline = math.inf
+        self.baseline: Sequence[Measurement] = ()
+        """Throughput from this same run, which the smoke train must keep up with."""
 
     def climb(
         self, lock: Lock, installed: Installed, steps: Collection[Step] = STEPS, only: str = ""
@@ -66,7 +69,7 @@ class Ladder:
         for name, pin in lock.pins.items():
             if "import" in steps and pin.requested and only in ("", name):
                 self._import(name, installed)
-        result = self._smoke_train(lock) if "smoke train" in steps else None
+        result = self._smoke_train_at_speed(lock) if "smoke train" in steps else None
         probe = self._trial.probe
         if probe and "probe" in steps:
             self._progress.status(f"running {probe}")
@@ -84,10 +87,19 @@ class Ladder:
         )
 
     def _import(self, name: str, installed: Installed) -> None:
-        if module := installed.main_module(name):
+        if name in installed.versions and (module := installed.main_module(name)):
             self._progress.status(f"importing {module}")
             outcome = self._run("-c", "import sys; __import__(sys.argv.pop())", module)
             self._expect_success("import", f"`import {module}`", outcome, name)
+
+    def _smoke_train_at_speed(self, lock: Lock) -> SmokeResult:
+        """A busy moment slows one run, so a slowdown has to show twice."""
+        for _ in range(2):
+            result = self._smoke_train(lock)
+            slower = slowdowns(*msgspec.to_builtins([self.baseline, result.throughput]))
+            if not slower:
+                return result
+        raise Failure("smoke train", "; ".join(slower))
 
     def _smoke_train(self, lock: Lock) -> SmokeResult:
         self._progress.status("running the smoke train")

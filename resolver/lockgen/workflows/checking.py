@@ -11,6 +11,7 @@ from packaging.version import InvalidVersion, Version
 from lockgen.inputs.pins import read_pins
 from lockgen.rules.remedies import remedy
 from lockgen.rules.rule import Installed
+from lockgen.rules.scope import clauses_for
 from lockgen.solver.audit import machine_faults
 from lockgen.solver.policy import Policy
 from lockgen.targets.gpus import constrains_torch, misfit
@@ -57,7 +58,7 @@ def _version(demand: Demand) -> Version:
 
 
 def _rule_findings(job: Job, demands: dict[str, Demand], pins: Installed) -> Iterator[Finding]:
-    for clause in job.request.clauses:
+    for clause in clauses_for(job.rules, job.request.target, job.names, pins.keys()):
         unknown = any(need.name in pins and pins[need.name] is None for need in clause.case.needed)
         if unknown or not clause.broken_by(pins, job.request.image):
             continue

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from lockgen.inputs.pins import read_pins
@@ -38,6 +39,17 @@ class Locked:
 def make_lock(plan: Plan, job: Job, request: Request) -> Locked:
     solution = job.solve(request)
     return Locked(record(plan, job, solution), solution)
+
+
+def kept_links(plan: Plan, upgrades: Upgrades) -> dict[str, str]:
+    """For each git requirement that is not to move, the URL with the commit that the lock has."""
+    if plan.previous is None or upgrades.everything:
+        return {}
+    moving = set(map(canonicalize_name, upgrades.packages))
+    pins = plan.previous.pins.items()
+    return {
+        pin.asked: pin.url for name, pin in pins if pin.asked and pin.url and name not in moving
+    }
 
 
 def request_for(plan: Plan, job: Job, upgrades: Upgrades) -> Request:

@@ -53,12 +53,17 @@ def record(plan: Plan, job: Job, solution: Solution) -> Lock:
 
 def _pin(job: Job, solution: Solution, release: Release, rules: set[str]) -> Pin:
     needs = solution.graph.needs[release.name]
-    metadata = job.catalog.metadata(release)
+    metadata, direct = job.catalog.metadata(release), job.direct.get(release.name)
+    known_extras = solution.graph.extras[release.name] if metadata.assumed else metadata.extras
     return Pin(
         version=None if release.unlocked else str(release.version),
         origin=release.origin,
         url=release.url,
-        extras=tuple(sorted(solution.graph.extras[release.name] & metadata.extras)),
+        asked=direct.asked if direct and direct.asked != release.url else None,
+        editable=bool(direct and direct.link.editable and direct.asked.startswith(".")),
+        name_is_guess=bool(direct and direct.name_is_guess),
+        unlocked=bool(direct and metadata.assumed),
+        extras=tuple(sorted(solution.graph.extras[release.name] & known_extras)),
         requested=any(isinstance(need.by, Demand) for need in needs),
         via=tuple(sorted({label for need in needs if (label := _via(need))} - {release.name})),
         rules=tuple(sorted(rules)),

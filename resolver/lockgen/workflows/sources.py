@@ -1,5 +1,6 @@
 """Where packages come from during one command."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -27,14 +28,14 @@ class Context:
 
 
 class Sources:
-    def __init__(self, named: Indexes, context: Context) -> None:
+    def __init__(self, named: Indexes, context: Context, links: Sequence[str] = ()) -> None:
         self._named = named
         self.main_index = _address(named.index_url or default_index_url())
         extra = [_address(url) for url in named.extra_index_urls]
         self.indexes = [] if named.no_index else list(dict.fromkeys([self.main_index, *extra]))
         self.find_links = [_address(location) for location in named.find_links]
         # pip's own index may hold the login for a host that a lock records without one.
-        logins = [_address(default_index_url()), *self.indexes, *self.find_links]
+        logins = [_address(default_index_url()), *self.indexes, *self.find_links, *links]
         self.transport = Transport(logins, offline=context.offline)
         self.finder = Finder(self.indexes, self.find_links, self.transport, context.cache)
         self.reader = Reader(self.transport, context.cache)

@@ -19,6 +19,7 @@ from lockgen.values.errors import BadInput, Inconclusive
 from lockgen.values.requirements import Demand, parse_requirement
 from lockgen.values.text import listed
 from lockgen.workflows.job import Job
+from lockgen.workflows.locking import Upgrades, kept_links
 from lockgen.workflows.plan import make_plan
 from lockgen.workflows.sources import Context
 
@@ -52,7 +53,7 @@ def why(package: str, folder: Path, context: Context) -> Answer:
         folder = folder.resolve()
         with chdir(project_of(folder, lock)):
             plan = make_plan(Settings(), folder)
-            with Job(plan.settings, plan.target, context) as job:
+            with Job(plan.settings, plan.target, context, kept_links(plan, Upgrades())) as job:
                 try:
                     held_by = _holds(job, lock, name)
                 except Inconclusive as error:

@@ -2,15 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
 import msgspec
-import tomli_w
 from packaging.version import Version
 
 from lockgen.lockfile.record import Lock
-from lockgen.rules.loader import PROJECT_RULES
+from lockgen.rules.loader import PROJECT_RULES, rule_text
 from lockgen.rules.rule import Case, Reproduction, Rule
 from lockgen.rules.scope import Clause
 from lockgen.values.atomic import replace_files
@@ -26,6 +24,10 @@ class Lesson:
     rule: Rule
     package: str
     symptom: Symptom
+
+    @property
+    def needs_probe(self) -> bool:
+        return self.symptom.failure.step == "probe"
 
     @property
     def clause(self) -> Clause:
@@ -79,18 +81,11 @@ def with_good_set(lesson: Lesson, good: Lock) -> Lesson:
     return Lesson(rule, lesson.package, lesson.symptom)
 
 
-def rule_files(lesson: Lesson, probe: str | None) -> dict[str, str]:
-    table = msgspec.to_builtins(lesson.rule, builtin_types=[date])
-    del table["id"]
-    files = {"rule.toml": tomli_w.dumps(table)}
-    if probe and lesson.symptom.failure.step == "probe":
-        files["probe.py"] = read_text(Path(probe))
-    return files
-
-
 def write_lesson(lesson: Lesson, probe: str | None) -> Path:
-    folder = Path(PROJECT_RULES, lesson.rule.id)
-    replace_files(folder, rule_files(lesson, probe))
+    folder, files = Path(PROJECT_RULES, lesson.rule.id), {"rule.toml": rule_text(lesson.rule)}
+    if probe and lesson.needs_probe:
+        files["probe.py"] = read_text(Path(probe))
+    replace_files(folder, files)
     return folder
 
 

@@ -21,6 +21,7 @@ from lockgen.workflows.repair.trials import Candidate, Lab, Unsteady
 _MOST_FAULTS = 8
 _MOST_SUSPECTS = 4
 _TRIALS_ON_LEADS = 12
+_TRIALS_ON_HUNCHES = 3
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,9 @@ class Repair:
                     moves.append(move := Move(lab, state, symptom, name, path))
                     strides = move.strides(farthest_first=newer or good is not None)
                     heapq.heappush(queue, (1.3 * (len(moves) - 1), len(queue), strides))
-        limit = lab.trials + _TRIALS_ON_LEADS
+        limit = lab.trials + (
+            _TRIALS_ON_LEADS if symptom.owners or symptom.named else _TRIALS_ON_HUNCHES
+        )
         while queue and lab.trials < limit:
             turn, order, lead = heapq.heappop(queue)
             for fix in islice(lead, 1):

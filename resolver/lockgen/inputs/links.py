@@ -1,0 +1,72 @@
+"""Requirements that name a place instead of a version: git, an archive, or a folder."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import parse_qs
+
+from packaging.requirements import Requirement
+
+from lockgen.values.documents import read_text
+from lockgen.values.requirements import parse_requirement
+
+ARCHIVE_SUFFIXES = (".whl", ".tar.gz", ".tgz", ".zip", ".tar.bz2", ".tar.xz")
+_NAMED = re.compile(
+    r"(?P<name>[A-Za-z0-9][\w.-]*) ?(?P<extras>\[[^\]]*\])? ?@ ?(?P<rest>(?:[\w+]+:|[./$]).*)"
+)
+_PLACE = re.compile(r"[a-z][a-z0-9+]*://|file:|\.|/|~|\$\{|[\w.-]+[/\\]")
+_PLACEHOLDER_NAME = "unnamed"
+
+
+@dataclass(frozen=True)
+class Link:
+    location: str
+    """As written, variables and all, without the fragment."""
+    requirement: Requirement
+    """Its extras and marker, and its name if `named`."""
+    named: bool
+    source: str
+    line: int | None
+    editable: bool = False
+    subdirectory: str = ""
+    sha256: str | None = None
+
+    @property
+    def place(self) -> str:
+        return f"{self.source}:{self.line}" if self.line else self.source
+
+
+def parse_link(text: str, source: str, line: int | None, *, editable: bool = False) -> Link | None:
+    """None for an ordinary requirement."""
+    named = _NAMED.fullmatch(text)
+    rest = named["rest"] if named else text
+    location, _, marker = (part.strip() for part in rest.partition(";"))
+    location = location.strip("'\"")
+    if not (named or editable or _PLACE.match(location) or location.endswith(ARCHIVE_SUFFIXES)):
+        return None
+    location, _, fragment = location.partition("#")
+    options = {key: values[0] for key, values in parse_qs(fragment).items()}
+    egg = re.fullmatch(r"([\w.-]+?)(?:(?:==|-)\d[\w.]*)?(\[.*\])?", options.get("egg", ""))
+    trailing = re.search(r"\[[\w ,.-]*\]$", location)
+    name = named["name"] if named else egg[1] if egg else None
+    extras = (named and named["extras"]) or (egg and egg[2]) or (trailing and trailing[0]) or ""
+    if not location:
+        raise ValueError("a path or URL is missing")
+    return Link(
+        location.removesuffix(trailing[0] if trailing else "").strip().replace("\\", "/"),
+        parse_requirement(
+            f"{name or _PLACEHOLDER_NAME}{extras}" + (f"; {marker}" if marker else "")
+        ),
+        name is not None,
+        source,
+        line,
+        editable,
+        options.get("subdirectory", ""),
+        options.get("sha256"),
+    )
+
+
+def folder_files(folder: Path) -> dict[str, str]:
+    """A working copy's build files. Its egg-info is left out, since it may be stale."""
+    paths = (folder / name for name in ("pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml"))
+    return {path.name: read_text(path) for path in paths if path.is_file()}

@@ -1,0 +1,1 @@
+"""The upgrade bot: one half prepares without credentials, the other publishes without running."""

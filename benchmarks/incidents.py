@@ -22,8 +22,8 @@ from typing import Any
 
 from uv import find_uv_bin
 
-from lockgen.index.cache import default_cache_dir
 from lockgen.targets.target import Target
+from lockgen.values.cache import default_cache_dir
 from lockgen.values.progress import Progress
 from lockgen.verify.interpreters import find_python
 from lockgen.verify.process import scrubbed_environment

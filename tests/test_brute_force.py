@@ -93,6 +93,7 @@ class Universe:
                 reason="r",
                 source="s",
                 standing="reported",
+                gives_way=members[0][0] if number == 1 else None,
                 case=(Case(tuple(map(spelled, members)), tuple(map(spelled, required))),),
             )
             for number, (members, required) in enumerate(self.rules)

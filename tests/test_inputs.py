@@ -59,7 +59,7 @@ def test_every_blocker_is_reported_in_one_run(stack, project):
         "certifi @ file:///croot/certifi_1671487769961/work/certifi": "write certifi==VERSION",
         "-r missing.txt": "No such file",
         "-r requirements.in": "includes itself",
-        "-e .": "holds no pyproject.toml",
+        "-e ./gone": "no such file or folder",
         "--frobnicate": "not an option",
         "-f ${UNSET_PLACE}": "UNSET_PLACE is not set",
         "lib=>1": "not a requirement",

@@ -190,3 +190,14 @@ def test_pip_installs_it_and_pip_compile_changes_nothing(stack, project):
 )
 def test_bad_usage(project, arguments, complaint):
     assert complaint in project.run(*arguments, code=2).stderr
+
+
+def test_an_indirect_clash_also_moves_the_early_pin(index, project):
+    for version in ("1.0", "2.0"):
+        index.add(f"hub {version}")
+        index.add(f"data {version}", f"hub>={version}")
+    index.add("model 1")
+    for number in range(2, 12):
+        index.add(f"model {number}", "hub<2")
+    project.lock("data\nmodel")
+    assert project.pins() == {"data": "1.0", "hub": "1.0", "model": "11"}

@@ -130,3 +130,20 @@ def test_list_and_show(project):
     listed = {rule["id"] for rule in json.loads(project.run("rules", "list", "--json").stdout)}
     assert {"mine", "transformers-trainer-needs-accelerate"} <= listed
     assert "It breaks." in project.run("rules", "show", "mine").stdout
+
+
+def test_a_slide_is_not_excused_by_the_old_dependency_it_drags_along(stack, project):
+    stack.add("text 0.1", "tokens<1", day="2016-01-01")
+    stack.add("text 5.0", "tokens>=1")
+    stack.add("tokens 0.1", day="2016-01-01")
+    stack.add("tokens 1.0")
+    project.rule("abi", "text>=5", "engine>=2")
+    project.lock("engine\ntext")
+    assert project.pins() == {"engine": "1.0", "text": "5.0", "tokens": "1.0"}
+
+
+@pytest.mark.parametrize("order", ["trainer\nengine", "engine\ntrainer"])
+def test_gives_way(stack, project, order):
+    project.rule("clash", "trainer>=2", "engine>=2", extra='gives-way = "engine"')
+    project.lock(order)
+    assert project.pins() == {"engine": "1.0", "trainer": "2.0"}

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import rattler
 
-from lockgen.index.cache import default_cache_dir
 from lockgen.values.atomic import exclusive
+from lockgen.values.cache import default_cache_dir
 
 
 def program(name, version):

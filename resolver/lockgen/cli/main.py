@@ -1,5 +1,6 @@
 """The entry point, and the one place where errors become text."""
 
+import gc
 import os
 import signal
 import sys
@@ -46,6 +47,8 @@ def _lockgen() -> None:
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A run is short and makes many small objects, so eager collection only costs time.
+    gc.set_threshold(200_000)
     terminal = Terminal()
     try:
         code = _lockgen.main(prog_name="lockgen", standalone_mode=False, obj=terminal) or 0

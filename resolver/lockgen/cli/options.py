@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from lockgen.cli.terminal import Terminal
-from lockgen.index.cache import Cache, default_cache_dir
 from lockgen.inputs.settings import Settings, project_settings
+from lockgen.values.cache import Cache, default_cache_dir
 from lockgen.workflows.sources import Context
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]

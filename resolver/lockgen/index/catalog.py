@@ -1,9 +1,9 @@
 """The solver's catalog: indexes, the image's own packages, and what the user has declared."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -16,7 +16,12 @@ from lockgen.index.releases import FileFilter, located
 from lockgen.index.workers import Workers
 from lockgen.targets.gpus import TORCH_COMPANIONS, constrains_torch, is_cuda_library, misfit
 from lockgen.targets.target import Target
-from lockgen.values.declarations import Declaration, parse_dependency, under_conditions
+from lockgen.values.declarations import (
+    Declaration,
+    parse_dependency,
+    split_by_extra,
+    under_conditions,
+)
 from lockgen.values.progress import Progress
 from lockgen.values.releases import Artifact, Metadata, Obstacle, Release, TorchBuild
 from lockgen.values.requirements import exact_version, parse_requirement
@@ -158,19 +163,31 @@ class IndexCatalog:
         if not self._files.interpreter.supports(declaration.requires_python):
             needed = one_line(declaration.requires_python or "")
             return Metadata(obstacle=Obstacle("python", f"needs Python {needed}"))
-        requires = []
-        for text in declaration.requires:
-            try:
-                requires.append(self._unspoofable(_same_build(release, parse_dependency(text))))
-            except ValueError as error:
-                if "extra" not in text.partition(";")[2]:
-                    return _unreadable(str(error))
+        by_extra = split_by_extra(declaration.requires)
+        try:
+            requires = tuple(self._dependency(release, text) for text in by_extra.get("", ()))
+        except ValueError as error:
+            return _unreadable(str(error))
+
+        def optional(extra: str) -> Iterator[Requirement]:
+            for text in by_extra.get(extra, ()):
+                try:
+                    yield self._dependency(release, text)
+                except ValueError as error:
+                    self._progress.warn(
+                        f"left out of {release.name}[{extra}]: {one_line(str(error))}"
+                    )
+
         return Metadata(
-            tuple(requires),
+            requires,
             frozenset(map(canonicalize_name, declaration.extras)),
             compiles=declaration.compiles,
             assumed=declaration.assumed,
+            optional=cache(lambda extra: list(optional(extra))),
         )
+
+    def _dependency(self, release: Release, text: str) -> Requirement:
+        return self._unspoofable(_same_build(release, parse_dependency(text)))
 
     def _unspoofable(self, need: Requirement) -> Requirement:
         """A dependency on a URL that nobody has read must not be met by the index's namesake."""

@@ -9,7 +9,6 @@ import msgspec
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from lockgen.index.cache import Cache
 from lockgen.index.reader import Reader
 from lockgen.index.releases import FileFilter, located
 from lockgen.index.transport import Transport
@@ -17,6 +16,7 @@ from lockgen.index.wheels import MAX_MEMBER_BYTES
 from lockgen.inputs.links import Link, folder_files
 from lockgen.inputs.source_tree import is_telling, read_source_tree
 from lockgen.inputs.wishes import expand_variables, local_path, portable
+from lockgen.values.cache import Cache
 from lockgen.values.declarations import Declaration
 from lockgen.values.errors import BadInput, Inconclusive
 from lockgen.values.git import git
@@ -25,6 +25,7 @@ from lockgen.values.text import without_credentials
 
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _GIT_SECONDS = 300
+_NO_PROJECT = "has no pyproject.toml or setup.py here, so its dependencies are unlocked"
 _UNLOCKED = "cannot be read without running it, so its dependencies are unlocked"
 
 
@@ -70,12 +71,9 @@ class DirectReader:
         elif path and not path.exists():
             raise _missing(link)
         elif path and path.is_dir():
-            if not (files := folder_files(path / link.subdirectory)):
-                raise BadInput(
-                    f"{url} holds no pyproject.toml or setup.py",
-                    "paths count from the folder that lockgen runs in; or remove the line",
-                )
-            declaration = read_source_tree(files)
+            # pip will look from wherever it runs, which need not be here.
+            files = folder_files(path / link.subdirectory)
+            declaration = read_source_tree(files) if files else Declaration(assumed=_NO_PROJECT)
         elif path or address.startswith(("https:", "http:")):
             address = path.resolve().as_uri() if path else address
             filename = unquote(urlsplit(address).path.rpartition("/")[2])
@@ -102,7 +100,7 @@ class DirectReader:
         if file:
             judged = self._files.release(name, release.version, [(file.url, file)])
             release = replace(release, files=(file,), obstacle=judged.obstacle)
-        if found.assumed:
+        if found.assumed not in (None, _NO_PROJECT):
             found = msgspec.structs.replace(found, assumed=_UNLOCKED)
         return Direct(link, release, found, name_is_guess=not (link.named or found.name))
 

@@ -9,10 +9,10 @@ from functools import cache
 import msgspec
 from packaging.version import InvalidVersion, Version
 
-from lockgen.index.cache import Cache
 from lockgen.index.once import Once
 from lockgen.index.pages import Page, page_for, parse_listing
 from lockgen.index.transport import Reply, Transport, file_path, succeeded
+from lockgen.values.cache import Cache
 from lockgen.values.errors import BadInput, Inconclusive
 from lockgen.values.releases import Artifact
 from lockgen.values.text import without_credentials

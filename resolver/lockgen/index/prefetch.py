@@ -80,7 +80,7 @@ class Prefetcher:
         for requirement in self._request.dependencies(metadata, extra):
             self._want(requirement)
         for clause in self._request.binding:
-            first = clause.case.members[0]
-            if first.name == release.name and covers(first, release.version):
+            case = clause.case
+            if case.names[0] == release.name and covers(case.members[0], release.version):
                 for requirement in clause.case.needed:
                     self._want(requirement)

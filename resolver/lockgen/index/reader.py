@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from lockgen.index.cache import Cache
 from lockgen.index.once import Once
 from lockgen.index.transport import Transport, file_path
+from lockgen.values.cache import Cache
 from lockgen.values.declarations import Declaration, parse_core_metadata
 from lockgen.values.documents import decode
 from lockgen.values.errors import Inconclusive

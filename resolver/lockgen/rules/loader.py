@@ -1,5 +1,6 @@
 """Loading rule folders, strictly."""
 
+import os
 from collections.abc import Iterable, Iterator
 from datetime import date
 from pathlib import Path
@@ -7,7 +8,8 @@ from pathlib import Path
 import msgspec
 
 from lockgen.rules.rule import Rule
-from lockgen.values.documents import Document, knowledge_path
+from lockgen.values.cache import Cache
+from lockgen.values.documents import Document, knowledge_path, subject_of
 from lockgen.values.errors import BadInput, together
 
 PROJECT_RULES = "lockgen-rules"
@@ -16,11 +18,18 @@ PROJECT_RULES = "lockgen-rules"
 class RuleBook:
     """The built-in rules, the project's own, and those in further folders."""
 
-    def __init__(self, project: Path, folders: Iterable[Path] = ()) -> None:
+    def __init__(
+        self, project: Path, folders: Iterable[Path] = (), cache: Cache | None = None
+    ) -> None:
+        """With a cache, the built-in rules are trusted: checking them takes longer than a lock."""
         self._rules: dict[str, Rule] = {}
         self._folders: dict[str, Path] = {}
+        built_in = knowledge_path("rules")
         own = [project / PROJECT_RULES] if (project / PROJECT_RULES).is_dir() else []
-        roots = {root.resolve(): root for root in (knowledge_path("rules"), *own, *folders)}
+        roots = {root.resolve(): root for root in (built_in, *own, *folders)}
+        if cache:
+            del roots[built_in.resolve()]
+            self._rules = {rule.id: rule for rule in _trusted_rules(built_in, cache)}
         errors = []
         for root in roots.values():
             for path in _rule_files(root):
@@ -40,11 +49,14 @@ class RuleBook:
         return self._rules[rule_id]
 
     def folder(self, rule: Rule) -> Path:
-        return self._folders[rule.id]
+        return self._folders.get(rule.id) or knowledge_path("rules") / rule.id
 
     def _add(self, document: Document) -> None:
-        folder = document.path.parent
-        rule = document.convert({"id": folder.resolve().name} | document.data, Rule)
+        folder, rule = document.path.parent, _rule_in(document)
+        try:
+            rule.validate()
+        except ValueError as error:
+            raise document.error(subject_of(error), str(error)) from error
         if rule.id in self._rules:
             raise document.error(
                 "id",
@@ -53,6 +65,21 @@ class RuleBook:
             )
         self._rules[rule.id] = rule
         self._folders[rule.id] = folder
+
+
+def _rule_in(document: Document) -> Rule:
+    return document.convert({"id": document.path.parent.resolve().name} | document.data, Rule)
+
+
+def _trusted_rules(root: Path, cache: Cache) -> list[Rule]:
+    paths = [os.path.join(root, name, "rule.toml") for name in sorted(os.listdir(root))]
+    stamps = {path: os.stat(path).st_mtime_ns for path in paths if os.path.exists(path)}
+    key = repr([Rule.__struct_fields__, stamps])
+    rules = cache.get("rules", key, list[Rule])
+    if rules is None:
+        rules = [_rule_in(Document(Path(path))) for path in stamps]
+        cache.put("rules", key, rules)
+    return rules
 
 
 def rule_text(rule: Rule) -> str:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Mapping
 from datetime import date
+from functools import cache
 from typing import Annotated, Literal
 
 from msgspec import Meta
 from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from lockgen.values.documents import Strict
@@ -31,6 +33,11 @@ def covers(member: Requirement, version: Version | None) -> bool:
     )
 
 
+@cache
+def _names(packages: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(canonicalize_name(re.split(r"[^\w.-]", text.strip())[0]) for text in packages)
+
+
 class Case(Strict, frozen=True):
     """One combination that a rule is about."""
 
@@ -38,7 +45,7 @@ class Case(Strict, frozen=True):
     require: tuple[str, ...] = ()
     python: str | None = None
 
-    def __post_init__(self) -> None:
+    def validate(self) -> None:
         for text in (*self.packages, *self.require):
             requirement = parse_requirement(text)
             if requirement.marker or requirement.url or requirement.extras:
@@ -52,6 +59,11 @@ class Case(Strict, frozen=True):
                 raise ValueError(f"'{self.python}' is an empty range")
         except InvalidSpecifier:
             raise ValueError(f"'{self.python}' is not a range such as <3.8") from None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Most rules are about other packages, and this tells so without parsing a range."""
+        return _names(self.packages)
 
     @property
     def members(self) -> list[Requirement]:
@@ -88,7 +100,7 @@ class Reproduction(Strict, kw_only=True, frozen=True, rename="kebab"):
     bad: Annotated[tuple[str, ...], Meta(min_length=1)]
     good: Annotated[tuple[str, ...], Meta(min_length=1)]
 
-    def __post_init__(self) -> None:
+    def validate(self) -> None:
         for text in (*self.bad, *self.good):
             parse_requirement(text)
 
@@ -118,8 +130,12 @@ class Rule(Strict, kw_only=True, frozen=True, rename="kebab"):
     case: Annotated[tuple[Case, ...], Meta(min_length=1)]
     reproduce: Reproduction | None = None
 
-    def __post_init__(self) -> None:
+    def validate(self) -> None:
+        """What the types cannot say. Raises a ValueError that quotes the key or value at fault."""
+        if self.reproduce:
+            self.reproduce.validate()
         for case in self.case:
+            case.validate()
             if bool(case.require) != (self.effect == "require"):
                 raise ValueError(
                     f"effect '{self.effect}': a case has `require` exactly when that is the effect"

@@ -25,8 +25,12 @@ class Clause:
 
     def concerns(self, locked: Installed, image: Installed) -> bool:
         """The image counts as installed, but a fault among its own packages is not the lock's."""
-        members = self.case.members
-        return any(m.name in locked for m in members) and self.case.occurs_in({**image, **locked})
+        names = self.case.names
+        return (
+            any(name in locked for name in names)
+            and all(name in locked or name in image for name in names)
+            and self.case.occurs_in({**image, **locked})
+        )
 
     def broken_by(self, locked: Installed, image: Installed) -> bool:
         return self.concerns(locked, image) and self.case.broken_by({**image, **locked})

@@ -80,7 +80,7 @@ def _requirement_faults(
             name, extra = visits.pop()
             asked += [
                 (str(pins[name]), requirement)
-                for requirement in catalog.metadata(pins[name]).requires
+                for requirement in catalog.metadata(pins[name]).declared(extra)
                 if request.interpreter.needs(requirement, extra)
             ]
             continue

@@ -89,7 +89,8 @@ class _Walk(AbstractProvider[_States, _States, str], BaseReporter[_States, _Stat
                 return needs
 
     def pinning(self, candidate: _States) -> None:
-        if candidate.variable in self.pins or len(self._allowed) > _MAX_VARIABLES:
+        outdated = self.pins.keys() & {candidate.variable, *self._problem.giving_way}
+        if outdated or len(self._allowed) > _MAX_VARIABLES:
             raise _NeedsBacktracking
         self.pins[candidate.variable] = candidate.states
 

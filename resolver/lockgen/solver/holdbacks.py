@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import date
 
+from packaging.requirements import Requirement
+
 from lockgen.rules.scope import Clause
 from lockgen.solver.graph import Graph
 from lockgen.solver.policy import NEAR
@@ -18,14 +20,6 @@ class Holdback:
     clauses: tuple[Clause, ...]
     """Rules that a newer release would break, were the other pins to stay."""
 
-    @property
-    def floor(self) -> date | None:
-        """The day before which a release is ancient, if the pin is."""
-        if self.pin.uploaded and self.newest.uploaded:
-            floor = self.newest.uploaded - NEAR
-            return floor if self.pin.uploaded < floor else None
-        return None
-
 
 def find_holdback(problem: Problem, graph: Graph, name: str) -> Holdback | None:
     pin, request = graph.pins[name], problem.request
@@ -39,21 +33,34 @@ def find_holdback(problem: Problem, graph: Graph, name: str) -> Holdback | None:
         newer = list(limit.requirement.specifier.filter(newer, prereleases=True))
     releases = [problem.catalog.release(name, version) for version in newer]
     usable = [release for release in releases if not problem.obstacle(release)]
-    relevant = [c for c in request.binding if any(m.name == name for m in c.case.members)]
-    pinned = graph.versions if relevant and usable else {}
-    clauses = tuple(
-        clause
-        for clause in relevant
-        if all(need.name in pinned or need.name in request.image for need in clause.case.needed)
-        and any(clause.broken_by({**pinned, name: r.version}, request.image) for r in usable)
-    )
     if usable:
-        return Holdback(pin, usable[0], None, clauses)
+        return Holdback(pin, usable[0], None, _rules_against(problem, graph, usable))
     for release in releases:
         obstacle = problem.obstacle(release)
         if obstacle and obstacle.kind in ("files", "gpu", "metadata"):
             return Holdback(pin, release, obstacle, ())
     return None
+
+
+def _rules_against(problem: Problem, graph: Graph, newer: list[Release]) -> tuple[Clause, ...]:
+    """As few as account for the newer releases: one that only repeats another is left out."""
+    request, pinned, name = problem.request, graph.versions, newer[0].name
+    machine = {*pinned, *request.image}
+    relevant = [
+        clause
+        for clause in request.binding
+        if name in clause.case.names
+        and machine.issuperset(clause.case.names)
+        and all(need.name in machine for need in clause.case.needed)
+    ]
+    found: list[Clause] = []
+    for release in newer if relevant else ():
+        broken = [
+            c for c in relevant if c.broken_by({**pinned, name: release.version}, request.image)
+        ]
+        if broken and not any(each.rule is c.rule for c in broken for each in found):
+            found.append(broken[0])
+    return tuple(found)
 
 
 def opponents(problem: Problem, graph: Graph, holdback: Holdback) -> list[Release]:
@@ -70,14 +77,30 @@ def opponents(problem: Problem, graph: Graph, holdback: Holdback) -> list[Releas
     return [graph.pins[name] for name in sorted(names & graph.pins.keys() - {holdback.pin.name})]
 
 
-def is_slide(problem: Problem, graph: Graph, holdback: Holdback) -> bool:
-    """An old pin is no slide when it was asked to stay, or is as old as what holds it there."""
-    pin = holdback.pin
-    if not holdback.floor or not pin.uploaded or pin.name in problem.request.near:
-        return False
-    if pin.version == problem.policy.favourite(pin.name):
-        return False
+def slide_floor(problem: Problem, graph: Graph, holdback: Holdback) -> date | None:
+    """The day before which the package's releases are ancient, if the pin is one of those.
+
+    An old pin is no slide when it was asked to stay, or is about as old as what holds it there.
+    """
+    pin, request = holdback.pin, problem.request
+    if (
+        not (pin.uploaded and holdback.newest.uploaded)
+        or pin.uploaded >= holdback.newest.uploaded - NEAR
+    ):
+        return None
+    if pin.name in request.near or pin.version == problem.policy.favourite(pin.name):
+        return None
     if holdback.obstacle and holdback.obstacle.kind == "gpu":
-        return False
-    days = [other.uploaded for other in opponents(problem, graph, holdback) if other.uploaded]
-    return not days or pin.uploaded < min(days) - NEAR
+        return None
+
+    def follows_the_pin(other: Release) -> bool:
+        capping = [n.by for n in graph.limits(other.name) if _has_ceiling(n.requirement)]
+        return other.origin == "index" and set(capping) == {pin}
+
+    holders = [other for other in opponents(problem, graph, holdback) if not follows_the_pin(other)]
+    floor = min(filter(None, (r.uploaded for r in (holdback.newest, *holders)))) - NEAR
+    return floor if pin.uploaded < floor else None
+
+
+def _has_ceiling(requirement: Requirement) -> bool:
+    return any(bound.operator in ("<", "<=", "==", "===", "~=") for bound in requirement.specifier)

@@ -36,9 +36,10 @@ class LearningSearch:
         self._learned: defaultdict[str, list[Nogood]] = defaultdict(list)
         self._unchecked: list[Nogood] = []
         self._nogoods_seen = 0
-        self._waiting: list[tuple[tuple[int, ...], str]] = []
+        self._waiting: list[tuple[tuple[float, ...], str]] = []
         self._refusals: Counter[tuple[str, str]] = Counter()
         self._demoted: dict[str, int] = {}
+        self._given_way = len(problem.giving_way)
         self._conflicts = 0
 
     def run(self) -> Assignment:
@@ -122,7 +123,7 @@ class LearningSearch:
             del terms[pivot]
         return Nogood(terms, Derived(first, second))
 
-    def _rank(self, variable: str) -> tuple[int, ...]:
+    def _rank(self, variable: str) -> tuple[float, ...]:
         name = package_of(variable)
         if name != variable and name in self._decided:
             return (0,)
@@ -155,26 +156,47 @@ class LearningSearch:
             problem.rule_out(variable, states & ~ABSENT)
             return
         elif problem.expand(variable, state, self._decided, states):
+            for name in problem.giving_way[self._given_way :]:
+                self._take_back(name)
+            self._given_way = len(problem.giving_way)
             self._swap_after_refusals(variable, state)
             return
         self._narrow(variable, state, None)
 
     def _swap_after_refusals(self, variable: str, state: int) -> None:
         """Rather than walk a package back through its history, let its opponent choose second."""
-        name = package_of(variable)
-        supposed = self._decided | {variable: state}
+        name, opponents = package_of(variable), set()
         for nogood in self._problem.nogoods[self._nogoods_seen :]:
-            if not (nogood.terms.keys() <= supposed.keys() and nogood.occurs_in(supposed)):
-                continue
-            for opponent in sorted({package_of(other) for other in nogood.terms} - {name}):
-                self._refusals[name, opponent] += 1
+            others = [term for term in nogood.terms.items() if term[0] != variable]
+            refuses = nogood.terms.get(variable, state) & state and not any(
+                self._states(other) & ~forbidden for other, forbidden in others
+            )
+            if refuses and nogood.terms.keys() & {variable, name}:
+                opponents |= self._decisions_behind(others)
+        for opponent in sorted(opponents - {name}):
+            self._refusals[name, opponent] += 1
+            if self._refusals[name, opponent] == REFUSALS_BEFORE_SWAP and opponent in self._decided:
                 before = self._history[opponent][-2:-1]
-                if self._refusals[name, opponent] == REFUSALS_BEFORE_SWAP and (
-                    self._problem.may_give_way(opponent, before[0].states if before else -1)
-                ):
+                if self._problem.may_give_way(opponent, before[0].states if before else -1):
                     self._demoted[opponent] = max(self._demoted.values(), default=0) + 1
-                    self._undo_to(self._history[opponent][-1].level - 1)
-                    return
+                    self._take_back(opponent)
+
+    def _decisions_behind(self, terms: list[tuple[str, int]]) -> set[str]:
+        """The decisions that made these terms hold."""
+        found, seen = set(), set()
+        for term in terms:
+            step = self._satisfier(term)
+            if step.level and step.position not in seen:
+                seen.add(step.position)
+                if step.reason is None:
+                    found.add(package_of(step.variable))
+                else:
+                    terms += [t for t in step.reason.terms.items() if t[0] != step.variable]
+        return found
+
+    def _take_back(self, name: str) -> None:
+        if name in self._decided:
+            self._undo_to(self._history[name][-1].level - 1)
 
     def _settle_an_absence(self) -> bool:
         """Leaving a package out is a decision too, once a rule about the image depends on it."""

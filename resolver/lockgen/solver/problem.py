@@ -26,7 +26,7 @@ from lockgen.values.errors import Inconclusive
 from lockgen.values.releases import Obstacle, Release
 
 _MAX_LOOKAHEAD = 32
-_NO_CHOICE, _UPGRADED, _KEPT, _FREE, _GIVES_WAY = range(5)
+_NO_CHOICE, _UPGRADED, _KEPT, _FREE = range(4)
 
 Term = tuple[str, int]
 
@@ -40,16 +40,17 @@ class Problem:
         self.about: defaultdict[str, list[Nogood]] = defaultdict(list)
         self.rejected: dict[str, dict[Version, Obstacle]] = defaultdict(dict)
         """Obstacles that only reading a release showed."""
+        self.giving_way: list[str] = []
+        """Packages that a rule has sent to choose after its other members."""
         self._states: dict[str, dict[Version, int]] = {}
         self._every_state: dict[str, int] = {}
-        self._first_seen: dict[str, int] = {}
+        self._first_seen: dict[str, float] = {}
         self._matches: dict[tuple[str, str], int] = {}
         self._expanded: set[tuple[str, int]] = set()
         self._tried: Counter[str] = Counter()
         self._limits: defaultdict[str, list[tuple[Requirement, Cause]]] = defaultdict(list)
         self._dormant: defaultdict[str, list[Clause]] = defaultdict(list)
         self._members_met: defaultdict[Clause, set[str]] = defaultdict(set)
-        self._giving_way = {clause.rule.gives_way for clause in request.binding}
         self._start()
 
     def every_state(self, variable: str) -> int:
@@ -74,7 +75,7 @@ class Problem:
             self._matches[key] = sum(states[version] for version in found)
         return self._matches[key]
 
-    def priority(self, variable: str, states: int) -> tuple[int, int]:
+    def priority(self, variable: str, states: int) -> tuple[int, float]:
         """Lower is decided first, and so gets its way in a conflict."""
         name = package_of(variable)
         favourite = self.policy.favourite(name)
@@ -86,12 +87,12 @@ class Problem:
             rank = _KEPT if name != variable or self._states[name][favourite] & states else _FREE
         else:
             rank = _FREE
-        if rank in (_FREE, _UPGRADED) and name in self._giving_way:
-            rank = _GIVES_WAY
+        if rank == _UPGRADED and name in self.giving_way:
+            rank = _FREE
         return rank, self._first_seen[name]
 
     def may_give_way(self, variable: str, states: int) -> bool:
-        return self.priority(variable, states)[0] >= _FREE
+        return self.priority(variable, states)[0] == _FREE
 
     def choose(self, variable: str, states: int) -> int:
         """The preferred state among these, or 0 where none is usable."""
@@ -141,8 +142,8 @@ class Problem:
                 if limit.name not in request.target.fixed:
                     self._limits[limit.name].append((limit, Depends(release, "", limit)))
         for clause in request.binding:
-            for member in clause.case.members:
-                self._dormant[member.name].append(clause)
+            for name in clause.case.names:
+                self._dormant[name].append(clause)
         for demand in request.requirements:
             self._require([], request.overridden(demand.requirement), Asked(demand))
 
@@ -188,6 +189,13 @@ class Problem:
         for locked in locked_in_turn:
             for missing in unmet or [[]]:
                 self._add([*present, *locked, *missing], clause)
+        settled = {*self.request.exact_pins, *self.request.target.fixed}
+        others = {name for name, _ in present} - settled - {clause.rule.gives_way}
+        if others and clause.rule.gives_way in self._states:
+            last = max(self._first_seen[name] for name in others)
+            name = clause.rule.gives_way
+            self._first_seen[name] = max(self._first_seen[name], last + 0.5)
+            self.giving_way.append(name)
 
     def _covered(self, member: Requirement) -> int:
         """The states in which the machine would hold a version in the member's range."""

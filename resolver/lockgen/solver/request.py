@@ -95,6 +95,6 @@ class Request:
         needs = self.interpreter.needs
         return [
             self.overridden(requirement)
-            for requirement in metadata.requires
+            for requirement in metadata.declared(extra)
             if needs(requirement, extra) and not (extra and needs(requirement))
         ]

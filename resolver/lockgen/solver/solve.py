@@ -1,10 +1,11 @@
 """From a request to a solution, or to the proof that there is none."""
 
 from dataclasses import dataclass, replace
+from datetime import date
 
 from lockgen.solver.forward import walk_forward
 from lockgen.solver.graph import Graph
-from lockgen.solver.holdbacks import Holdback, find_holdback, is_slide
+from lockgen.solver.holdbacks import Holdback, find_holdback, slide_floor
 from lockgen.solver.learning import Impossible, LearningSearch
 from lockgen.solver.nogoods import ABSENT, Cause, package_of
 from lockgen.solver.problem import Problem
@@ -25,18 +26,18 @@ class Solution:
     problem: Problem
     graph: Graph
     holdbacks: dict[str, Holdback]
-    slides: list[Holdback]
-    """Ancient pins that nothing could avoid."""
+    slides: dict[str, date]
+    """Ancient pins that nothing could avoid, each with the day that it falls before."""
 
 
 def solve(request: Request, catalog: Catalog) -> Solution:
     """Old releases lack the bounds of newer ones, so a search drifts to them. This stops it."""
     solution = _search(request, catalog)
     examined: set[str] = set()
-    while slide := next((s for s in solution.slides if s.pin.name not in examined), None):
-        examined.add(slide.pin.name)
-        assert slide.floor
-        stricter = replace(request, floors={**request.floors, slide.pin.name: slide.floor})
+    while name := next((name for name in solution.slides if name not in examined), None):
+        examined.add(name)
+        slide = solution.holdbacks[name]
+        stricter = replace(request, floors={**request.floors, name: solution.slides[name]})
         try:
             solution, request = _search(stricter, catalog), stricter
         except (Conflict, Inconclusive):
@@ -60,5 +61,6 @@ def _search(request: Request, catalog: Catalog) -> Solution:
     graph = Graph(request, catalog, chosen)
     found = (find_holdback(problem, graph, name) for name in graph.pins)
     holdbacks = {holdback.pin.name: holdback for holdback in found if holdback}
-    slides = [each for each in holdbacks.values() if is_slide(problem, graph, each)]
+    floors = {name: slide_floor(problem, graph, each) for name, each in holdbacks.items()}
+    slides = {name: floor for name, floor in floors.items() if floor}
     return Solution(problem, graph, holdbacks, slides)

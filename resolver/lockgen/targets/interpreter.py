@@ -34,6 +34,7 @@ class Interpreter:
             "sys_platform": "linux",
         }
         self._supported: dict[str, bool] = {}
+        self._verdicts: dict[tuple[int, str], tuple[Marker, bool]] = {}
         self._ranks: dict[str, int | None] = {}
 
     @cached_property
@@ -76,7 +77,13 @@ class Interpreter:
         return self._supported[requires_python]
 
     def needs(self, requirement: Requirement, extra: str = "") -> bool:
-        return requirement.marker is None or self._holds(requirement.marker, extra)
+        if (marker := requirement.marker) is None:
+            return True
+        # By identity, which is far quicker than a marker's hash. The entry keeps it alive.
+        key = id(marker), extra
+        if key not in self._verdicts:
+            self._verdicts[key] = marker, self._holds(marker, extra)
+        return self._verdicts[key][1]
 
     def _holds(self, marker: Marker, extra: str) -> bool:
         try:

@@ -1,12 +1,18 @@
 """What a distribution declares about itself, before any target is considered."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 
 import msgspec
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from lockgen.values.requirements import parse_requirement
+
+_ONLY_WITH_EXTRA = re.compile(
+    r""";\s*(?:(?:\([^()]*\)|(?:(?! or )[^();])+) and )?extra\s*==\s*["']([\w.-]+)["']\s*$"""
+)
 
 
 class Declaration(msgspec.Struct, frozen=True, array_like=True):
@@ -49,6 +55,15 @@ def parse_dependency(text: str) -> Requirement:
     with suppress(ValueError):
         return parse_requirement(wanted + separator + marker)
     return parse_requirement(text)
+
+
+def split_by_extra(requires: Iterable[str]) -> dict[str, list[str]]:
+    """Under "" go those that might apply with no extra."""
+    groups: dict[str, list[str]] = {}
+    for text in requires:
+        only = _ONLY_WITH_EXTRA.search(text) if "extra" in text else None
+        groups.setdefault(canonicalize_name(only[1]) if only else "", []).append(text)
+    return groups
 
 
 def under_conditions(requirement: str, extra: str = "", marker: str = "") -> str:

@@ -68,7 +68,7 @@ class Document:
             raise self.error(subject_of(error), str(error).replace("`$.", "`")) from error
 
 
-def subject_of(error: msgspec.ValidationError) -> str:
+def subject_of(error: Exception) -> str:
     """The value or key that a validation message is about."""
     complaint = str(error)
     quoted = re.search(r"unknown field `(.*?)`|'(.*?)'", complaint)

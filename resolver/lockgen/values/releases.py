@@ -1,5 +1,6 @@
 """What an index knows about a release, as seen from one target."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
@@ -68,6 +69,12 @@ class Metadata:
     compiles: bool = False
     assumed: str | None = None
     """What lockgen took for granted where the release did not say."""
+    optional: Callable[[str], Iterable[Requirement]] = lambda extra: ()
+    """More of `requires`, by extra. Most are never wanted, so they are parsed on demand."""
+
+    def declared(self, extra: str = "") -> list[Requirement]:
+        """All that might apply with this extra. Their markers are still to be checked."""
+        return [*self.requires, *(self.optional(extra) if extra else ())]
 
 
 class TorchBuild(msgspec.Struct, frozen=True):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-_USERINFO = re.compile(r"(?P<scheme>[a-z][a-z0-9+.-]*://)(?P<user>[^/\s]*)@", re.IGNORECASE)
+_USERINFO = re.compile(r"(?P<scheme>[a-z][a-z0-9+.-]{0,20}://)(?P<user>[^/\s]*)@", re.IGNORECASE)
 _PLACEHOLDERS = re.compile(r"([\w.-]+:)?\$\{\w+\}(:(\$\{\w+\})?)?")
 
 
@@ -14,7 +14,7 @@ def without_credentials(text: str) -> str:
         ssh_user = "ssh" in url["scheme"] and ":" not in url["user"]
         return url[0] if ssh_user or _PLACEHOLDERS.fullmatch(url["user"]) else url["scheme"]
 
-    return _USERINFO.sub(strip, text)
+    return _USERINFO.sub(strip, text) if "@" in text else text
 
 
 def one_line(text: str, limit: int = 300) -> str:

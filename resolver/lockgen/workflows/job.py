@@ -22,6 +22,7 @@ from lockgen.solver.solve import Solution
 from lockgen.targets.gpus import driver_shortfall
 from lockgen.targets.interpreter import Interpreter
 from lockgen.targets.target import Target
+from lockgen.values.cache import Cache
 from lockgen.values.errors import Inconclusive, LockgenError, Refusal, together
 from lockgen.values.requirements import Demand, parse_requirement
 from lockgen.workflows.sources import Context, Sources, named_indexes
@@ -49,7 +50,7 @@ class Job:
                 Demand(parse_requirement(r), DEFAULT_STACK) for r in target.stack
             ]
         self.names = code_names(settings)
-        self.rules = active_rules(settings)
+        self.rules = active_rules(settings, context.cache)
         archives = [expand_variables(link.location) for link in wishes.links]
         self.sources = sources = Sources(named_indexes(settings, wishes), context, archives)
         files = FileFilter(interpreter, settings.as_of, wishes.only_binary, wishes.no_binary)
@@ -126,10 +127,10 @@ def code_names(settings: Settings) -> frozenset[str] | None:
     return mentioned_names(map(Path, paths)) if paths else None
 
 
-def active_rules(settings: Settings) -> list[Rule]:
+def active_rules(settings: Settings, cache: Cache) -> list[Rule]:
     if settings.no_rules and not settings.learned:
         return []
-    book = RuleBook(Path(), map(Path, settings.rules))
+    book = RuleBook(Path(), map(Path, settings.rules), cache)
     if settings.no_rules:
         return [rule for rule in book if rule.id in settings.learned]
     ignored = {book[rule_id].id for rule_id in settings.ignore_rules}

@@ -33,7 +33,7 @@ def _held_back(solution: Solution) -> Iterator[str]:
             continue
         if holdback.obstacle:
             yield f"{name} stops at {pin.version}: {newest.version} {holdback.obstacle.text}"
-        elif holdback in solution.slides:
+        elif name in solution.slides:
             yield (
                 f"{pin} ({pin.uploaded}) is years behind {newest.version}; "
                 f"`lockgen why {name}` tells what holds it"
@@ -47,7 +47,7 @@ def _about_pins(job: Job, solution: Solution) -> Iterator[str]:
         metadata = job.catalog.metadata(pin)
         if metadata.assumed:
             advice = "" if name == "torch" else f"; state any with --declare '{name}: DEPENDENCY'"
-            yield f"{name if pin.unlocked else pin} {metadata.assumed}{advice}"
+            yield f"{pin.url or pin} {metadata.assumed}{advice}"
         elif unknown := sorted(solution.graph.extras[name] - metadata.extras):
             yield f"{pin} has no extra called {listed(unknown, 'or')}"
         if pin.yanked is not None:

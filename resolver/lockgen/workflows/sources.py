@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from lockgen.index.cache import Cache
 from lockgen.index.finder import Finder
 from lockgen.index.pip_config import default_index_url
 from lockgen.index.reader import Reader
@@ -13,6 +12,7 @@ from lockgen.index.transport import Transport
 from lockgen.inputs.settings import Settings
 from lockgen.inputs.wishes import Wishes, expand_variables, local_path, portable
 from lockgen.lockfile.record import Indexes
+from lockgen.values.cache import Cache
 from lockgen.values.errors import BadInput
 from lockgen.values.progress import Progress
 from lockgen.values.text import one_line, without_credentials

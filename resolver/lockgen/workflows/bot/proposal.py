@@ -22,6 +22,7 @@ class LearnedRule(Strict, frozen=True):
     needs_probe: bool
 
     def __post_init__(self) -> None:
+        self.rule.validate()
         if not self.rule.id.startswith("learned-"):
             raise ValueError(f"'{self.rule.id}' is not a learned rule")
 

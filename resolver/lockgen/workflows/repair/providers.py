@@ -62,15 +62,15 @@ def providers(state: Candidate, symptom: Symptom) -> list[Provider]:
 
 def _declared(state: Candidate, releases: Iterable[Release]) -> Iterator[Provider]:
     """Dependencies under any extra. Only a locked release's range is worth keeping."""
-    catalog, needs = state.solution.problem.catalog, state.request.interpreter.needs
+    catalog = state.solution.problem.catalog
     for release in releases:
         metadata = catalog.metadata(release)
         locked = state.solution.graph.pins[release.name] == release
-        for need in metadata.requires:
-            if not need.url and any(needs(need, extra) for extra in ("", *metadata.extras)):
-                yield Provider(
-                    need.name, range_text(need.specifier) if locked else "", release.name
-                )
+        for extra in ("", *sorted(metadata.extras)):
+            for need in state.request.dependencies(metadata, extra):
+                versions = range_text(need.specifier) if locked else ""
+                if "://" not in range_text(need.specifier):
+                    yield Provider(need.name, versions, release.name)
 
 
 def _other_releases(state: Candidate, pins: Iterable[Release]) -> list[Release]:

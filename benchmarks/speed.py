@@ -1,0 +1,213 @@
+"""lockgen, uv and pip-compile in turn, on one index and date: `python benchmarks/speed.py`.
+
+Times are medians of whole commands. Requests and bytes come from one further cold run through a
+counting relay on loopback, which the timed runs do not use. Run it on an idle machine.
+"""
+
+import argparse
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import requests
+from uv import find_uv_bin
+
+from lockgen.index.pip_config import default_index_url
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from support.index import Index
+
+AS_OF = "2026-12-20"
+PIP_COMPILE_SECONDS = 240
+
+
+@dataclass
+class Case:
+    requirements: str
+    python: str = "3.11"
+    as_of: str = AS_OF
+    target: str = "linux"
+    packages: int = 0
+    """The size of a synthetic index, in place of the real one."""
+
+
+@dataclass
+class Run:
+    seconds: float
+    megabytes: float
+    ok: bool
+
+
+CASES = {
+    "vertex-t4": Case(
+        "torch==1.11.0 transformers datasets tqdm cloudml-hypertune", "3.7", target="vertex-t4"
+    ),
+    "fine-tuning": Case(
+        "torch==2.2.2 transformers datasets accelerate peft trl wandb scikit-learn"
+    ),
+    "backtracking": Case("boto3 aiobotocore s3fs urllib3<1.25.4 numpy numba", "3.9"),
+    "synthetic-100": Case("package0", packages=100),
+    "synthetic-1000": Case("package0", packages=1000),
+}
+
+
+def synthetic_index(size: int) -> Index:
+    """A shallow tree with cross links, five releases of each package, and some caps."""
+    index, chance = Index(), random.Random(size)
+    index.metadata_files = True
+    for number in range(size):
+        children = range(4 * number + 1, min(4 * number + 5, size))
+        others = chance.sample(range(number + 1, size), min(2, size - number - 1))
+        needs = [
+            f"package{n}{chance.choice(['', '>=2', '>=1', '<5'])}" for n in {*children, *others}
+        ]
+        for version in range(1, 6):
+            index.add(f"package{number} {version}", *needs)
+    return index
+
+
+def counting_relay(upstream: str) -> Index:
+    relay, session = Index(), requests.Session()
+    session.mount("https://", requests.adapters.HTTPAdapter(pool_maxsize=64))
+
+    def forward(request: Any) -> bool:
+        if request.path.startswith("/simple/"):
+            url = upstream.rstrip("/") + request.path.removeprefix("/simple")
+        else:
+            url = "https://" + request.path.removeprefix("/to/")
+        passed = {
+            key: request.headers[key] for key in ("Accept", "Range") if key in request.headers
+        }
+        reply = session.request(request.command, url, headers=passed, timeout=300)
+        kept = {
+            k: reply.headers[k]
+            for k in ("Content-Type", "Content-Range", "Accept-Ranges")
+            if k in reply.headers
+        }
+        if request.command == "HEAD":
+            kept["Content-Length"] = reply.headers.get("Content-Length", "0")
+        body = reply.content
+        if request.path.startswith("/simple/"):
+            body = body.replace(b'"https://', f'"{relay.root}/to/'.encode())
+        return request.reply(reply.status_code, body, kept)
+
+    relay.interfere = forward
+    return relay
+
+
+def commands(case: Case, folder: Path, index_url: str) -> Iterator[tuple[str, list[str | Path]]]:
+    common = ["requirements.in", "--index-url", index_url, "--cache-dir", str(folder / "cache")]
+    lockgen = [sys.executable, "-m", "lockgen", "--target", case.target, "--python", case.python]
+    yield "lockgen", [*lockgen, "--as-of", case.as_of, "-o", "out", *common]
+    machine = [
+        "--python-version",
+        f"{case.python}.99",
+        "--python-platform",
+        "x86_64-manylinux_2_28",
+    ]
+    uv = [find_uv_bin(), "--no-config", "pip", "compile", "--generate-hashes", *machine]
+    yield "uv", [*uv, "--exclude-newer", case.as_of, "-o", "out/requirements.txt", *common]
+    # pip-compile locks only for the Python it runs on.
+    if case.python == "{}.{}".format(*sys.version_info):
+        compiler = [
+            "timeout",
+            str(PIP_COMPILE_SECONDS),
+            sys.executable,
+            "-m",
+            "piptools",
+            "compile",
+        ]
+        until = ["--uploaded-prior-to", f"{case.as_of}T23:59:59Z"]
+        yield "pip-compile", [*compiler, *until, "-o", "out/requirements.txt", *common]
+
+
+def measure(command: list[str | Path], folder: Path, *, cold: bool) -> Run:
+    for name in ("out", "cache") if cold else ("out",):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    (folder / "out").mkdir()
+    variables = {
+        k: v
+        for k, v in os.environ.items()
+        if k not in ("PYTHONDONTWRITEBYTECODE", "PIP_FIND_LINKS")
+    }
+    variables |= {"PIP_CONFIG_FILE": os.devnull, "PIP_CACHE_DIR": str(folder / "cache" / "pip")}
+    variables |= {"CARGO_NET_OFFLINE": "true"}
+    started = time.perf_counter()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    child = subprocess.Popen(command, cwd=folder, env=variables, **quiet)
+    _, status, usage = os.wait4(child.pid, 0)
+    return Run(time.perf_counter() - started, usage.ru_maxrss / 1024, status == 0)
+
+
+def report(name: str, case: Case, rounds: int, tools: list[str], folder: Path) -> None:
+    (folder / "requirements.in").write_text(
+        case.requirements if "\n" in case.requirements else case.requirements.replace(" ", "\n")
+    )
+    counter = (
+        synthetic_index(case.packages) if case.packages else counting_relay(default_index_url())
+    )
+    index_url = counter.url if case.packages else default_index_url()
+    timed = {tool: command for tool, command in commands(case, folder, index_url) if tool in tools}
+    cold: dict[str, list[Run]] = {tool: [] for tool in timed}
+    warm: dict[str, list[Run]] = {tool: [] for tool in timed}
+    traffic = dict.fromkeys(timed, "")
+    for number in range(rounds):
+        for tool, command in timed.items():
+            if tool != "pip-compile":
+                cold[tool].append(measure(command, folder, cold=True))
+                warm[tool] += [
+                    measure([*command, "--offline"], folder, cold=False) for _ in range(2)
+                ]
+            elif number == 0:
+                cold[tool].append(measure(command, folder, cold=True))
+    for tool, command in commands(case, folder, counter.url):
+        # The relay holds each reply in memory, and pip-compile downloads gigabytes of wheels.
+        if tool in timed and (case.packages or tool != "pip-compile"):
+            counter.requests.clear()
+            counter.bytes_sent = 0
+            measure(command, folder, cold=True)
+            traffic[tool] = f"{len(counter.requests)} requests, {counter.bytes_sent / 1e6:.1f} MB"
+    counter.close()
+    print(name)
+    for tool in timed:
+        cells = []
+        for label, runs in (("cold", cold), ("offline", warm)):
+            if runs[tool]:
+                seconds = statistics.median(run.seconds for run in runs[tool])
+                ratio = statistics.median(run.seconds for run in runs["lockgen"]) / seconds
+                failed = "" if all(run.ok for run in runs[tool]) else " FAILED"
+                cells.append(f"{label} {seconds:.2f} s{failed} (lockgen takes {ratio:.2f}x)")
+        cells += [f"peak {max(run.megabytes for run in cold[tool]):.0f} MB", traffic[tool]]
+        print(f"  {tool}: {', '.join(filter(None, cells))}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="CASE", help=f"{', '.join(CASES)}, file")
+    parser.add_argument(
+        "--file", nargs=3, metavar=("PATH", "PYTHON", "DATE"), help="a further case"
+    )
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--without-pip-compile", action="store_true")
+    options = parser.parse_args()
+    cases = dict(CASES)
+    if options.file:
+        lines = Path(options.file[0]).read_text(encoding="utf-8").splitlines()
+        cases["file"] = Case("\n".join(x for x in lines if "://" not in x), *options.file[1:])
+    tools = ["lockgen", "uv", *([] if options.without_pip_compile else ["pip-compile"])]
+    for name in options.names or cases:
+        with tempfile.TemporaryDirectory() as folder:
+            report(name, cases[name], options.rounds, tools, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

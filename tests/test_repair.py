@@ -146,3 +146,13 @@ def test_the_budget(index, project):
     assert "budget of 3 trials" in repair(project, "app", "--repair-trials", 3, code=3).stderr
     slow = {"probe": "import time; time.sleep(1); 1/0", "code": 3}
     assert "minutes" in repair(project, "app==1.0", "--repair-minutes", 0.01, **slow).stderr
+
+
+def test_a_wrapped_signature_error_leads_straight_to_the_callee(index, project):
+    bystanders = [f"aside{number}" for number in range(6)]
+    code = "import lib\ntry: lib.load(old=1)\nexcept TypeError as e: raise OSError('no') from e"
+    index.add("app 1.0", "lib", *bystanders, code=f"import {', '.join(bystanders)}\n{code}")
+    for name in bystanders:
+        publish(index, name, good=2, bad=0)
+    publish(index, "lib", good=1, bad=1, cure="def load(old): 0", fault="def load(): 0")
+    assert "trial 3: lib 1.1 -> 1.0: passes" in repair(project, "app").stderr

@@ -1,6 +1,7 @@
 """What an environment really holds, read from its files."""
 
 import json
+import re
 import subprocess
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -54,6 +55,19 @@ class Installed:
         stems = ("/".join(parts[:length]) for length in range(len(parts), 0, -1))
         files = (stem + ending for stem in stems for ending in ("/__init__.py", ".py"))
         return next(filter(None, map(self._owners.get, files)), None)
+
+    def dependencies(self, name: str) -> set[str]:
+        """Those that are installed, under any extra or marker."""
+        texts = self._distributions[name].requires or ()
+        named: set[str] = {canonicalize_name(re.split(r"[^\w.-]", text)[0]) for text in texts}
+        return named & self._distributions.keys()
+
+    def defines(self, name: str, symbol: str) -> bool:
+        """Whether it has a top-level function or class of that name."""
+        definition = re.compile(rf"\n(?:def|class) {re.escape(symbol)}\b".encode())
+        code = (file for file in self.files(name) if file.endswith(".py") and "test" not in file)
+        paths = (Path(str(self._distributions[name].locate_file(file))) for file in code)
+        return any(path.is_file() and definition.search(path.read_bytes()) for path in paths)
 
     def main_module(self, name: str) -> str | None:
         """The module named like the distribution, else the one that holds most of its code."""

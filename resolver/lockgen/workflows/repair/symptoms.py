@@ -1,7 +1,8 @@
 """What a failure says about itself."""
 
+import builtins
 import re
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from lockgen.values.text import one_line
 from lockgen.verify.installed import Installed
 from lockgen.verify.ladder import STEPS, Failure
 
+_TRACEBACK = "Traceback (most recent call last):"
+_DIRECT_CAUSE = "The above exception was the direct cause of the following exception:"
+_MOST_DEFINERS = 3
 _FRAME = re.compile(r'File "([^"\n]+)", line (\d+)')
 _EXCEPTION = re.compile(
     r"^(?:\w+\.)*[A-Z]\w*(?:Error|Exception|Failure|Warning|Exit|Found)\b.*", re.M
@@ -89,6 +93,7 @@ def read_symptom(failure: Failure, installed: Installed | None) -> Symptom:
         culprit = _BUILD.search(output)
         named: tuple[str, ...] = (canonicalize_name(culprit[1]),) if culprit else ()
         return Symptom(failure, culprit[0] if culprit else failure.summary, named=named)
+    output = _cause_last(output)
     stated = _AFTER_FRAMES.findall(output) or _EXCEPTION.findall(output)
     stacks = "(most recent call first)" in output
     error = stated[-1] if stated and not stacks else failure.summary
@@ -107,10 +112,32 @@ def read_symptom(failure: Failure, installed: Installed | None) -> Symptom:
     for file, _ in places[-1:]:
         with suppress(OSError), open(file, errors="replace") as source:
             remarks += " ".join(re.findall(r"^\s*(?:from|import) ([\w.]+)", source.read(), re.M))
-    named = _packages_in(message[:2000], installed)
+    callers = [frame.owner for frame in frames if frame.owner][-1:]
+    named = (*_packages_in(message[:2000], installed), *_definers(error, callers, installed))
     if failure.package:
         remarks += f" {failure.package}"
-    return Symptom(failure, error, frames, named, _packages_in(remarks, installed))
+    return Symptom(
+        failure, error, frames, tuple(dict.fromkeys(named)), _packages_in(remarks, installed)
+    )
+
+
+def _cause_last(output: str) -> str:
+    """`raise ... from` prints the real error first. Put it last, where call order has it."""
+    head, mark, rest = output.partition(_TRACEBACK)
+    return head + "\n".join(reversed((mark + rest).split(_DIRECT_CAUSE)))
+
+
+def _definers(error: str, callers: Sequence[str], installed: Installed) -> list[str]:
+    """A changed signature fails in the caller, so the callee's package is in no frame."""
+    symbol = re.search(
+        r"(\w+)(?:\.\w+)?\(\) (?:got|missing|takes)|'(\w+)' (?:object )?has no attr", error
+    )
+    name = symbol and (symbol[1] or symbol[2])
+    if not name or name.startswith("__") or hasattr(builtins, name):
+        return []
+    nearby = {n for caller in callers for n in installed.dependencies(caller)} - {*callers}
+    found = [each for each in sorted(nearby) if installed.defines(each, name)]
+    return found if len(found) <= _MOST_DEFINERS else []
 
 
 def _packages_in(text: str, installed: Installed) -> tuple[str, ...]:

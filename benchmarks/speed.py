@@ -114,7 +114,7 @@ def commands(case: Case, folder: Path, index_url: str) -> Iterator[tuple[str, li
         "--python-platform",
         "x86_64-manylinux_2_28",
     ]
-    uv = [find_uv_bin(), "--no-config", "pip", "compile", "--generate-hashes", *machine]
+    uv = [find_uv_bin(), "--no-config", "pip", "compile", *machine]
     yield "uv", [*uv, "--exclude-newer", case.as_of, "-o", "out/requirements.txt", *common]
     # pip-compile locks only for the Python it runs on.
     if case.python == "{}.{}".format(*sys.version_info):

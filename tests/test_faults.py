@@ -249,3 +249,15 @@ def test_a_damaged_or_newer_record_is_refused_by_line(project, locked):
     assert "lockgen.json:2: not valid JSON" in project.run(code=2).stderr
     project.write("lockfiles/linux/lockgen.json", json.dumps({"format": 2}))
     assert "from a newer lockgen" in project.run(code=2).stderr
+
+
+def test_a_trickle_is_cut_short(index, project, locked):
+    def trickle(request):
+        request.reply(200, b"", {**JSON, "Content-Length": 10**6})
+        for _ in range(2000):
+            request.wfile.write(b" ")
+            time.sleep(0.01)
+        return True
+
+    index.interfere = trickle
+    assert "timed out" in project.run("-U", code=3, LOCKGEN_TIMEOUT="0.1").stderr

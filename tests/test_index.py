@@ -1,9 +1,15 @@
 """The index client, source releases and the cache."""
 
+import contextlib
+import io
 import random
+import zipfile
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from lockgen.index.zips import Malformed, TooExpansive, Zip
 from support.distributions import core_metadata, wheel
 
 LINUX_312 = "cp312-cp312-manylinux_2_17_x86_64"
@@ -133,3 +139,29 @@ def test_an_unavoidable_old_pin_is_pointed_out(index, project):
     index.add("tracker 0.4", day="2018-01-01")
     index.add("tracker 14.0", "vanished")
     assert "tracker 0.4 (2018-01-01) is years behind 14.0" in project.lock("tracker").stdout
+
+
+@given(
+    st.dictionaries(st.text("abc/.-", min_size=1), st.binary(), min_size=1),
+    st.sampled_from([zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED]),
+    st.booleans(),
+    st.integers(0, 10**4),
+)
+def test_the_zip_reader_agrees_with_zipfile(members, method, zip64, damaged_byte):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", method) as archive:
+        archive.comment = b"made by a test"
+        for name, content in members.items():
+            with archive.open(name, "w", force_zip64=zip64) as member:
+                member.write(content)
+    data = bytearray(buffer.getvalue())
+
+    def read(name):
+        return Zip("test", len(data), lambda start, end: bytes(data[start:end])).member(name)
+
+    assert {name: read(name) for name in members} == members
+    assert read("absent") is None
+    data[damaged_byte % len(data)] ^= 0xFF
+    for name, content in members.items():
+        with contextlib.suppress(Malformed, TooExpansive):
+            assert read(name) in (content, None)

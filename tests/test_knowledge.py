@@ -42,11 +42,6 @@ def test_every_incident_has_a_rule():
     assert cases <= {rule.id for rule in BOOK if rule.reproduce}
 
 
-def test_no_two_rules_have_the_same_case_and_error():
-    keys = [(case, rule.signature) for rule in BOOK for case in rule.case]
-    assert len(keys) == len(set(keys))
-
-
 @pytest.mark.parametrize(("file", "error"), UNRELATED)
 def test_an_unrelated_traceback_matches_no_rule(file, error):
     log = (

@@ -46,6 +46,7 @@ def test_pins_stay_until_an_upgrade_is_asked_for(stack, project):
     assert "0 changes" in project.run("--target", "linux").stdout
     assert "speed 1.0 -> 2.0" in project.run("-P", "Speed").stdout
     assert project.pins()["other"] == "1.0"
+    assert "there is no sped in the lock" in project.run("-P", "sped").stdout
     project.run("-U")
     assert project.pins()["other"] == "2.0"
 

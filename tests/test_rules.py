@@ -125,6 +125,12 @@ def test_the_loader_is_strict(project, packages, extra, complaint):
     assert complaint in project.run("rules", "list", code=2).stderr
 
 
+def test_a_duplicate_rule_is_rejected(project):
+    project.rule("first", "a<2")
+    project.rule("second", "a<2")
+    assert "is a duplicate of first" in project.run("rules", "list", code=2).stderr
+
+
 def test_list_and_show(project):
     project.rule("mine", "a")
     listed = {rule["id"] for rule in json.loads(project.run("rules", "list", "--json").stdout)}

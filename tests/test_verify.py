@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import signal
 import time
 from pathlib import Path
@@ -216,3 +217,21 @@ def test_a_slowed_run_is_refused_even_after_the_pins_moved(app, project, job_res
     job_result["throughput"][0]["samples_per_second"] = 60
     slow = project.write("second.json", json.dumps(job_result))
     assert "slow" in project.run("verify", "--record", slow, LOCK, code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("code", "advisory", "trainer", "resume"),
+    [
+        (None, False, True, True),
+        (None, True, True, False),
+        ("import transformers; Trainer().train(resume_from_checkpoint=True)", False, True, True),
+        ("import transformers; Trainer().train()", False, True, False),
+        ("import lightning; lightning.Trainer()", False, False, False),
+    ],
+)
+def test_the_smoke_train_follows_the_users_code(app, project, code, advisory, trainer, resume):
+    if advisory:
+        project.rule("resuming", "app", extra='uses = ["resume_from_checkpoint"]')
+    project.lock("app", *(["--code", project.write("train.py", code)] if code else []))
+    facts = runpy.run_path(project.folder / LOCK / "smoke_train.py")["LOCK"]
+    assert (facts["trainer"], facts["resume"]) == (trainer, resume)

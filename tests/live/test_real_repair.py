@@ -1,5 +1,6 @@
 import pytest
 
+from lockgen.index.pip_config import default_index_url
 from support.project import REPOSITORY
 
 RULES = REPOSITORY / "knowledge/rules"
@@ -35,3 +36,19 @@ def test_the_bot_holds_back_what_breaks_and_ships_the_rest(real):
     assert "'EntryPoints' object has no attribute 'get'" in body
     assert "| `pytz` | `2022.1` | `2022.4` |" in body
     assert real.files() == before
+
+
+DRAG = "import time; time.perf_counter = lambda now=time.perf_counter: time.sleep(0.4) or now()\n"
+
+
+def test_the_bot_holds_back_a_slowdown(real, index):
+    index.add("drag 1.0")
+    index.add("bystander 1.0")
+    indexes = ["--index-url", index.url, "--extra-index-url", default_index_url()]
+    real.lock("torch==1.11.0\ndrag\nbystander", "--python", "3.7", *indexes)
+    index.add("drag 2.0", files={"drag.pth": DRAG})
+    index.add("bystander 2.0")
+    report = real.run("bot", "--dry-run", "--cooldown", 0).stdout
+    assert "Upgrade linux: bystander 1.0 -> 2.0" in report
+    assert "is slower than its baseline" in report
+    assert "| Throughput, in this run | Before | After |" in report

@@ -63,6 +63,7 @@ def main() -> NoReturn:
             raise
         code = _report(terminal, error)
     terminal.clear()
+    gc.freeze()
     sys.exit(code)
 
 

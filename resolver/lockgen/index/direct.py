@@ -12,7 +12,7 @@ from packaging.version import InvalidVersion, Version
 from lockgen.index.reader import Reader
 from lockgen.index.releases import FileFilter, located
 from lockgen.index.transport import Transport
-from lockgen.index.wheels import MAX_MEMBER_BYTES
+from lockgen.index.zips import MAX_MEMBER_BYTES
 from lockgen.inputs.links import Link, folder_files
 from lockgen.inputs.source_tree import is_telling, read_source_tree
 from lockgen.inputs.wishes import expand_variables, local_path, portable

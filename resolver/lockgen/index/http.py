@@ -2,6 +2,7 @@
 
 import os
 import ssl
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -113,17 +114,23 @@ class HttpClient:
         login, proxies = self._settings.get(_origin(url), lambda: self._settings_for(url))
         sent = {"User-Agent": "lockgen", "Accept-Encoding": "identity", **headers}
         request = requests.Request("GET", url, headers=sent, auth=login).prepare()
-        deadline = time.monotonic() + self._timeout * _TIMEOUTS_PER_REPLY
+        started = time.monotonic()
         with self._adapter.send(request, True, self._timeout, proxies=proxies) as response:
             declared = response.headers.get("content-length", "")
             if declared.isdecimal() and int(declared) > limit:
                 raise TooLarge(url, limit)
-            body = bytearray()
-            while chunk := response.raw.read1(2**20, decode_content=True):
-                body += chunk
-                if len(body) > limit:
-                    raise TooLarge(url, limit)
-                if time.monotonic() > deadline:
+            body, patience = bytearray(), self._timeout * _TIMEOUTS_PER_REPLY
+            trickle = threading.Timer(patience, response.raw.shutdown)
+            trickle.daemon = True
+            trickle.start()
+            try:
+                for chunk in response.raw.stream(2**22, decode_content=True):
+                    body += chunk
+                    if len(body) > limit:
+                        raise TooLarge(url, limit)
+            finally:
+                trickle.cancel()
+                if time.monotonic() - started > patience:
                     raise TimeoutError("timed out while the reply trickled in")
             return Reply(url, response.status_code, response.headers, bytes(body))
 

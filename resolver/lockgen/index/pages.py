@@ -25,7 +25,8 @@ class Page(msgspec.Struct, frozen=True):
     versions: dict[str, msgspec.Raw]
 
     def files(self, version: str) -> list[Artifact]:
-        return _FILES.decode(self.versions[version])
+        files = _FILES.decode(self.versions[version])
+        return [file for file in files if not file.is_wheel or _WHEEL.fullmatch(file.filename)]
 
 
 class _Hashes(msgspec.Struct, gc=False):
@@ -79,17 +80,25 @@ def page_for(project: str, base_url: str, files: Iterable[Artifact]) -> Page:
     """Files of other projects, and names that are no wheel or source release, are dropped."""
     prefix = re.compile("[-_.]+".join(map(re.escape, project.split("-"))) + "-", re.IGNORECASE)
     grouped: defaultdict[str, list[Artifact]] = defaultdict(list)
-    owners: dict[str, bool] = {}
+    versions: dict[str, str | None] = {}
     for file in files:
-        if wheel := _WHEEL.fullmatch(file.filename):
-            if wheel[1] not in owners:
-                owners[wheel[1]] = canonicalize_name(wheel[1]) == project
-            if owners[wheel[1]]:
-                grouped[wheel[2]].append(file)
-        elif (source := _SOURCE.fullmatch(file.filename)) and (name := prefix.match(source[1])):
-            grouped[source[1][name.end() :]].append(file)
+        # The wheels of one release share all but their tags, so each stem is looked at once.
+        name = file.filename
+        stem = name.rsplit("-", 3)[0] if name.endswith(".whl") else name
+        if stem not in versions:
+            versions[stem] = _version_in(name, project, prefix)
+        if version := versions[stem]:
+            grouped[version].append(file)
     encode = msgspec.msgpack.encode
     return Page(base_url, {text: msgspec.Raw(encode(found)) for text, found in grouped.items()})
+
+
+def _version_in(filename: str, project: str, prefix: re.Pattern[str]) -> str | None:
+    if wheel := _WHEEL.fullmatch(filename):
+        return wheel[2] if canonicalize_name(wheel[1]) == project else None
+    source = _SOURCE.fullmatch(filename)
+    name = source and prefix.match(source[1])
+    return source[1][name.end() :] if source and name else None
 
 
 class _Links(HTMLParser):

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 from lockgen.index.once import Once
 from lockgen.index.transport import Transport, file_path
+from lockgen.index.wheels import download, torch_build, wheel_metadata
+from lockgen.index.zips import Malformed
 from lockgen.values.cache import Cache
 from lockgen.values.declarations import Declaration, parse_core_metadata
 from lockgen.values.documents import decode
@@ -17,8 +19,6 @@ T = TypeVar("T")
 
 
 class Reader:
-    """The archive modules are imported late: a run from the cache never needs them."""
-
     def __init__(self, transport: Transport, cache: Cache) -> None:
         self._transport = transport
         self._cache = cache
@@ -59,21 +59,19 @@ class Reader:
         return value
 
     def _read_declaration(self, file: Artifact, subdirectory: str) -> Declaration:
-        from lockgen.index.sdists import telling_files
-        from lockgen.index.wheels import Malformed, download, wheel_metadata
-        from lockgen.inputs.source_tree import read_source_tree
-
         try:
             if file.is_wheel:
                 return parse_core_metadata(decode(wheel_metadata(self._transport, file)))
+            # Imported late, since most runs need neither.
+            from lockgen.index.sdists import telling_files
+            from lockgen.inputs.source_tree import read_source_tree
+
             content = download(self._transport, file)
             return read_source_tree(telling_files(file.filename, content, subdirectory))
         except Malformed as error:
             return Declaration(broken=str(error))
 
     def _read_torch_build(self, file: Artifact) -> list[TorchBuild]:
-        from lockgen.index.wheels import Malformed, torch_build
-
         try:
             build = torch_build(self._transport, file) if file.is_wheel else None
         except Malformed as error:
@@ -81,8 +79,6 @@ class Reader:
         return [build] if build else []
 
     def _read_sha256(self, file: Artifact) -> str:
-        from lockgen.index.wheels import download
-
         if path := file_path(file.url):
             with path.open("rb") as content:
                 return hashlib.file_digest(content, "sha256").hexdigest()

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO
 
-from lockgen.index.wheels import Malformed, read_limited
+from lockgen.index.zips import MAX_MEMBER_BYTES, Malformed, TooExpansive
 from lockgen.inputs.source_tree import is_telling
 from lockgen.values.documents import decode
 from lockgen.values.errors import Inconclusive
@@ -36,7 +36,9 @@ def telling_files(filename: str, content: bytes, subdirectory: str = "") -> dict
             path = name.removeprefix("./").partition("/")[2]
             inner = path.removeprefix(prefix)
             if path.startswith(prefix) and is_telling(inner) and (member := opener()):
-                files[inner] = decode(read_limited(member, f"{path} in {filename}"))
+                if size > MAX_MEMBER_BYTES:
+                    raise TooExpansive(f"{path} in {filename}")
+                files[inner] = decode(member.read(size))
     except (
         tarfile.TarError,
         zipfile.BadZipFile,

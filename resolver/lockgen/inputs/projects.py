@@ -6,7 +6,7 @@ from subprocess import CalledProcessError
 from typing import Any
 
 import msgspec
-from packaging.utils import canonicalize_name
+from packaging.utils import NormalizedName, canonicalize_name
 
 from lockgen.inputs.links import folder_files
 from lockgen.inputs.requirements_file import RequirementsReader
@@ -21,6 +21,8 @@ from lockgen.values.requirements import parse_requirement, with_extras, without_
 from lockgen.values.text import one_line, without_credentials
 
 _ITSELF = "this-project"
+_Asked = dict[NormalizedName, bool]
+"""The extras or groups asked for, each marked once some input has it."""
 
 
 class _Project(msgspec.Struct, rename="kebab"):
@@ -48,13 +50,12 @@ class _Pyproject(msgspec.Struct, rename="kebab"):
 
 class ProjectReader:
     def __init__(
-        self, wishes: Wishes, interpreter: Interpreter, extras: Sequence[str], groups: Sequence[str]
+        self, wishes: Wishes, interpreter: Interpreter, extras: _Asked, groups: _Asked
     ) -> None:
         self._wishes = wishes
         self._interpreter = interpreter
-        self.extras = dict.fromkeys(map(canonicalize_name, extras), False)
-        self.groups = dict.fromkeys(map(canonicalize_name, groups), False)
-        """Those asked for, and whether some input had each."""
+        self._extras = extras
+        self._groups = groups
 
     def read(self, path: Path) -> None:
         text, pyproject = read_text(path), _Pyproject()
@@ -68,15 +69,15 @@ class ProjectReader:
                 f"needs Python {declaration.requires_python}, which the target does not have",
                 "choose another target, or pass --python",
             )
-        for extra in self.extras.keys() & map(canonicalize_name, declaration.extras):
-            self.extras[extra] = True
+        for extra in self._extras.keys() & map(canonicalize_name, declaration.extras):
+            self._extras[extra] = True
         groups = {canonicalize_name(n): g for n, g in pyproject.dependency_groups.items()}
         wanted = list(declaration.requires)
-        for group in [name for name in self.groups if name in groups]:
-            self.groups[group] = True
+        for group in [name for name in self._groups if name in groups]:
+            self._groups[group] = True
             wanted += _group_members(path, text, groups, (group,))
         uv = pyproject.tool.uv
-        selected = {*self.extras, *self.groups}
+        selected = {*self._extras, *self._groups}
         lines = [
             (_line_of(text, written), line)
             for written, needed in self._select(wanted, declaration.name)
@@ -92,7 +93,7 @@ class ProjectReader:
 
     def _declaration(self, path: Path, pyproject: _Pyproject) -> Declaration:
         project = pyproject.project
-        needed = {"dependencies", *(["optional-dependencies"] if self.extras else [])}
+        needed = {"dependencies", *(["optional-dependencies"] if self._extras else [])}
         if project and needed.isdisjoint(project.dynamic):
             optional = project.optional_dependencies
             extra = [under_conditions(each, name) for name in optional for each in optional[name]]
@@ -106,12 +107,12 @@ class ProjectReader:
                 return Declaration()
             raise BadInput(f"{portable(path)}:1: it has no [project] table")
         static = read_source_tree(files)
-        lacks_extra = self.extras.keys() - set(map(canonicalize_name, static.extras))
+        lacks_extra = self._extras.keys() - set(map(canonicalize_name, static.extras))
         return _build_metadata(path) if static.assumed or lacks_extra else static
 
     def _select(self, requires: Sequence[str], own_name: str | None) -> list[tuple[str, str]]:
         """Each requirement that applies: as written, and without its marker."""
-        extras, chosen = ["", *self.extras], {}
+        extras, chosen = ["", *self._extras], {}
         for extra in extras:
             for written in requires:
                 try:

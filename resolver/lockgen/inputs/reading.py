@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
-from lockgen.inputs.projects import ProjectReader
 from lockgen.inputs.requirements_file import RequirementsReader
 from lockgen.inputs.settings import Settings
 from lockgen.inputs.wishes import Wishes
@@ -18,11 +18,14 @@ from lockgen.values.text import listed
 def read_inputs(settings: Settings, interpreter: Interpreter) -> Wishes:
     wishes = Wishes()
     reader = RequirementsReader(wishes)
-    projects = ProjectReader(wishes, interpreter, settings.extras, settings.groups)
+    extras = dict.fromkeys(map(canonicalize_name, settings.extras), False)
+    groups = dict.fromkeys(map(canonicalize_name, settings.groups), False)
     for path in map(Path, settings.inputs):
         try:
             if path.suffix == ".toml" or path.name in ("setup.py", "setup.cfg"):
-                projects.read(path)
+                from lockgen.inputs.projects import ProjectReader
+
+                ProjectReader(wishes, interpreter, extras, groups).read(path)
             elif path.suffix in (".yml", ".yaml"):
                 from lockgen.inputs.conda import read_environment
 
@@ -35,7 +38,7 @@ def read_inputs(settings: Settings, interpreter: Interpreter) -> Wishes:
                 reader.read(path)
         except BadInput as error:
             wishes.problems.append(error)
-    for kind, asked in (("extra", projects.extras), ("group", projects.groups)):
+    for kind, asked in (("extra", extras), ("group", groups)):
         missing = [name for name, found in asked.items() if not found]
         if missing and not wishes.problems:
             wishes.problems.append(BadInput(f"no input has the {kind} {listed(missing, 'or')}"))

@@ -106,6 +106,8 @@ class Lock(Strict, kw_only=True, frozen=True):
     rules: tuple[AppliedRule, ...]
     uses_trainer: bool = True
     """False where the user's code was given and never mentions the Trainer."""
+    uses_resume: bool = True
+    """False where that code never resumes, or an advisory already says that resuming fails."""
     evidence: Evidence
     baselines: tuple[Measurement, ...] = ()
     """The last GPU throughput for each hardware and workload. It outlives a change of pins."""

@@ -19,6 +19,7 @@ def smoke_facts(lock: Lock) -> dict[str, Any]:
         "target": lock.target.name,
         "gpu": lock.target.gpu,
         "trainer": lock.uses_trainer,
+        "resume": lock.uses_resume,
         "packages": {name: pin.version for name, pin in lock.pins.items()},
         "gpus": [{fact: getattr(gpu, fact) for fact in _GPU_FACTS} for gpu in known_gpus()],
         "baselines": [msgspec.structs.asdict(baseline) for baseline in lock.baselines],

@@ -219,12 +219,13 @@ def locked(package: str) -> bool:
 def chosen_workloads() -> List[Tuple[str, Workload]]:
     torch, transformers = locked("torch"), locked("transformers")
     trainer = LOCK.get("trainer", True)
+    trainer_name = "trainer" if LOCK.get("resume", True) else "trainer without resume"
     lightning = locked("lightning") or locked("pytorch-lightning")
     candidates: List[Tuple[str, Workload, bool]] = [
         ("torch", train_torch, torch),
         ("tokenizer", check_tokenizer, transformers),
         ("datasets", prepare_dataset, locked("datasets")),
-        ("trainer", train_with_trainer, torch and transformers and trainer),
+        (trainer_name, train_with_trainer, torch and transformers and trainer),
         ("transformers", train_without_trainer, torch and transformers and not trainer),
         ("peft", train_lora, torch and transformers and locked("peft")),
         ("lightning", train_lightning, torch and lightning),
@@ -483,16 +484,22 @@ def train_with_trainer(run: Run) -> Json:
     losses = [float(entry["loss"]) for entry in trainer.state.log_history if "loss" in entry]
     learned = check_learning("trainer", losses)
 
+    if LOCK.get("resume", True):
+        trainer = resumed_trainer(run)
+    score = trainer.evaluate()["eval_accuracy"]
+    expect(score >= 0.9, f"the trained model's accuracy is only {score:.2f}")
+    reload_bert(trainer.model)
+    return dict(learned, accuracy=score)
+
+
+def resumed_trainer(run: Run) -> Any:
     resumed = new_trainer(run)
     passes: List[None] = []
     resumed.model.register_forward_pre_hook(lambda module, inputs: passes.append(None))
     resumed.train(resume_from_checkpoint=f"trainer/checkpoint-{STEPS // 2}")
     expect(resumed.state.global_step == STEPS, "the resumed Trainer did not reach the last step")
     expect(len(passes) < STEPS, "the Trainer started over instead of resuming")
-    score = resumed.evaluate()["eval_accuracy"]
-    expect(score >= 0.9, f"the resumed model's accuracy is only {score:.2f}")
-    reload_bert(resumed.model)
-    return dict(learned, accuracy=score)
+    return resumed
 
 
 def train_lora(run: Run) -> Json:

@@ -63,8 +63,14 @@ class RuleBook:
                 f"there is already a rule called {rule.id}",
                 "rename the folder; to replace a built-in rule, name that one in --ignore-rule",
             )
+        for twin in (other for other in self if _substance(other) == _substance(rule)):
+            raise document.error("packages", f"this rule is a duplicate of {twin.id}")
         self._rules[rule.id] = rule
         self._folders[rule.id] = folder
+
+
+def _substance(rule: Rule) -> object:
+    return rule.case, rule.effect, rule.signature, rule.uses, rule.platforms, rule.gpu
 
 
 def _rule_in(document: Document) -> Rule:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from lockgen.lockfile.directory import edited_files
+from lockgen.lockfile.directory import SMOKE_TRAIN, edited_files
 from lockgen.lockfile.record import Lock
 from lockgen.workflows.plan import Plan
 
@@ -47,5 +47,7 @@ def staleness(plan: Plan, fresh: Lock) -> Iterator[str]:
     for field in ("target", "requested", "overrides", "indexes"):
         if getattr(stored, field) != getattr(fresh, field):
             yield f"`{field}` in lockgen.json is out of date"
+    if not (plan.folder / SMOKE_TRAIN).is_file():
+        yield f"{SMOKE_TRAIN} is missing"
     for name in edited_files(plan.folder, stored):
         yield f"{name} is missing or was edited"

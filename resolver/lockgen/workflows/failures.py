@@ -18,6 +18,8 @@ def error_tail(output: str, lines: int = _TAIL_LINES) -> list[str]:
     """The end of the output, without the paths of an environment that is gone by now."""
     output = re.sub(r"""[^\s"'(]*/site-packages/""", "", output)
     output = re.sub(r"""[^\s"'(]*/environments/\w+/""", "", output)
+    # A progress bar redraws its line; only the last state is worth showing.
+    output = re.sub(r"(?m)^.*\r(?!$)", "", output)
     kept = [line.rstrip() for line in output.splitlines() if line.strip(" ^~")]
     printable = (
         "".join(c for c in line[:_LINE_WIDTH] if c.isprintable()) for line in kept[-lines:]

@@ -20,6 +20,8 @@ from lockgen.workflows.job import Job
 from lockgen.workflows.plan import Plan
 from lockgen.workflows.recording import record
 
+UPGRADE_FLAG = "--upgrade-package"
+
 
 @dataclass(frozen=True)
 class Upgrades:
@@ -57,11 +59,9 @@ def request_for(plan: Plan, job: Job, upgrades: Upgrades) -> Request:
     _protect_inputs(plan, request)
     kept = _existing_pins(plan, request.interpreter, upgrades.seed)
     try:
-        wanted = [
-            Demand(parse_requirement(text), "--upgrade-package") for text in upgrades.packages
-        ]
+        wanted = [Demand(parse_requirement(text), UPGRADE_FLAG) for text in upgrades.packages]
     except ValueError as error:
-        raise BadInput(f"--upgrade-package: {error}") from error
+        raise BadInput(f"{UPGRADE_FLAG}: {error}") from error
     moving = {demand.name for demand in wanted}
     if upgrades.everything:
         # The image's own version is still preferred, unless the lock had already left it behind.

@@ -13,6 +13,7 @@ from lockgen.values.requirements import Demand, without_marker
 from lockgen.workflows.job import DEFAULT_STACK, Job
 from lockgen.workflows.plan import Plan, recordable
 
+_RESUME_NAMES = ("resume_from_checkpoint", "get_last_checkpoint")
 _TRAINER_NAMES = (
     "transformers.*Trainer",
     "*TrainingArguments",
@@ -43,12 +44,19 @@ def record(plan: Plan, job: Job, solution: Solution) -> Lock:
         },
         rules=tuple(_applied_rules(deeds)),
         uses_trainer=job.names is None or mentions(job.names, _TRAINER_NAMES),
+        uses_resume=_tries_resuming(job, deeds),
         evidence=Evidence(level="resolved", digest=""),
         baselines=previous.baselines if previous else (),
     )
     if previous and (previous.digest, previous.target) == (lock.digest, lock.target):
         return lock.with_evidence(previous.evidence)
     return lock.resolved_only()
+
+
+def _tries_resuming(job: Job, deeds: list[tuple[Clause, str, str]]) -> bool:
+    if job.names is not None:
+        return mentions(job.names, _RESUME_NAMES)
+    return not any(_RESUME_NAMES[0] in c.rule.uses for c, _, _ in deeds if not c.binding)
 
 
 def _pin(job: Job, solution: Solution, release: Release, rules: set[str]) -> Pin:

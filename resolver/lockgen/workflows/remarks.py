@@ -9,12 +9,16 @@ from lockgen.solver.solve import Solution
 from lockgen.targets.target import Target
 from lockgen.values.text import listed
 from lockgen.workflows.job import Job
+from lockgen.workflows.locking import UPGRADE_FLAG
 
 
 def remarks(job: Job, solution: Solution, lock: Lock) -> list[str]:
+    limits = solution.problem.request.constraints
+    absent = sorted({d.name for d in limits if d.source == UPGRADE_FLAG} - lock.pins.keys())
     return [
         *end_of_life(lock.target),
         *job.wishes.notes,
+        *(f"there is no {name} in the lock to upgrade" for name in absent),
         *_held_back(solution),
         *_about_pins(job, solution),
         *_about_installing(lock),

@@ -59,7 +59,7 @@ class ProjectReader:
 
     def read(self, path: Path) -> None:
         text, pyproject = read_text(path), _Pyproject()
-        if path.suffix == ".toml":
+        if path.suffix.lower() == ".toml":
             document = Document(path)
             pyproject = document.convert(document.data, _Pyproject)
         declaration = self._declaration(path, pyproject)

@@ -22,11 +22,11 @@ def read_inputs(settings: Settings, interpreter: Interpreter) -> Wishes:
     groups = dict.fromkeys(map(canonicalize_name, settings.groups), False)
     for path in map(Path, settings.inputs):
         try:
-            if path.suffix == ".toml" or path.name in ("setup.py", "setup.cfg"):
+            if path.suffix.lower() == ".toml" or path.name in ("setup.py", "setup.cfg"):
                 from lockgen.inputs.projects import ProjectReader
 
                 ProjectReader(wishes, interpreter, extras, groups).read(path)
-            elif path.suffix in (".yml", ".yaml"):
+            elif path.suffix.lower() in (".yml", ".yaml"):
                 from lockgen.inputs.conda import read_environment
 
                 read_environment(path, wishes)

@@ -1,8 +1,8 @@
 """A complete search: propagate, decide, and learn a new nogood from every conflict."""
 
 import heapq
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from itertools import chain
 from typing import NamedTuple
 
 from lockgen.solver.nogoods import ABSENT, Assignment, Derived, Nogood, package_of
@@ -33,7 +33,7 @@ class LearningSearch:
         self._trail: list[_Step] = []
         self._history: defaultdict[str, list[_Step]] = defaultdict(list)
         self._decided: dict[str, int] = {}
-        self._learned: defaultdict[str, list[Nogood]] = defaultdict(list)
+        self._watched: defaultdict[str, list[Nogood]] = defaultdict(list)
         self._unchecked: list[Nogood] = []
         self._nogoods_seen = 0
         self._waiting: list[tuple[tuple[float, ...], str]] = []
@@ -60,8 +60,16 @@ class LearningSearch:
         step = _Step(len(self._trail), variable, states, len(self._decided), reason)
         self._trail.append(step)
         self._history[variable].append(step)
-        self._unchecked += chain(self._problem.about[variable], self._learned[variable])
+        # Only a term that now holds can bring a nogood closer to occurring.
+        watched = self._watched[variable]
+        if step.level == 0:
+            watched[:] = [nogood for nogood in watched if nogood.terms[variable] & states]
+        self._unchecked += [n for n in watched if n.terms[variable] & states == states]
         self._enqueue(variable)
+
+    def _watch(self, nogood: Nogood) -> None:
+        for variable in nogood.terms:
+            self._watched[variable].append(nogood)
 
     def _undo_to(self, level: int) -> None:
         while self._trail and self._trail[-1].level > level:
@@ -72,7 +80,9 @@ class LearningSearch:
             self._enqueue(step.variable)
 
     def _propagate(self) -> None:
-        self._unchecked += reversed(self._problem.nogoods[self._nogoods_seen :])
+        for fresh in reversed(self._problem.nogoods[self._nogoods_seen :]):
+            self._watch(fresh)
+            self._unchecked.append(fresh)
         self._nogoods_seen = len(self._problem.nogoods)
         while self._unchecked:
             nogood = self._unchecked.pop()
@@ -103,8 +113,7 @@ class LearningSearch:
             level = earlier[-1].level if earlier else 0
             if latest.reason is None or level < latest.level:
                 if nogood is not conflict:
-                    for variable in nogood.terms:
-                        self._learned[variable].append(nogood)
+                    self._watch(nogood)
                 self._undo_to(level)
                 return nogood
             nogood = self._resolvent(nogood, latest.reason, latest.variable)
@@ -112,7 +121,8 @@ class LearningSearch:
 
     def _satisfier(self, term: tuple[str, int]) -> _Step:
         variable, forbidden = term
-        return next(step for step in self._history[variable] if not step.states & ~forbidden)
+        history = self._history[variable]
+        return history[bisect_left(history, True, key=lambda step: not step.states & ~forbidden)]
 
     def _resolvent(self, first: Nogood, second: Nogood, pivot: str) -> Nogood:
         terms = dict(first.terms)

@@ -1,6 +1,6 @@
 """Which releases may be used, and which of them is preferred."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 
 from packaging.version import Version
@@ -41,10 +41,14 @@ class Policy:
     def best(self, name: str, allowed: Sequence[Version]) -> Release | None:
         """`allowed` is newest first."""
         favourite = self.favourite(name)
-        if favourite is not None and favourite in allowed:
-            for release in self.usable(name, [allowed[allowed.index(favourite)]]):
-                return release
-        candidates = self.usable(name, self._ordered(name, allowed))
+        kept = [version for version in allowed if version == favourite] if favourite else []
+        return next(self.usable(name, kept), None) or self.best_new(
+            name, self.usable(name, allowed)
+        )
+
+    def best_new(self, name: str, usable: Iterable[Release]) -> Release | None:
+        """For a package with no favourite left. It draws no further on `usable` than it must."""
+        candidates = self._ordered(name, usable)
         first = next(candidates, None)
         if first and first.needs_build and name not in self._request.near:
             wheel = _near_wheel(first, candidates)
@@ -52,19 +56,23 @@ class Policy:
                 return wheel
         return first
 
-    def usable(self, name: str, versions: Sequence[Version]) -> Iterator[Release]:
+    def usable(self, name: str, versions: Iterable[Version]) -> Iterator[Release]:
         releases = (self._catalog.release(name, version) for version in versions)
         return (release for release in releases if self.obstacle(release) is None)
 
-    def _ordered(self, name: str, allowed: Sequence[Version]) -> Sequence[Version]:
+    def _ordered(self, name: str, releases: Iterable[Release]) -> Iterator[Release]:
         if anchor := self._request.near.get(name):
             every = self._catalog.versions(name)
             rank = {version: index for index, version in enumerate(every)}
             centre = sum(version > anchor for version in every)
-            allowed = sorted(allowed, key=lambda version: abs(rank[version] - centre))
-        if self._request.pre:
-            return allowed
-        return sorted(allowed, key=lambda version: version.is_prerelease)
+            releases = sorted(releases, key=lambda release: abs(rank[release.version] - centre))
+        prereleases = []
+        for release in releases:
+            if release.version.is_prerelease and not self._request.pre:
+                prereleases.append(release)
+            else:
+                yield release
+        yield from prereleases
 
     def _pinned_by_user(self, release: Release) -> bool:
         pins = self._request.exact_pins.get(release.name, ())

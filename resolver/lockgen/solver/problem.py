@@ -1,7 +1,7 @@
 """A request as nogoods, written out only as far as the search walks."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from packaging.requirements import Requirement
@@ -25,7 +25,8 @@ from lockgen.solver.request import Catalog, Request
 from lockgen.values.errors import Inconclusive
 from lockgen.values.releases import Obstacle, Release
 
-_MAX_LOOKAHEAD = 32
+_MAX_LOOKAHEAD = 48
+_TRIES_IN_RANGE = 4
 _NO_CHOICE, _UPGRADED, _KEPT, _FREE = range(4)
 
 Term = tuple[str, int]
@@ -47,6 +48,7 @@ class Problem:
         self._first_seen: dict[str, float] = {}
         self._matches: dict[tuple[str, str], int] = {}
         self._expanded: set[tuple[str, int]] = set()
+        self._hopeless: defaultdict[str, int] = defaultdict(int)
         self._tried: Counter[str] = Counter()
         self._limits: defaultdict[str, list[tuple[Requirement, Cause]]] = defaultdict(list)
         self._dormant: defaultdict[str, list[Clause]] = defaultdict(list)
@@ -98,8 +100,23 @@ class Problem:
         """The preferred state among these, or 0 where none is usable."""
         if variable != package_of(variable):
             return states & WANTED
-        best = self.policy.best(variable, self.versions_in(variable, states))
-        return self._states[variable][best.version] if best else 0
+        known, favourite = self._states[variable], self.policy.favourite(variable)
+        kept = states & known.get(favourite, 0) if favourite else 0
+        best = next(self._usable(variable, kept), None)
+        best = best or self.policy.best_new(variable, self._usable(variable, states))
+        return known[best.version] if best else 0
+
+    def _usable(self, name: str, states: int) -> Iterator[Release]:
+        """Newest first, and lazily: a package can have thousands of releases."""
+        states &= ~(ABSENT | self._hopeless[name])
+        while states:
+            state = states & -states
+            states ^= state
+            release = self.release(name, state)
+            if self.policy.obstacle(release):
+                self._hopeless[name] |= state
+            else:
+                yield release
 
     def rule_out(self, name: str, states: int) -> None:
         self._add([(name, states)], Unusable(name, states))
@@ -120,7 +137,7 @@ class Problem:
             return True
         self._expanded.add((variable, chosen))
         if not extra:
-            self._count_try(name, others & ~state)
+            self._count_try(name, state, others)
         metadata = self.catalog.metadata(release)
         if metadata.obstacle:
             self.rejected[name][release.version] = metadata.obstacle
@@ -219,7 +236,7 @@ class Problem:
             for variable in telling:
                 self.about[variable].append(nogood)
 
-    def _count_try(self, name: str, others: int) -> None:
+    def _count_try(self, name: str, state: int, others: int) -> None:
         self._tried[name] += 1
         if len(self._expanded) > self.request.effort:
             worst, tries = self._tried.most_common(1)[0]
@@ -230,6 +247,8 @@ class Problem:
         tries = self._tried[name]
         if tries > 1 and name not in self.request.near:
             # One refusal tends to be followed by more, so read ahead in growing batches.
-            upcoming = self.policy.usable(name, self.versions_in(name, others))
+            # After a few, look past what is allowed now: a parent walking back will allow more.
+            older = self._every_state[name] & -(state << 1)
+            upcoming = self._usable(name, older if tries > _TRIES_IN_RANGE else older & others)
             stable = (release for release in upcoming if not release.version.is_prerelease)
             self.catalog.expect(list(islice(stable, min(2 * tries, _MAX_LOOKAHEAD))))

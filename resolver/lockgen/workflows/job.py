@@ -74,6 +74,8 @@ class Job:
             pre=settings.pre or wishes.pre,
         )
         self._workers = Workers()
+        if context.offline:
+            self._workers.close()  # with no latency to hide, guessing is only a cost
         self.catalog = IndexCatalog(
             target,
             self.sources.finder,

@@ -18,6 +18,7 @@ def remarks(job: Job, solution: Solution, lock: Lock) -> list[str]:
     return [
         *end_of_life(lock.target),
         *job.wishes.notes,
+        *([] if lock.pins else ["the inputs ask for nothing on this target"]),
         *(f"there is no {name} in the lock to upgrade" for name in absent),
         *_held_back(solution),
         *_about_pins(job, solution),

@@ -119,6 +119,7 @@ def test_redirects_carry_no_credentials_to_another_host(index, other_index, proj
         (b"<html>Please log in</html>", JSON, "not a valid index page"),
         (b"", {"Content-Type": "text/html"}, "not a valid index page"),
         (b'<html><a href="lib-1.0.tar.gz">x</a><a hre', {}, "not a valid index page"),
+        (b'<html><a href="/sso">Please log in</a></html>', {}, "not a valid index page"),
         (b"\x89PNG", {"Content-Type": "image/png"}, "not an index page"),
         (b"", {**JSON, "Content-Length": 2**30}, "over the limit of 128 MB"),
     ],
@@ -249,6 +250,15 @@ def test_a_damaged_or_newer_record_is_refused_by_line(project, locked):
     assert "lockgen.json:2: not valid JSON" in project.run(code=2).stderr
     project.write("lockfiles/linux/lockgen.json", json.dumps({"format": 2}))
     assert "from a newer lockgen" in project.run(code=2).stderr
+
+
+def test_a_page_of_no_stated_length_that_ends_early(index, project, locked):
+    def hang_up(request):
+        request.close_connection = True
+        return request.wfile.write(b'HTTP/1.0 200 OK\r\n\r\n<body><a href="app-1.0.tar.gz">x</a>')
+
+    index.interfere = hang_up
+    assert "cut off" in project.run("-U", code=3).stderr
 
 
 def test_a_trickle_is_cut_short(index, project, locked):

@@ -11,22 +11,18 @@ from lockgen.cli.terminal import show, show_json
 from lockgen.rules.diagnosis import matching_rules
 from lockgen.rules.remedies import remedy
 from lockgen.rules.rule import Rule
-from lockgen.values.documents import MAX_INPUT_BYTES, decode, read_text
+from lockgen.values.documents import STDIN, read_text
 
 
 @click.command("diagnose")
-@click.argument("log", type=options.PATH, required=False)
+@click.argument("log", type=options.PATH, default=STDIN)
 @options.rule_folders
 @options.as_json
-def command(log: Path | None, rules: tuple[str, ...], as_json: bool) -> int:
+def command(log: Path, rules: tuple[str, ...], as_json: bool) -> int:
     """Name the rule behind a traceback or log, from LOG or stdin."""
-    if log and log != Path("-"):
-        text = read_text(log)
-    else:
-        if sys.stdin.isatty():
-            click.echo("Paste the log, then press Ctrl-D.", err=True)
-        text = decode(sys.stdin.buffer.read()[-MAX_INPUT_BYTES:])
-    found = matching_rules(rule_book(rules), text)
+    if log == STDIN and sys.stdin.isatty():
+        click.echo("Paste the log, then press Ctrl-D.", err=True)
+    found = matching_rules(rule_book(rules), read_text(log))
     if as_json:
         facts = [(r, {"id": r.id, "reason": r.reason, "source": r.source}) for r in found]
         show_json({"matches": [each | {"fixes": _fixes(rule)} for rule, each in facts]})

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from functools import cache
 
 import msgspec
+from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from lockgen.index.once import Once
 from lockgen.index.pages import Page, page_for, parse_listing
 from lockgen.index.transport import Reply, Transport, file_path, succeeded
 from lockgen.values.cache import Cache
+from lockgen.values.documents import decode
 from lockgen.values.errors import BadInput, Inconclusive
 from lockgen.values.releases import Artifact
 from lockgen.values.text import without_credentials
@@ -97,6 +99,8 @@ class Finder:
             fresh = _Stored(None, forbidden=True)
         else:
             page = page_for(name, *_parse(succeeded(reply)))
+            if not page.versions and _is_about_something_else(reply, name):
+                raise Inconclusive(f"{reply.url} is not a valid index page: it lists no {name}")
             fresh = _Stored(page, _expiry(reply), reply.headers.get("etag"))
         self._cache.put("pages", url, fresh)
         return fresh
@@ -133,7 +137,20 @@ def _parse(reply: Reply) -> tuple[str, list[Artifact]]:
     content_type = reply.headers.get("content-type", "text/html")
     if "json" not in content_type and "html" not in content_type:
         raise Inconclusive(f"{reply.url} is not an index page: its type is {content_type}")
+    unmeasured = not any(
+        header in reply.headers for header in ("content-length", "transfer-encoding")
+    )
+    if unmeasured and b"<body" in reply.body and b"</body" not in reply.body:
+        raise Inconclusive(f"cannot fetch {reply.url}: the page was cut off")
     return parse_listing(reply.url, content_type, reply.body)
+
+
+def _is_about_something_else(reply: Reply, name: str) -> bool:
+    """A proxy's login or error page, served with status 200, is not an empty listing."""
+    if "json" in reply.headers.get("content-type", ""):
+        return False
+    words = re.sub(r"<[^<>]*>", " ", decode(reply.body)).strip()
+    return bool(words) and name not in canonicalize_name(words)
 
 
 def _expiry(reply: Reply) -> float:

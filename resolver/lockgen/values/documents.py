@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,7 +12,7 @@ import msgspec
 from lockgen.values.errors import BadInput
 
 MAX_INPUT_BYTES = 64 * 2**20
-KNOWLEDGE_PACKAGE = "lockgen_knowledge"
+STDIN = Path("-")
 
 T = TypeVar("T")
 
@@ -21,7 +22,7 @@ class Strict(msgspec.Struct, forbid_unknown_fields=True, frozen=True, omit_defau
 
 
 def knowledge_path(name: str) -> Path:
-    return Path(__import__(KNOWLEDGE_PACKAGE).__path__[0], name)
+    return Path(import_module("lockgen_knowledge").__path__[0], name)
 
 
 def decode(data: bytes) -> str:
@@ -29,8 +30,9 @@ def decode(data: bytes) -> str:
 
 
 def read_text(path: Path) -> str:
+    """`-` is standard input."""
     try:
-        with path.open("rb") as file:
+        with open(0 if path == STDIN else path, "rb", closefd=path != STDIN) as file:
             data = file.read(MAX_INPUT_BYTES + 1)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from error

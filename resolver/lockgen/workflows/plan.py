@@ -59,6 +59,7 @@ def make_plan(flags: Settings, output: Path | None = None, forget: tuple[str, ..
         settings, story = msgspec.structs.replace(settings, inputs=(DEFAULT_INPUT,)), DEFAULT_INPUT
     elif target.stack:
         story = f"the target's default stack ({', '.join(target.stack)})"
+        story += ", not requirements.txt," if Path("requirements.txt").is_file() else ""
     else:
         raise BadInput(
             f"nothing to lock: there is no {DEFAULT_INPUT}, and {name} has no default stack",

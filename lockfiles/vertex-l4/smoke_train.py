@@ -258,6 +258,9 @@ ROWS = 64
 BATCH = 16
 STEPS = 40
 SEED = 0
+# Older transformers releases lack the interfaces that the workloads use.
+OLDEST_TOKENIZER = (3, 1)
+OLDEST_TRAINER = (4, 3)
 
 
 class Run:
@@ -285,13 +288,15 @@ class Run:
 Workload = Callable[[Run], Json]
 
 
-def locked(package: str) -> bool:
-    return package in LOCK.get("packages", {})
+def locked(package: str, since: Tuple[int, ...] = ()) -> bool:
+    packages = LOCK.get("packages", {})
+    numbers = tuple(int(n) for n in re.findall(r"\d+", packages.get(package) or "")[:2])
+    return package in packages and (not numbers or numbers >= since)
 
 
 def chosen_workloads() -> List[Tuple[str, Workload]]:
-    torch, transformers = locked("torch"), locked("transformers")
-    trainer = LOCK.get("trainer", True)
+    torch, transformers = locked("torch"), locked("transformers", since=OLDEST_TOKENIZER)
+    trainer = LOCK.get("trainer", True) and locked("transformers", since=OLDEST_TRAINER)
     trainer_name = "trainer" if LOCK.get("resume", True) else "trainer without resume"
     lightning = locked("lightning") or locked("pytorch-lightning")
     candidates: List[Tuple[str, Workload, bool]] = [
@@ -436,7 +441,7 @@ def prepare_dataset(run: Run) -> Json:
     else:  # The first releases download their CSV reader.
         dataset = datasets.Dataset.from_dict({"text": texts, "labels": labels})
     run.beat()
-    tokenizer = load_tokenizer() if locked("transformers") else None
+    tokenizer = load_tokenizer() if locked("transformers", OLDEST_TOKENIZER) else None
     dataset = dataset.map(
         encode,
         fn_kwargs={"tokenizer": tokenizer},
@@ -489,7 +494,7 @@ def fit_reviews(run: Run, model: Any) -> Json:
     rows, collator = encoded_reviews(run)
     loader = torch.utils.data.DataLoader(rows, BATCH, collate_fn=collator)
     batches = [{name: part.to(run.device) for name, part in batch.items()} for batch in loader]
-    return fit(run, model.to(run.device), batches, lambda batch: model(**batch).loss)
+    return fit(run, model.to(run.device), batches, lambda batch: model(**batch)[0])
 
 
 def reload_bert(model: Any) -> None:

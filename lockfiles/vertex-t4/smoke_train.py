@@ -33,6 +33,7 @@ LOCK = {'digest': 'sha256:2a93be95a2b39006a216cc9880de038365b2dada42f64b176dddfe
  'target': 'vertex-t4',
  'gpu': 'T4',
  'trainer': True,
+ 'resume': True,
  'packages': {'accelerate': '0.20.3',
               'aiohttp': '3.8.6',
               'aiosignal': '1.3.1',
@@ -247,6 +248,9 @@ ROWS = 64
 BATCH = 16
 STEPS = 40
 SEED = 0
+# Older transformers releases lack the interfaces that the workloads use.
+OLDEST_TOKENIZER = (3, 1)
+OLDEST_TRAINER = (4, 3)
 
 
 class Run:
@@ -274,19 +278,22 @@ class Run:
 Workload = Callable[[Run], Json]
 
 
-def locked(package: str) -> bool:
-    return package in LOCK.get("packages", {})
+def locked(package: str, since: Tuple[int, ...] = ()) -> bool:
+    packages = LOCK.get("packages", {})
+    numbers = tuple(int(n) for n in re.findall(r"\d+", packages.get(package) or "")[:2])
+    return package in packages and (not numbers or numbers >= since)
 
 
 def chosen_workloads() -> List[Tuple[str, Workload]]:
-    torch, transformers = locked("torch"), locked("transformers")
-    trainer = LOCK.get("trainer", True)
+    torch, transformers = locked("torch"), locked("transformers", since=OLDEST_TOKENIZER)
+    trainer = LOCK.get("trainer", True) and locked("transformers", since=OLDEST_TRAINER)
+    trainer_name = "trainer" if LOCK.get("resume", True) else "trainer without resume"
     lightning = locked("lightning") or locked("pytorch-lightning")
     candidates: List[Tuple[str, Workload, bool]] = [
         ("torch", train_torch, torch),
         ("tokenizer", check_tokenizer, transformers),
         ("datasets", prepare_dataset, locked("datasets")),
-        ("trainer", train_with_trainer, torch and transformers and trainer),
+        (trainer_name, train_with_trainer, torch and transformers and trainer),
         ("transformers", train_without_trainer, torch and transformers and not trainer),
         ("peft", train_lora, torch and transformers and locked("peft")),
         ("lightning", train_lightning, torch and lightning),
@@ -424,7 +431,7 @@ def prepare_dataset(run: Run) -> Json:
     else:  # The first releases download their CSV reader.
         dataset = datasets.Dataset.from_dict({"text": texts, "labels": labels})
     run.beat()
-    tokenizer = load_tokenizer() if locked("transformers") else None
+    tokenizer = load_tokenizer() if locked("transformers", OLDEST_TOKENIZER) else None
     dataset = dataset.map(
         encode,
         fn_kwargs={"tokenizer": tokenizer},
@@ -477,7 +484,7 @@ def fit_reviews(run: Run, model: Any) -> Json:
     rows, collator = encoded_reviews(run)
     loader = torch.utils.data.DataLoader(rows, BATCH, collate_fn=collator)
     batches = [{name: part.to(run.device) for name, part in batch.items()} for batch in loader]
-    return fit(run, model.to(run.device), batches, lambda batch: model(**batch).loss)
+    return fit(run, model.to(run.device), batches, lambda batch: model(**batch)[0])
 
 
 def reload_bert(model: Any) -> None:
@@ -545,16 +552,22 @@ def train_with_trainer(run: Run) -> Json:
     losses = [float(entry["loss"]) for entry in trainer.state.log_history if "loss" in entry]
     learned = check_learning("trainer", losses)
 
+    if LOCK.get("resume", True):
+        trainer = resumed_trainer(run)
+    score = trainer.evaluate()["eval_accuracy"]
+    expect(score >= 0.9, f"the trained model's accuracy is only {score:.2f}")
+    reload_bert(trainer.model)
+    return dict(learned, accuracy=score)
+
+
+def resumed_trainer(run: Run) -> Any:
     resumed = new_trainer(run)
     passes: List[None] = []
     resumed.model.register_forward_pre_hook(lambda module, inputs: passes.append(None))
     resumed.train(resume_from_checkpoint=f"trainer/checkpoint-{STEPS // 2}")
     expect(resumed.state.global_step == STEPS, "the resumed Trainer did not reach the last step")
     expect(len(passes) < STEPS, "the Trainer started over instead of resuming")
-    score = resumed.evaluate()["eval_accuracy"]
-    expect(score >= 0.9, f"the resumed model's accuracy is only {score:.2f}")
-    reload_bert(resumed.model)
-    return dict(learned, accuracy=score)
+    return resumed
 
 
 def train_lora(run: Run) -> Json:

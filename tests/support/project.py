@@ -34,7 +34,7 @@ class Project:
     @classmethod
     def on_index(cls, folder, index):
         """Cut off from this machine's pip and uv settings, with `index` as pip's default."""
-        unwanted = ("PIP_", "UV_", "LOCKGEN_", "GITHUB_", "GIT_")
+        unwanted = ("PIP_", "UV_", "LOCKGEN_", "GITHUB_", "GIT_", "PYTHONDONTWRITEBYTECODE")
         environment = {k: v for k, v in os.environ.items() if not k.startswith(unwanted)}
         environment |= {
             "PIP_CONFIG_FILE": os.devnull,

@@ -112,6 +112,7 @@ def test_as_of_includes_that_day(index, project):
     index.add("app 2.0", day="2024-03-12")
     project.lock("app", "--as-of", "2024-03-11")
     assert project.pins() == {"app": "1.0"}
+    assert "pass a later --as-of" in project.lock("app", "--as-of", "2020-01-01", code=1).stderr
 
 
 def test_conflict_names_who_wants_what_and_keeps_the_lock(index, project):

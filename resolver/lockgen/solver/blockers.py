@@ -8,7 +8,7 @@ from packaging.version import InvalidVersion, Version
 
 from lockgen.rules.scope import Clause
 from lockgen.solver.explain import explain
-from lockgen.solver.nogoods import Asked
+from lockgen.solver.nogoods import Asked, Unusable
 from lockgen.solver.request import Catalog, Request
 from lockgen.solver.solve import Conflict, Solution, solve
 from lockgen.values.errors import Inconclusive, Refusal
@@ -72,8 +72,22 @@ def _ways_out(request: Request, catalog: Catalog, conflict: Conflict) -> Iterato
     yield from changes
     if culprits and not changes:
         yield "correct or remove " + listed((f"{d} ({d.place})" for d in culprits), "or")
+    if not changes:
+        yield from dict.fromkeys(_wider_settings(conflict))
     for rule_id in sorted({c.rule.id for c in conflict.causes if isinstance(c, Clause)}):
         yield f"if it cannot affect you, pass --ignore-rule {rule_id}"
+
+
+def _wider_settings(conflict: Conflict) -> Iterator[str]:
+    """Where one setting rules out every release of a package, the fault may lie with it."""
+    problem = conflict.problem
+    for name in sorted({cause.name for cause in conflict.causes if isinstance(cause, Unusable)}):
+        releases = (problem.catalog.release(name, v) for v in problem.catalog.versions(name))
+        kinds = {obstacle and obstacle.kind for obstacle in map(problem.obstacle, releases)}
+        if kinds == {"date"}:
+            yield f"pass a later --as-of, or --find-links to a place that has an older {name}"
+        elif kinds <= {"python", "files", "date"}:
+            yield f"choose a target or --python that {name} supports"
 
 
 def _nearest(request: Request, catalog: Catalog, demand: Demand) -> str | None:

@@ -46,7 +46,9 @@ def _lockgen() -> None:
 
 
 def main() -> NoReturn:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Also where a shell started this in the background, with SIGINT ignored.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     # A run is short and makes many small objects, so eager collection only costs time.
     gc.set_threshold(200_000)
     terminal = Terminal()

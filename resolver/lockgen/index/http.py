@@ -131,7 +131,7 @@ class HttpClient:
             finally:
                 trickle.cancel()
                 if time.monotonic() - started > patience:
-                    raise TimeoutError("timed out while the reply trickled in")
+                    raise TimeoutError("timed out while the reply trickled in") from None
             return Reply(url, response.status_code, response.headers, bytes(body))
 
     def _settings_for(self, url: str) -> tuple[tuple[str, str] | None, dict[str, str]]:
@@ -157,7 +157,7 @@ def _retry_after(reply: Reply) -> float:
 
 
 def _root_cause(error: BaseException) -> str:
-    while inner := error.__cause__ or error.__context__:
+    while inner := error.__cause__ or (None if error.__suppress_context__ else error.__context__):
         error = inner
     if "IncompleteRead" in type(error).__name__:
         return "the reply was cut off"

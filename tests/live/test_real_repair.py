@@ -38,15 +38,16 @@ def test_the_bot_holds_back_what_breaks_and_ships_the_rest(real):
     assert real.files() == before
 
 
-DRAG = "import time; time.perf_counter = lambda now=time.perf_counter: time.sleep(0.4) or now()\n"
+# A clock that ticks once a reading stands in for slowness, so no real timing decides the test.
+CLOCK = "import itertools, time; time.perf_counter = itertools.count(0, {}).__next__\n".format
 
 
 def test_the_bot_holds_back_a_slowdown(real, index):
-    index.add("drag 1.0")
+    index.add("drag 1.0", files={"drag.pth": CLOCK(0.1)})
     index.add("bystander 1.0")
     indexes = ["--index-url", index.url, "--extra-index-url", default_index_url()]
     real.lock("torch==1.11.0\ndrag\nbystander", "--python", "3.7", *indexes)
-    index.add("drag 2.0", files={"drag.pth": DRAG})
+    index.add("drag 2.0", files={"drag.pth": CLOCK(0.2)})
     index.add("bystander 2.0")
     report = real.run("bot", "--dry-run", "--cooldown", 0).stdout
     assert "Upgrade linux: bystander 1.0 -> 2.0" in report

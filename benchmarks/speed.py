@@ -27,7 +27,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support.index import Index
 
 AS_OF = "2026-12-20"
-PIP_COMPILE_SECONDS = 240
+PIP_COMPILE_SECONDS = 60
 
 
 @dataclass
@@ -115,6 +115,8 @@ def commands(case: Case, folder: Path, index_url: str) -> Iterator[tuple[str, li
         "x86_64-manylinux_2_28",
     ]
     uv = [find_uv_bin(), "--no-config", "pip", "compile", *machine]
+    # Spares uv a search for that Python, which would count against it.
+    uv += ["--python", sys.executable]
     yield "uv", [*uv, "--exclude-newer", case.as_of, "-o", "out/requirements.txt", *common]
     # pip-compile locks only for the Python it runs on.
     if case.python == "{}.{}".format(*sys.version_info):

@@ -20,7 +20,7 @@ from urllib.parse import urlsplit
 from pip._internal.models.index import PyPI
 from uv import find_uv_bin
 
-from lockgen.index.pip_config import default_index_url
+from lockgen.system.pip_config import default_index_url
 
 CLOSED = "http://127.0.0.1:9"
 ONLY_THE_INDEX = {

@@ -22,11 +22,11 @@ from typing import Any
 
 from uv import find_uv_bin
 
+from lockgen.model.progress import Progress
+from lockgen.system.cache import default_cache_dir
+from lockgen.system.process import scrubbed_environment
 from lockgen.targets.target import Target
-from lockgen.values.cache import default_cache_dir
-from lockgen.values.progress import Progress
 from lockgen.verify.interpreters import find_python
-from lockgen.verify.process import scrubbed_environment
 
 OFFLINE_BUILDS = {"CARGO_NET_OFFLINE": "true"}
 REPOSITORY = Path(__file__).resolve().parents[1]

@@ -21,7 +21,7 @@ from typing import Any
 import requests
 from uv import find_uv_bin
 
-from lockgen.index.pip_config import default_index_url
+from lockgen.system.pip_config import default_index_url
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support.index import Index

@@ -4,15 +4,13 @@ Run it with the Python of the environment to check. It exits with 0 or 1, and pr
 one line that starts with LOCKGEN_RESULT, which `lockgen verify --record` reads from a job's log.
 """
 
-# This file must run on Python 3.6, and import nothing beyond the standard library at the top.
-# Its parts, in order: gates, workloads, throughput, the worker process, and its supervisor.
+# Written by lockgen for one lock. It runs on Python 3.6, and needs only the locked packages.
 
 import argparse
 import contextlib
 import csv
 import faulthandler
 import glob
-import importlib
 import inspect
 import json
 import math
@@ -29,7 +27,12 @@ import time
 import traceback
 from typing import Any, Callable, Dict, Iterable, List, NamedTuple, Optional, Tuple
 
-LOCK = {'digest': 'sha256:c50006e8cdc5193bff8236be870b6705c7dea07ed317758da8d48e42aeb73573',
+# --- What every part shares: the lock, and the shape of a failure.
+
+MARKER = "LOCKGEN_RESULT "
+Json = Dict[str, Any]
+Failures = List[Dict[str, str]]
+LOCK: Json = {'digest': 'sha256:c50006e8cdc5193bff8236be870b6705c7dea07ed317758da8d48e42aeb73573',
  'target': 'sagemaker-v100',
  'gpu': 'V100',
  'trainer': True,
@@ -97,16 +100,6 @@ LOCK = {'digest': 'sha256:c50006e8cdc5193bff8236be870b6705c7dea07ed317758da8d48e
           {'name': 'RTX 5090', 'capability': 120, 'fp32_tflops': 104.8, 'fp16_tflops': 210.0}],
  'baselines': []}
 
-MARKER = "LOCKGEN_RESULT "
-Json = Dict[str, Any]
-Failures = List[Dict[str, str]]
-
-# Shares of the published peak. They are cautious guesses: no GPU has been measured against them.
-FLOOR_SHARES = {"fp32": 0.10, "fp16": 0.02, "bf16": 0.02}
-LEAST_TOLERANCE = 0.25
-SPREADS_TOLERATED = 3
-LEARNED_SHARE = 0.7
-
 
 class SmokeFailure(Exception):
     """Something went wrong that no package raised an error for."""
@@ -120,7 +113,32 @@ def failure(kind: str, message: str) -> Dict[str, str]:
     return {"kind": kind, "message": message}
 
 
-# Gates
+def say(text: str) -> None:
+    print(f"smoke_train: {text}", file=sys.stderr, flush=True)
+
+
+def write_whole(path: str, text: str) -> None:
+    """A reader sees the old text or the new, never a part."""
+    if os.path.exists(path) and not os.path.isfile(path):  # Such as /dev/null.
+        with open(path, "w") as file:
+            file.write(text)
+        return
+    draft = f"{path}.{os.getpid()}.tmp"
+    try:
+        with open(draft, "w") as file:
+            file.write(text)
+        os.replace(draft, path)
+    finally:
+        with contextlib.suppress(OSError):
+            os.remove(draft)
+
+
+# --- Gates: is this the right device, and is it fast enough?
+
+# Shares of the published peak. They are cautious guesses: no GPU has been measured against them.
+FLOOR_SHARES = {"fp32": 0.10, "fp16": 0.02, "bf16": 0.02}
+LEAST_TOLERANCE = 0.25
+SPREADS_TOLERATED = 3
 
 
 def gate_failures(
@@ -226,34 +244,14 @@ def baseline_findings(before: List[Json], after: List[Json]) -> List[Json]:
     return slower or [finding("slower-than-baseline", True, message)]
 
 
-def check_learning(what: str, losses: List[float]) -> Json:
-    for step, loss in enumerate(losses, 1):
-        if not math.isfinite(loss):
-            raise SmokeFailure("nan-loss", f"{what}: the loss is {loss} at step {step}")
-    first, last = losses[0], statistics.median(losses[-5:])
-    if last >= LEARNED_SHARE * first:
-        message = f"{what}: the loss did not fall ({first:.3f} to {last:.3f}, {len(losses)} steps)"
-        raise SmokeFailure("loss-not-falling", message)
-    return {"steps": len(losses), "first_loss": round(first, 4), "last_loss": round(last, 4)}
+# --- What a workload works with: its state, and the checks on its outcome.
 
-
-def expect(condition: Any, message: str) -> None:
-    if not condition:
-        raise SmokeFailure("wrong-result", message)
-
-
-# Workloads
-
-SPECIAL_TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
-WORDS = (["bad", "dull", "poor", "slow", "weak"], ["good", "fine", "great", "quick", "strong"])
-VOCABULARY = SPECIAL_TOKENS + WORDS[0] + WORDS[1]
 ROWS = 64
 BATCH = 16
 STEPS = 40
 SEED = 0
-# Older transformers releases lack the interfaces that the workloads use.
-OLDEST_TOKENIZER = (3, 1)
-OLDEST_TRAINER = (4, 3)
+LEARNED_SHARE = 0.7
+RANKS = ["ddp-0", "ddp-1"]
 
 
 class Run:
@@ -281,36 +279,27 @@ class Run:
 Workload = Callable[[Run], Json]
 
 
-def locked(package: str, since: Tuple[int, ...] = ()) -> bool:
-    packages = LOCK.get("packages", {})
-    numbers = tuple(int(n) for n in re.findall(r"\d+", packages.get(package) or "")[:2])
-    return package in packages and (not numbers or numbers >= since)
+def locked(package: str) -> bool:
+    return package in LOCK["packages"]
 
 
-def chosen_workloads() -> List[Tuple[str, Workload]]:
-    torch, transformers = locked("torch"), locked("transformers", since=OLDEST_TOKENIZER)
-    trainer = LOCK.get("trainer", True) and locked("transformers", since=OLDEST_TRAINER)
-    trainer_name = "trainer" if LOCK.get("resume", True) else "trainer without resume"
-    lightning = locked("lightning") or locked("pytorch-lightning")
-    candidates: List[Tuple[str, Workload, bool]] = [
-        ("torch", train_torch, torch),
-        ("tokenizer", check_tokenizer, transformers),
-        ("datasets", prepare_dataset, locked("datasets")),
-        (trainer_name, train_with_trainer, torch and transformers and trainer),
-        ("transformers", train_without_trainer, torch and transformers and not trainer),
-        ("peft", train_lora, torch and transformers and locked("peft")),
-        ("lightning", train_lightning, torch and lightning),
-        ("throughput", measure_throughput, torch),
-    ]
-    return [(name, workload) for name, workload, wanted in candidates if wanted]
+def check_learning(what: str, losses: List[float]) -> Json:
+    for step, loss in enumerate(losses, 1):
+        if not math.isfinite(loss):
+            raise SmokeFailure("nan-loss", f"{what}: the loss is {loss} at step {step}")
+    first, last = losses[0], statistics.median(losses[-5:])
+    if last >= LEARNED_SHARE * first:
+        message = f"{what}: the loss did not fall ({first:.3f} to {last:.3f}, {len(losses)} steps)"
+        raise SmokeFailure("loss-not-falling", message)
+    return {"steps": len(losses), "first_loss": round(first, 4), "last_loss": round(last, 4)}
 
 
-def reviews() -> Tuple[List[str], List[int]]:
-    """Texts whose every word gives the label away, so that any working stack learns them."""
-    chance = random.Random(SEED)
-    labels = [row % 2 for row in range(ROWS)]
-    return [" ".join(chance.choices(WORDS[n], k=chance.randint(5, 8))) for n in labels], labels
+def expect(condition: Any, message: str) -> None:
+    if not condition:
+        raise SmokeFailure("wrong-result", message)
 
+
+# --- Workload: a perceptron in plain torch.
 
 def points() -> Any:
     import torch
@@ -391,6 +380,20 @@ def train_torch(run: Run) -> Json:
     return learned
 
 
+# --- Workload: a transformers tokenizer, on made-up reviews.
+
+SPECIAL_TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+WORDS = (["bad", "dull", "poor", "slow", "weak"], ["good", "fine", "great", "quick", "strong"])
+VOCABULARY = SPECIAL_TOKENS + WORDS[0] + WORDS[1]
+
+
+def reviews() -> Tuple[List[str], List[int]]:
+    """Texts whose every word gives the label away, so that any working stack learns them."""
+    chance = random.Random(SEED)
+    labels = [row % 2 for row in range(ROWS)]
+    return [" ".join(chance.choices(WORDS[n], k=chance.randint(5, 8))) for n in labels], labels
+
+
 def load_tokenizer() -> Any:
     import transformers
 
@@ -417,6 +420,8 @@ def check_tokenizer(run: Run) -> Json:
     return {}
 
 
+# --- Workload: reading and mapping with datasets.
+
 def encode(batch: Any, tokenizer: Any) -> Any:
     if tokenizer is None:
         return {"input_ids": [list(map(VOCABULARY.index, text.split())) for text in batch["text"]]}
@@ -434,7 +439,8 @@ def prepare_dataset(run: Run) -> Json:
     else:  # The first releases download their CSV reader.
         dataset = datasets.Dataset.from_dict({"text": texts, "labels": labels})
     run.beat()
-    tokenizer = load_tokenizer() if locked("transformers", OLDEST_TOKENIZER) else None
+    passed = [workload["name"] for workload in run.state["workloads"]]
+    tokenizer = load_tokenizer() if "tokenizer" in passed else None
     dataset = dataset.map(
         encode,
         fn_kwargs={"tokenizer": tokenizer},
@@ -448,6 +454,16 @@ def prepare_dataset(run: Run) -> Json:
     run.dataset = dataset
     return {"rows": len(dataset)}
 
+
+# --- Calling an interface that differs between releases.
+
+def accepted(function: Any, **arguments: Any) -> Json:
+    """Drops the arguments that this release does not have."""
+    parameters = inspect.signature(function).parameters
+    return {name: value for name, value in arguments.items() if name in parameters}
+
+
+# --- Workload: a tiny BERT in a plain training loop.
 
 def encoded_reviews(run: Run) -> Tuple[Any, Any]:
     """The rows, and the collator that pads them into batches."""
@@ -505,11 +521,7 @@ def train_without_trainer(run: Run) -> Json:
     return learned
 
 
-def accepted(function: Any, **arguments: Any) -> Json:
-    """Drops the arguments that this release does not have."""
-    parameters = inspect.signature(function).parameters
-    return {name: value for name, value in arguments.items() if name in parameters}
-
+# --- Workload: transformers' Trainer.
 
 def accuracy(prediction: Any) -> Json:
     return {"accuracy": float((prediction.predictions.argmax(-1) == prediction.label_ids).mean())}
@@ -573,97 +585,7 @@ def resumed_trainer(run: Run) -> Any:
     return resumed
 
 
-def train_lora(run: Run) -> Json:
-    import peft
-
-    config = peft.LoraConfig(
-        task_type="SEQ_CLS", r=4, lora_alpha=16, lora_dropout=0.0, target_modules=["query", "value"]
-    )
-    model = peft.get_peft_model(tiny_bert(run), config)
-    learned = fit_reviews(run, model)
-    model.save_pretrained("adapter")
-    expect_same_weights(model, peft.PeftModel.from_pretrained(tiny_bert(run), "adapter"))
-    return learned
-
-
-def train_lightning(run: Run) -> Json:
-    import torch
-
-    package = "lightning.pytorch" if locked("lightning") else "pytorch_lightning"
-    lightning: Any = importlib.import_module(package)
-    losses: List[float] = []
-
-    class Classifier(lightning.LightningModule):
-        def __init__(self) -> None:
-            super().__init__()
-            self.layers = perceptron()
-
-        def training_step(self, batch: Any, batch_idx: int) -> Any:
-            loss = torch.nn.functional.cross_entropy(self.layers(batch[0]), batch[1])
-            losses.append(loss.item())
-            run.note_device(loss.device.type)
-            run.beat()
-            return loss
-
-        def validation_step(self, batch: Any, batch_idx: int) -> None:
-            self.log("accuracy", (self.layers(batch[0]).argmax(-1) == batch[1]).float().mean())
-
-        def configure_optimizers(self) -> Any:
-            return torch.optim.AdamW(self.parameters(), lr=5e-3)
-
-    settings = accepted(lightning.Trainer.__init__, enable_progress_bar=False)
-    settings = settings or {"progress_bar_refresh_rate": 0}
-    settings.update(
-        accepted(lightning.Trainer.__init__, gpus=int(run.device == "cuda"))
-        or {"accelerator": run.device, "devices": 1}
-    )
-    loader = torch.utils.data.DataLoader(points(), BATCH)
-    epochs = STEPS // len(loader)
-    trainer = lightning.Trainer(max_epochs=epochs, logger=False, **settings)
-    trainer.fit(Classifier(), loader, loader)
-    learned = check_learning("lightning", losses)
-
-    trainer.save_checkpoint("lightning.ckpt")
-    checkpoint = accepted(trainer.fit, ckpt_path="lightning.ckpt")
-    if not checkpoint:
-        settings.update(resume_from_checkpoint="lightning.ckpt")
-    resumed = lightning.Trainer(max_epochs=epochs + 2, logger=False, **settings)
-    resumed.fit(Classifier(), loader, loader, **checkpoint)
-    expect(STEPS < len(losses) < 2 * STEPS, "Lightning did not resume from its checkpoint")
-    return learned
-
-
-def train_ddp(run: Run) -> Json:
-    import torch
-    import torch.distributed as distributed
-
-    rank = RANKS.index(run.options.worker)
-    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    if gpus:
-        run.device = f"cuda:{rank % gpus}"
-        torch.cuda.set_device(run.device)
-    # NCCL refuses two ranks on one GPU.
-    backend = "nccl" if gpus >= len(RANKS) else "gloo"
-    meeting = "file://" + os.path.abspath("rendezvous")
-    distributed.init_process_group(backend, init_method=meeting, rank=rank, world_size=len(RANKS))
-    dataset = points()
-    model = torch.nn.parallel.DistributedDataParallel(
-        perceptron().to(run.device), device_ids=[rank % gpus] if gpus else None
-    )
-    sampler = torch.utils.data.DistributedSampler(dataset)
-    learned = fit_points(run, model, torch.utils.data.DataLoader(dataset, BATCH, sampler=sampler))
-    mine = torch.nn.utils.parameters_to_vector(model.parameters()).detach()
-    first = mine.clone()
-    distributed.broadcast(first, 0)
-    expect(torch.allclose(mine, first), "the ranks ended with different weights")
-    distributed.barrier()
-    del model  # It holds the process group, whose threads must end before the interpreter does.
-    distributed.destroy_process_group()
-    return dict(learned, backend=backend)
-
-
-# Throughput
-
+# --- Throughput: timing an encoder.
 
 class Size(NamedTuple):
     name: str
@@ -822,61 +744,38 @@ def measure_throughput(run: Run) -> Json:
     return {precision: time_training(run, size, precision) for precision in precisions}
 
 
-# The worker process
+# --- Workload: training in two processes.
 
-RANKS = ["ddp-0", "ddp-1"]
+def train_ddp(run: Run) -> Json:
+    import torch
+    import torch.distributed as distributed
 
-
-def say(text: str) -> None:
-    print(f"smoke_train: {text}", file=sys.stderr, flush=True)
-
-
-def write_whole(path: str, text: str) -> None:
-    """A reader sees the old text or the new, never a part."""
-    if os.path.exists(path) and not os.path.isfile(path):  # Such as /dev/null.
-        with open(path, "w") as file:
-            file.write(text)
-        return
-    draft = f"{path}.{os.getpid()}.tmp"
-    try:
-        with open(draft, "w") as file:
-            file.write(text)
-        os.replace(draft, path)
-    finally:
-        with contextlib.suppress(OSError):
-            os.remove(draft)
-
-
-def exception_news(stage: str, error: BaseException) -> Json:
-    if isinstance(error, SmokeFailure):
-        return {"failures": [failure(error.kind, str(error))]}
-    message = f"{stage}: {type(error).__name__}: {str(error).strip()}"
-    return {"failures": [failure("exception", message)], "traceback": traceback.format_exc()}
-
-
-def work(options: argparse.Namespace) -> int:
-    # These handlers are written in C, so they run even while a stuck thread holds the GIL.
-    faulthandler.enable()
-    faulthandler.register(signal.SIGUSR1, all_threads=True)
-    os.chdir(options.folder)
-    run = Run(options)
-    for name, workload in [("ddp", train_ddp)] if options.worker in RANKS else chosen_workloads():
-        say(f"running {name}")
-        run.beat(stage=name)
-        start = time.monotonic()
-        try:
-            details = workload(run)
-        except BaseException as error:
-            run.beat(**exception_news(name, error))
-            sys.stdout.flush()
-            os._exit(1)  # A broken package's threads must not hold up the report.
-        seconds = round(time.monotonic() - start, 1)
-        run.state["workloads"].append({"name": name, "ok": True, "seconds": seconds, **details})
-    run.beat(stage=None, finished=True)
-    return 0
+    rank = RANKS.index(run.options.worker)
+    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    if gpus:
+        run.device = f"cuda:{rank % gpus}"
+        torch.cuda.set_device(run.device)
+    # NCCL refuses two ranks on one GPU.
+    backend = "nccl" if gpus >= len(RANKS) else "gloo"
+    meeting = "file://" + os.path.abspath("rendezvous")
+    distributed.init_process_group(backend, init_method=meeting, rank=rank, world_size=len(RANKS))
+    dataset = points()
+    model = torch.nn.parallel.DistributedDataParallel(
+        perceptron().to(run.device), device_ids=[rank % gpus] if gpus else None
+    )
+    sampler = torch.utils.data.DistributedSampler(dataset)
+    learned = fit_points(run, model, torch.utils.data.DataLoader(dataset, BATCH, sampler=sampler))
+    mine = torch.nn.utils.parameters_to_vector(model.parameters()).detach()
+    first = mine.clone()
+    distributed.broadcast(first, 0)
+    expect(torch.allclose(mine, first), "the ranks ended with different weights")
+    distributed.barrier()
+    del model  # It holds the process group, whose threads must end before the interpreter does.
+    distributed.destroy_process_group()
+    return dict(learned, backend=backend)
 
 
-# The supervisor. It imports no locked package, so it outlives their hangs and crashes.
+# --- The supervisor. It imports no locked package, so it outlives their hangs and crashes.
 
 OFFLINE = {
     "AWS_EC2_METADATA_DISABLED": "true",
@@ -982,6 +881,39 @@ def supervise(names: List[str], options: argparse.Namespace) -> Json:
                     worker.wait(10)
 
 
+# --- The worker process, which runs the workloads.
+
+def exception_news(stage: str, error: BaseException) -> Json:
+    if isinstance(error, SmokeFailure):
+        return {"failures": [failure(error.kind, str(error))]}
+    message = f"{stage}: {type(error).__name__}: {str(error).strip()}"
+    return {"failures": [failure("exception", message)], "traceback": traceback.format_exc()}
+
+
+def work(options: argparse.Namespace, workloads: List[Tuple[str, Workload]]) -> int:
+    # These handlers are written in C, so they run even while a stuck thread holds the GIL.
+    faulthandler.enable()
+    faulthandler.register(signal.SIGUSR1, all_threads=True)
+    os.chdir(options.folder)
+    run = Run(options)
+    for name, workload in workloads:
+        say(f"running {name}")
+        run.beat(stage=name)
+        start = time.monotonic()
+        try:
+            details = workload(run)
+        except BaseException as error:
+            run.beat(**exception_news(name, error))
+            sys.stdout.flush()
+            os._exit(1)  # A broken package's threads must not hold up the report.
+        seconds = round(time.monotonic() - start, 1)
+        run.state["workloads"].append({"name": name, "ok": True, "seconds": seconds, **details})
+    run.beat(stage=None, finished=True)
+    return 0
+
+
+# --- The command line, and the result that it prints.
+
 def installed_versions() -> Dict[str, str]:
     """Read from the files, because Python 3.6 may have no library for it."""
     versions: Dict[str, str] = {}
@@ -1081,7 +1013,7 @@ def positive_seconds(text: str) -> float:
     return float(text)
 
 
-def main() -> int:
+def main(workloads: List[Tuple[str, Workload]], ddp_workloads: List[Tuple[str, Workload]]) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--allow-cpu", action="store_true", help="accept a run that is not on the GPU")
@@ -1099,8 +1031,22 @@ def main() -> int:
     add("--worker", help=argparse.SUPPRESS)
     add("--folder", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    return work(options) if options.worker else report(options)
+    if options.worker:
+        return work(options, ddp_workloads if options.worker in RANKS else workloads)
+    return report(options)
+
+
+WORKLOADS = [
+    ("torch", train_torch),
+    ("tokenizer", check_tokenizer),
+    ("datasets", prepare_dataset),
+    ("trainer", train_with_trainer),
+    ("throughput", measure_throughput),
+]
+DDP_WORKLOADS = [
+    ("ddp", train_ddp),
+]
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(WORKLOADS, DDP_WORKLOADS))

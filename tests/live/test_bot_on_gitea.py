@@ -1,4 +1,4 @@
-from lockgen.forges.connect import connect
+from lockgen.bot.forges.connect import connect
 from support.bot import BRANCH, Repository, play_the_whole_life
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from lockgen.index.pip_config import default_index_url
+from lockgen.system.pip_config import default_index_url
 from support.project import REPOSITORY
 
 RULES = REPOSITORY / "knowledge/rules"

@@ -4,15 +4,18 @@ import os
 import msgspec
 import pytest
 
-from lockgen.lockfile.smoke_train import MARKER
+from lockgen.lockfile.directory import read_lock
+from lockgen.lockfile.smoke_facts import smoke_facts
+from lockgen.lockfile.smoke_script import assemble
+from lockgen.model.progress import Progress
+from lockgen.smoke.results import MARKER
 from lockgen.targets.target import Target
-from lockgen.values.progress import Progress
 from lockgen.verify.interpreters import find_python
 from support.project import UV, Project
 
 # Each patch runs before the script's entry point, in the supervisor and in every worker.
 ENTRY = 'if __name__ == "__main__":'
-ONLY_TORCH = 'LOCK["packages"] = {"torch": "1.11.0"}\n'
+ONLY_TORCH = "del WORKLOADS[1:-1]\n"
 IN_WORKER = 'if "--worker" in sys.argv:\n    import torch\n    '
 NO_NETWORK = """
 import socket
@@ -48,9 +51,10 @@ def smoke(tmp_path_factory):
     project.call(UV, "venv", "-q", "-p", python, "env")
     pins = "lockfiles/vertex-t4/constraints.txt"
     project.call(UV, "pip", "install", "-q", "-p", "env/bin/python", "-r", pins)
-    source = project.read("lockfiles/vertex-t4/smoke_train.py")
+    facts = smoke_facts(read_lock(project.folder / "lockfiles/vertex-t4"))
 
-    def run(*arguments, patch="", code=0):
+    def run(*arguments, patch="", code=0, **changes):
+        source = assemble(facts | changes)
         project.write("smoke_train.py", source.replace(ENTRY, f"{patch}\n{ENTRY}"))
         done = project.call("env/bin/python", "smoke_train.py", *arguments, code=code)
         return json.loads(done.stdout.removeprefix(MARKER))
@@ -75,8 +79,8 @@ def test_the_vertex_stack_learns_offline(smoke):
 
 
 def test_a_plain_loop_stands_in_for_the_trainer(smoke):
-    patch = 'LOCK["trainer"] = False\nsys.modules["transformers.trainer"] = None'
-    assert "transformers" in names(smoke("--allow-cpu", patch=patch))
+    patch = 'sys.modules["transformers.trainer"] = None'
+    assert "transformers" in names(smoke("--allow-cpu", patch=patch, trainer=False))
 
 
 def test_a_cpu_fallback_fails_before_any_training(smoke):
@@ -86,12 +90,11 @@ def test_a_cpu_fallback_fails_before_any_training(smoke):
 
 def test_a_trainer_on_xla_fails(smoke):
     patch = (
-        'LOCK["packages"] = {"torch": "1.11.0", "transformers": "4.30.2"}\n'
         f"{IN_WORKER}import transformers\n"
         '    transformers.TrainingArguments.device = torch.device("xla")\n'
         "    find_device = lambda run: None"
     )
-    result = smoke(patch=patch, code=1)
+    result = smoke(patch=patch, code=1, packages={"torch": "1.11.0", "transformers": "4.30.2"})
     assert (kinds(result), result["device"]) == (["xla-device"], "xla")
 
 

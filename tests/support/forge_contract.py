@@ -2,8 +2,8 @@
 
 import pytest
 
-from lockgen.forges.connect import connect
-from lockgen.values.errors import BadInput, LockgenError
+from lockgen.bot.forges.connect import connect
+from lockgen.model.errors import BadInput, LockgenError
 from support.bot import GIT
 from support.project import Project
 

@@ -5,9 +5,9 @@ import shutil
 from pathlib import Path
 
 import rattler
+from filelock import FileLock
 
-from lockgen.values.atomic import exclusive
-from lockgen.values.cache import default_cache_dir
+from lockgen.system.cache import default_cache_dir
 
 
 def program(name, version):
@@ -18,7 +18,7 @@ def program(name, version):
     prefix = cache / "test-programs" / name
     prefix.mkdir(parents=True, exist_ok=True)
     finished = prefix / ".complete"
-    with exclusive(prefix):
+    with FileLock(f"{prefix}.lock"):
         if not finished.exists() or finished.read_text() != version:
             asyncio.run(_install(f"{name} {version}", prefix, cache / "conda"))
             finished.write_text(version)

@@ -1,17 +1,29 @@
 """A user's project folder, driven through the real command line."""
 
+import atexit
 import json
 import os
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import uv
 
+from support.launcher import Launcher
+
 REPOSITORY = Path(__file__).parents[2]
 SHARED = REPOSITORY.parent / "shared"
 UV = uv.find_uv_bin()
+COVERAGE = {name: value for name, value in os.environ.items() if name.startswith("COVERAGE_")}
+
+
+@cache
+def launcher():
+    started = Launcher()
+    atexit.register(started.close)
+    return started
 
 
 @dataclass
@@ -34,7 +46,15 @@ class Project:
     @classmethod
     def on_index(cls, folder, index):
         """Cut off from this machine's pip and uv settings, with `index` as pip's default."""
-        unwanted = ("PIP_", "UV_", "LOCKGEN_", "GITHUB_", "GIT_", "PYTHONDONTWRITEBYTECODE")
+        unwanted = (
+            "PIP_",
+            "UV_",
+            "LOCKGEN_",
+            "GITHUB_",
+            "GIT_",
+            "COVERAGE_",
+            "PYTHONDONTWRITEBYTECODE",
+        )
         environment = {k: v for k, v in os.environ.items() if not k.startswith(unwanted)}
         environment |= {
             "PIP_CONFIG_FILE": os.devnull,
@@ -69,8 +89,15 @@ class Project:
         assert code is None or result.code == code, result.text
         return result
 
-    def run(self, *arguments, **options):
-        result = self.call(sys.executable, "-m", "lockgen", *arguments, **options)
+    def run(self, *arguments, code=0, input=None, **variables):
+        if "LOCKGEN_TOKEN" in variables:
+            # What a process was started with stays readable in /proc, which a fork would not show.
+            command = sys.executable, "-m", "lockgen", *arguments
+            result = self.call(*command, code=code, input=input, **variables, **COVERAGE)
+        else:
+            environment = self.environment | variables
+            result = Result(*launcher().run(arguments, self.folder, environment, input))
+        assert code is None or result.code == code, result.text
         assert "bug in lockgen" not in result.text, result.text
         return result
 

@@ -1,27 +1,17 @@
 """`lockgen bot`."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
-
 import click
 
+from lockgen.bot.credentials import hide_token
+from lockgen.bot.prepare import UpgradeOptions
 from lockgen.cli import options
-from lockgen.cli.running import budget_from
+from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json
-from lockgen.forges.connect import connect
-from lockgen.inputs.wishes import portable
-from lockgen.values.errors import BadInput, LockgenError
-from lockgen.values.git import git
-from lockgen.values.text import one_line, without_credentials
-from lockgen.workflows.bot.checkout import current_branch, inside_a_copy, lock_folders, remote_url
-from lockgen.workflows.bot.credentials import has_token, hide_token, take_token
-from lockgen.workflows.bot.preparing import Orders, prepare
-from lockgen.workflows.bot.proposal import Proposal, load_proposals, save_proposals
-from lockgen.workflows.bot.publishing import Publisher
-from lockgen.workflows.bot.remote import Remote
+from lockgen.model.error_text import error_report
+from lockgen.model.errors import LockgenError
+from lockgen.model.text import one_line
+from lockgen.operations.bot import BotOptions, BotReport, ForgeOptions, run_bot
+from lockgen.system.context import Context
 
 
 @click.command("bot")
@@ -35,8 +25,9 @@ from lockgen.workflows.bot.remote import Remote
 )
 @click.option(
     "--cooldown",
+    "cooldown_days",
     type=click.IntRange(0, 36500),
-    default=7,
+    default=UpgradeOptions.cooldown_days,
     metavar="DAYS",
     help="A release's least age [7].",
 )
@@ -49,87 +40,36 @@ from lockgen.workflows.bot.remote import Remote
 @click.option("--api-url", metavar="URL", help="[from origin]")
 @click.option("--repo", metavar="OWNER/NAME", help="[from origin]")
 @click.option("--base", metavar="BRANCH", help="The pull requests' base [the current branch].")
-@options.cache
+@options.context
 @options.as_json
-def command(
-    dry_run: bool, save_to: Path | None, saved: tuple[Path, ...], as_json: bool, **given: Any
-) -> int:
+@options.settings
+@options.verification
+@options.gathered("upgrade", UpgradeOptions)
+@options.gathered("forge", ForgeOptions)
+@options.gathered("chosen", BotOptions)
+def command(chosen: BotOptions, context: Context, as_json: bool) -> int:
     """Open a pull request for each lock, with the upgrades that were shown to work."""
-    if saved and (save_to or dry_run):
+    if chosen.saved and not chosen.publishes:
         raise click.UsageError("--publish goes without --prepare and --dry-run")
-    if not saved:
+    if not chosen.saved:
         hide_token()
-    publishes = not (dry_run or save_to)
-    if publishes:
-        if not has_token():
-            raise BadInput(
-                "there is no token", "set LOCKGEN_TOKEN or GITHUB_TOKEN, or try --dry-run"
-            )
-        # A mistake in these should not wait for the end of a long verification.
-        connect(given["forge"], given["api_url"], given["repo"], remote_url(), "unused")
-    folders = [portable(folder) for folder in given["lock_dirs"]] or lock_folders()
-    if not folders:
-        raise BadInput(
-            "there is no lock under lockfiles/", "write one with `lockgen --target TARGET`"
-        )
-    if saved:
-        proposals = [proposal for path in saved for proposal in load_proposals(path)]
-    else:
-        proposals = _prepare(folders, given, committed=not dry_run)
-    if save_to:
-        save_proposals(save_to, proposals)
-    reports = [
-        {"folder": p.folder, "status": p.status, "title": p.title, "body": p.body}
-        for p in proposals
-    ]
-    codes = [proposal.exit_code for proposal in proposals]
-    if publishes:
-        with _publisher(given) as publisher:
-            for proposal, report in zip(proposals, reports, strict=True):
-                report["outcome"], code = _publish(publisher, proposal, folders)
-                codes.append(code)
+    reports = run_bot(ROOT, chosen, context)
     if as_json:
-        show_json(reports)
-    for report in [] if as_json else reports:
+        show_json(list(map(_fields, reports)))
+    for report in [] if as_json else map(_fields, reports):
         show(one_line(f"# {report['folder']}: {report['title']}"), "")
-        if not publishes or report["status"] != "upgrade":
+        if not chosen.publishes or report["status"] != "upgrade":
             show(report["body"])
-        show(*([report["outcome"]] if publishes else []))
+        if chosen.publishes:
+            show(report["outcome"])
+    codes = [report.proposal.exit_code for report in reports]
+    codes += [each.outcome.exit_code for each in reports if isinstance(each.outcome, LockgenError)]
     return min(filter(None, codes), default=0)
 
 
-def _prepare(folders: Sequence[str], given: dict[str, Any], *, committed: bool) -> list[Proposal]:
-    context = options.context_from(given)
-    orders = Orders(
-        options.settings_from(given),
-        given["cooldown"],
-        budget_from(given),
-        given["time_limit"],
-        given["require_gpu"],
-    )
-    proposals = []
-    for folder in folders:
-        with inside_a_copy(committed=committed):
-            proposals.append(prepare(folder, orders, context))
-    return proposals
-
-
-@contextmanager
-def _publisher(given: dict[str, Any]) -> Iterator[Publisher]:
-    url = remote_url()
-    forge = connect(given["forge"], given["api_url"], given["repo"], url, take_token())
-    base, prefix = given["base"] or current_branch(), git("rev-parse", "--show-prefix")
-    with TemporaryDirectory(prefix="lockgen-publish-") as scratch:
-        yield Publisher(forge, Remote(url, forge.git_login(url), Path(scratch)), base, prefix)
-
-
-def _publish(publisher: Publisher, proposal: Proposal, folders: Sequence[str]) -> tuple[str, int]:
-    if proposal.status == "failed":
-        return "no pull request was touched", 0
-    try:
-        if proposal.folder not in folders:
-            raise BadInput(f"{proposal.folder!r} is not one of this checkout's locks")
-        return publisher.publish(proposal), 0
-    except LockgenError as error:
-        hint = f"\nhint: {error.hint}" if error.hint else ""
-        return without_credentials(f"error: {error.message}{hint}"), error.exit_code
+def _fields(report: BotReport) -> dict[str, str]:
+    outcome = report.outcome
+    fields = {key: getattr(report.proposal, key) for key in ("folder", "status", "title", "body")}
+    if outcome is not None:
+        fields["outcome"] = outcome if isinstance(outcome, str) else error_report(outcome)
+    return fields

@@ -1,18 +1,13 @@
 """`lockgen check`."""
 
-from pathlib import Path
-from typing import Any
-
 import click
-import msgspec
 
 from lockgen.cli import options
+from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json
-from lockgen.inputs.settings import project_settings
-from lockgen.values.text import counted
-from lockgen.workflows.checking import check_pins
-from lockgen.workflows.job import Job
-from lockgen.workflows.plan import target_for
+from lockgen.model.text import counted
+from lockgen.operations.check import CheckOptions, check
+from lockgen.system.context import Context
 
 
 @click.command("check")
@@ -21,17 +16,14 @@ from lockgen.workflows.plan import target_for
 @options.rules
 @options.flag("--rules-only", help="Skip wheels and GPU fit, which need the index.")
 @options.indexes
-@options.cache
+@options.context
 @options.as_json
-def command(files: tuple[Path, ...], rules_only: bool, as_json: bool, **given: Any) -> int:
-    """Audit a freeze, compiled requirements, uv.lock or poetry.lock for a target."""
-    settings = options.settings_from(given).over(project_settings(Path()))
-    settings = msgspec.structs.replace(
-        settings, inputs=(), constraints=(), overrides=(), as_of=None
-    )
-    target = msgspec.structs.replace(target_for(settings), stack=())
-    with Job(settings, target, options.context_from(given)) as job:
-        findings = [f for path in files for f in check_pins(path, job, rules_only=rules_only)]
+@options.settings
+@options.gathered("chosen", CheckOptions)
+def command(chosen: CheckOptions, context: Context, as_json: bool) -> int:
+    """Check a freeze, compiled requirements, uv.lock or poetry.lock against a target."""
+    result = check(ROOT, chosen, context)
+    findings, target = result.findings, result.target
     problems = sum(finding.fatal for finding in findings)
     if as_json:
         show_json({"ok": not problems, "findings": findings})

@@ -10,10 +10,11 @@ from typing import Any
 import click
 
 from lockgen.cli import options
+from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import Terminal, show
-from lockgen.exports.export import DEFAULT_TIME_LIMIT, Choices
-from lockgen.values.atomic import replace_files
-from lockgen.workflows.exporting import FORMATS, export
+from lockgen.exports.export import DEFAULT_TIME_LIMIT, ExportOptions
+from lockgen.operations.export import FORMATS, export
+from lockgen.system.context import Context
 
 
 def _like(pattern: str, example: str) -> Callable[[click.Context, click.Parameter, Any], Any]:
@@ -63,16 +64,13 @@ def _like(pattern: str, example: str) -> Callable[[click.Context, click.Paramete
     callback=_like(r"s3://[\w.-]+(/[ -~]*)?", "s3://BUCKET/PREFIX"),
     help="Where SageMaker puts the job's output.",
 )
-@options.cache
-def command(format: str, **given: Any) -> None:
+@options.context
+@options.gathered("chosen", ExportOptions)
+def command(format: str, chosen: ExportOptions, context: Context) -> None:
     """Write a lock in another format, or as a job that smoke-trains it on the GPU."""
-    choices = Choices(**{name: given[name] for name in Choices.__dataclass_fields__})
-    output = None if choices.output == Path("-") else choices.output
-    choices = replace(choices, output=output)
-    result = export(format, choices, options.context_from(given))
-    if output:
-        replace_files(output.parent, {output.name: result.text})
-    else:
+    output = None if chosen.output == Path("-") else chosen.output
+    result = export(ROOT, format, replace(chosen, output=output), context)
+    if output is None:
         show(result.text.removesuffix("\n"))
     terminal = click.get_current_context().ensure_object(Terminal)
     for note in result.notes:

@@ -1,21 +1,22 @@
 """`lockgen lock`."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import click
 
 from lockgen.cli import options
+from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json
-from lockgen.lockfile.directory import write_lock
+from lockgen.inputs.settings import Settings
+from lockgen.lockfile.changes import changes
 from lockgen.lockfile.evidence import report_lines
-from lockgen.lockfile.record import Lock
-from lockgen.values.text import counted
-from lockgen.workflows.changes import changes, staleness
-from lockgen.workflows.job import Job
-from lockgen.workflows.locking import Upgrades, kept_links, make_lock, request_for
-from lockgen.workflows.plan import Plan, make_plan
-from lockgen.workflows.remarks import remarks
+from lockgen.model.text import counted
+from lockgen.operations.lock import LockOptions, LockResult, Staleness, check_lock, lock
+from lockgen.repair.budget import Budget
+from lockgen.session.upgrades import Upgrades
+from lockgen.system.context import Context
+from lockgen.verify.options import VerifyOptions
 
 
 @click.command("lock")
@@ -25,8 +26,8 @@ from lockgen.workflows.remarks import remarks
 @options.many("--extra", "extras", metavar="NAME", help="An extra of the project to include.")
 @options.many("--group", "groups", metavar="NAME", help="A dependency group to include.")
 @options.as_of
-@options.flag("-U", "--upgrade", help="Let every pin move.")
-@options.many("-P", "--upgrade-package", metavar="NAME", help="Let this pin move.")
+@options.flag("-U", "--upgrade", "everything", help="Let every pin move.")
+@options.many("-P", "--upgrade-package", "packages", metavar="NAME", help="Let this pin move.")
 @click.option(
     "--seed", type=options.PATH, help="Start from the pins of pip-compile, uv or a freeze."
 )
@@ -36,78 +37,91 @@ from lockgen.workflows.remarks import remarks
 @options.flag("--pre", help="Take pre-releases as readily as final ones.")
 @options.rules
 @options.indexes
-@options.cache
+@options.context
 @options.flag("--check", help="Write nothing; exit 1 if the lock is stale.")
 @options.flag("--verify", help="Install the lock and smoke-train it before writing it.")
 @options.running
 @options.flag("--repair", help="If verification fails, search for the smallest change that passes.")
 @options.budget
 @options.as_json
-def command(output: Path | None, check: bool, as_json: bool, **given: Any) -> int:
+@options.settings
+@options.verification
+@options.gathered("upgrades", Upgrades)
+def command(
+    flags: Settings,
+    output: Path | None,
+    upgrades: Upgrades,
+    check: bool,
+    verify: bool,
+    verification: VerifyOptions,
+    repair: bool,
+    budget: Budget,
+    context: Context,
+    as_json: bool,
+) -> int:
     """Resolve for a target and write a lock directory."""
-    verifies = any(given[flag] for flag in ("verify", "probe", "repair", "require_gpu", "ddp"))
-    upgrades = Upgrades(given["upgrade"], given["upgrade_package"], given["seed"])
-    forget: tuple[str, ...] = () if check else ("no_rules",)
-    if upgrades.everything or upgrades.packages:
-        forget += ("as_of",)
-    plan = make_plan(options.settings_from(given), output, forget)
-    context = options.context_from(given)
-    context.progress.say(f"Locking {plan.story} for {plan.target.summary()}")
-    with Job(plan.settings, plan.target, context, kept_links(plan, upgrades)) as job:
-        locked = make_lock(plan, job, request_for(plan, job, upgrades))
-        if check:
-            return _report_staleness(plan, locked.lock, as_json)
-        repair: dict[str, Any] = {}
-        if verifies:
-            # Imported late, to keep a plain lock quick.
-            from lockgen.cli.running import verified
-
-            locked, repair = verified(plan, job, locked, given)
-        notes = remarks(job, locked.solution, locked.lock)
-        write_lock(plan.folder, locked.lock)
-    _report(plan, locked.lock, notes, repair, as_json)
+    runs = verify or flags.probe or repair or verification.require_gpu or verification.ddp
+    chosen = LockOptions(
+        flags, output, upgrades, verification if runs else None, budget if repair else None
+    )
+    if check:
+        staleness = check_lock(ROOT, chosen, context)
+        _show_staleness(staleness, as_json)
+        return 1 if staleness.reasons else 0
+    result = lock(ROOT, chosen, context)
+    if as_json:
+        _show_as_json(result)
+    else:
+        show(*_summary(result))
     return 0
 
 
-def _report_staleness(plan: Plan, fresh: Lock, as_json: bool) -> int:
-    reasons = list(staleness(plan, fresh))
+def _show_staleness(staleness: Staleness, as_json: bool) -> None:
+    folder, reasons = staleness.folder, staleness.reasons
     if as_json:
         show_json({"stale": bool(reasons), "reasons": reasons})
     elif reasons:
-        show(f"{plan.folder} is stale:", *(f"  {reason}" for reason in reasons))
+        show(f"{folder} is stale:", *(f"  {reason}" for reason in reasons))
     else:
-        show(f"{plan.folder} is up to date.")
-    return 1 if reasons else 0
+        show(f"{folder} is up to date.")
 
 
-def _report(
-    plan: Plan, lock: Lock, notes: list[str], repair: dict[str, Any], as_json: bool
-) -> None:
-    moved = changes(plan.previous, lock)
-    if as_json:
-        pins = {name: pin.label for name, pin in lock.pins.items()}
-        report = {"folder": str(plan.folder), "pins": pins, "changes": moved, "rules": lock.rules}
-        show_json(report | {"notes": notes, "evidence": lock.evidence, "repair": repair or None})
-        return
-    headline = f"Locked {counted(len(lock.pins), 'package')} in {plan.folder}"
-    if plan.previous:
-        show(f"{headline}, {counted(len(moved), 'change')}", *(f"  {each}" for each in moved))
+def _show_as_json(result: LockResult) -> None:
+    show_json(
+        {
+            "folder": str(result.folder),
+            "pins": {name: pin.label for name, pin in result.lock.pins.items()},
+            "changes": changes(result.previous, result.lock),
+            "rules": result.lock.rules,
+            "notes": result.notes,
+            "evidence": result.lock.evidence,
+            "repair": result.repair,
+        }
+    )
+
+
+def _summary(result: LockResult) -> Iterator[str]:
+    pins = result.lock.pins
+    headline = f"Locked {counted(len(pins), 'package')} in {result.folder}"
+    if result.previous:
+        moved = changes(result.previous, result.lock)
+        yield f"{headline}, {counted(len(moved), 'change')}"
+        yield from (f"  {change}" for change in moved)
     else:
-        show(headline)
-        for name, pin in lock.pins.items():
+        yield headline
+        for name, pin in pins.items():
             if pin.requested:
-                show(
-                    f"  {name} {pin.label}" + (" (from the image)" if pin.origin == "image" else "")
-                )
-    for rule in lock.rules:
+                yield f"  {name} {pin.label}{' (from the image)' if pin.origin == 'image' else ''}"
+    for rule in result.lock.rules:
         if rule.effect == "advise":
-            show(f"advisory {rule.id}: {rule.did}")
+            yield f"advisory {rule.id}: {rule.did}"
         else:
-            show(f"rule {rule.id}: {rule.did}. {rule.reason}")
+            yield f"rule {rule.id}: {rule.did}. {rule.reason}"
         if rule.security:
-            show(f"  security: {rule.security}")
-    if repair:
-        show(f"Repaired in {repair['trials']} trials:", *(f"  {c}" for c in repair["changes"]))
-        show(*(f"  learned {folder}: commit it with the lock" for folder in repair["rules"]))
-    show(*(f"note: {note}" for note in notes))
-    show(*report_lines(lock.evidence))
+            yield f"  security: {rule.security}"
+    if repair := result.repair:
+        yield f"Repaired in {repair.trials} trials:"
+        yield from (f"  {change}" for change in repair.changes)
+        yield from (f"  learned {folder}: commit it with the lock" for folder in repair.rules)
+    yield from (f"note: {note}" for note in result.notes)
+    yield from report_lines(result.lock.evidence)

@@ -1,17 +1,18 @@
-"""The entry point, and the one place where errors become text."""
+"""The entry point: it picks the command, and turns any error into a report and an exit code."""
 
 import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
 import click
 
 from lockgen.cli.terminal import Terminal
-from lockgen.values.errors import Inconclusive, LockgenError
-from lockgen.values.text import without_credentials
+from lockgen.model.error_text import error_report
+from lockgen.model.errors import Inconclusive, LockgenError
 
 _COMMANDS = ("lock", "verify", "export", "check", "diagnose", "why", "targets", "rules", "bot")
 _INTERRUPTED = 130
@@ -65,8 +66,15 @@ def main() -> NoReturn:
             raise
         code = _report(terminal, error)
     terminal.clear()
-    gc.freeze()
-    sys.exit(code)
+    _exit(code)
+
+
+def _exit(code: int) -> NoReturn:
+    """Without the usual teardown: OpenSSL's crashes while a prefetching thread is still in TLS."""
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(code)
 
 
 def _report(terminal: Terminal, error: Exception) -> int:
@@ -75,7 +83,5 @@ def _report(terminal: Terminal, error: Exception) -> int:
     elif not isinstance(error, LockgenError):
         hint = "this is a bug in lockgen; LOCKGEN_DEBUG=1 shows where"
         error = Inconclusive(f"{type(error).__name__}: {error}", hint)
-    terminal.say(without_credentials(f"error: {error.message}"))
-    if error.hint:
-        terminal.say(without_credentials(f"hint: {error.hint}"))
+    terminal.say(error_report(error))
     return error.exit_code

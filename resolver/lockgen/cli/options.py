@@ -1,7 +1,9 @@
 """Options that several commands share, declared once."""
 
+import inspect
 from collections.abc import Callable
 from datetime import date, datetime
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +11,15 @@ import click
 
 from lockgen.cli.terminal import Terminal
 from lockgen.inputs.settings import Settings, project_settings
-from lockgen.values.cache import Cache, default_cache_dir
-from lockgen.workflows.sources import Context
+from lockgen.repair.budget import Budget
+from lockgen.system.cache import Cache, default_cache_dir
+from lockgen.system.context import Context
+from lockgen.verify.options import VerifyOptions
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path)
+# Relative, so that messages name files as the user typed them.
+ROOT = Path()
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -23,6 +29,27 @@ def together(*decorators: Decorator) -> Decorator:
         return command
 
     return decorate
+
+
+def gathered(name: str, build: Callable[..., object], *decorators: Decorator) -> Decorator:
+    """Options that reach the command as one typed value, made from those that `build` takes."""
+
+    def gather(command: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(command)
+        def call(**values: Any) -> Any:
+            taken = values.keys() & inspect.signature(build).parameters.keys()
+            built = build(**{key: values.pop(key) for key in taken})
+            return command(**values, **{name: built})
+
+        return call
+
+    return together(*decorators, gather)
+
+
+def _context(cache_dir: Path | None, offline: bool) -> Context:
+    folder = cache_dir or project_settings(ROOT).cache_dir or default_cache_dir()
+    terminal = click.get_current_context().ensure_object(Terminal)
+    return Context(Cache(Path(folder).expanduser().resolve()), terminal, offline)
 
 
 def many(*names: str, metavar: str, help: str) -> Decorator:
@@ -40,6 +67,8 @@ def _day(context: click.Context, parameter: click.Parameter, value: str | None) 
         raise click.BadParameter(f"{value!r} is not a date like 2024-03-11") from None
 
 
+settings = gathered("flags", Settings)
+verification = gathered("verification", VerifyOptions)
 as_json = flag("--json", "as_json", help="Print the report as JSON.")
 as_of = click.option(
     "--as-of",
@@ -74,7 +103,7 @@ indexes = together(
 time_limit = click.option(
     "--time-limit",
     type=click.FloatRange(min=0, min_open=True),
-    default=900,
+    default=VerifyOptions.time_limit,
     metavar="SECONDS",
     help="For each import, the smoke train and the probe [900].",
 )
@@ -85,25 +114,31 @@ running = together(
     flag("--ddp", help="Also train in two processes."),
     time_limit,
 )
-budget = together(
-    click.option("--repair-trials", type=click.IntRange(1), default=40, metavar="N", help="[40]"),
+budget = gathered(
+    "budget",
+    Budget,
     click.option(
-        "--repair-minutes", type=click.FloatRange(0), default=30, metavar="N", help="[30]"
+        "--repair-trials",
+        "trials",
+        type=click.IntRange(1),
+        default=Budget.trials,
+        metavar="N",
+        help="[40]",
+    ),
+    click.option(
+        "--repair-minutes",
+        "minutes",
+        type=click.FloatRange(0),
+        default=Budget.minutes,
+        metavar="N",
+        help="[30]",
     ),
 )
-cache = together(
+context = gathered(
+    "context",
+    _context,
     click.option(
         "--cache-dir", type=PATH, envvar="LOCKGEN_CACHE_DIR", help="Or LOCKGEN_CACHE_DIR."
     ),
     flag("--offline", help="Use only the cache."),
 )
-
-
-def settings_from(options: dict[str, Any]) -> Settings:
-    return Settings(**{k: v for k, v in options.items() if k in Settings.__struct_fields__})
-
-
-def context_from(options: dict[str, Any]) -> Context:
-    folder = options["cache_dir"] or project_settings(Path()).cache_dir or default_cache_dir()
-    terminal = click.get_current_context().ensure_object(Terminal)
-    return Context(Cache(Path(folder).expanduser().resolve()), terminal, options["offline"])

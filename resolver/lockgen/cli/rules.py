@@ -1,20 +1,14 @@
 """`lockgen rules`."""
 
-from pathlib import Path
-from typing import Any
-
 import click
 
 from lockgen.cli import options
+from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json, show_table
-from lockgen.inputs.settings import project_settings
-from lockgen.rules.loader import RuleBook
-from lockgen.values.documents import read_text
-from lockgen.values.errors import LockgenError
-
-
-def rule_book(folders: tuple[str, ...]) -> RuleBook:
-    return RuleBook(Path(), map(Path, folders or project_settings(Path()).rules))
+from lockgen.model.error_text import error_text
+from lockgen.operations.rules import ReplayOptions, replay_rules, rule_book
+from lockgen.system.context import Context
+from lockgen.system.documents import read_text
 
 
 @click.group("rules")
@@ -27,7 +21,7 @@ def command() -> None:
 @options.as_json
 def list_rules(rules: tuple[str, ...], as_json: bool) -> None:
     """List the built-in rules and the project's own."""
-    book = rule_book(rules)
+    book = rule_book(ROOT, rules)
     if as_json:
         show_json(list(book))
     else:
@@ -40,7 +34,7 @@ def list_rules(rules: tuple[str, ...], as_json: bool) -> None:
 @options.as_json
 def show_rule(rule_id: str, rules: tuple[str, ...], as_json: bool) -> None:
     """Print one rule."""
-    book = rule_book(rules)
+    book = rule_book(ROOT, rules)
     if as_json:
         show_json(book[rule_id])
     else:
@@ -52,23 +46,17 @@ def show_rule(rule_id: str, rules: tuple[str, ...], as_json: bool) -> None:
 @options.rule_folders
 @options.time_limit
 @options.indexes
-@options.cache
+@options.context
 @options.as_json
-def test_rules(rule_ids: tuple[str, ...], as_json: bool, **given: Any) -> int:
+@options.settings
+@options.verification
+@options.gathered("chosen", ReplayOptions)
+def test_rules(chosen: ReplayOptions, context: Context, as_json: bool) -> int:
     """Replay reproduced rules in real environments; all of them, with no ID."""
-    from lockgen.workflows.replaying import replay
-
-    book, context = rule_book(given.pop("rules")), options.context_from(given)
-    chosen = [book[rule_id] for rule_id in rule_ids] or [rule for rule in book if rule.reproduce]
-    indexes, codes, verdicts = options.settings_from(given), {0}, {}
-    for rule in chosen:
-        try:
-            replay(rule, book.folder(rule), indexes, given["time_limit"], context)
-        except LockgenError as error:
-            codes.add(error.exit_code)
-            verdicts[rule.id] = error.message
-        else:
-            verdicts[rule.id] = "ok"
+    codes, verdicts = {0}, {}
+    for rule, error in replay_rules(ROOT, chosen, context):
+        codes.add(error.exit_code if error else 0)
+        verdicts[rule.id] = error_text(error) if error else "ok"
         if not as_json:
             show(f"{rule.id}: {verdicts[rule.id]}")
     if as_json:

@@ -2,17 +2,18 @@
 
 import sys
 from pathlib import Path
-from typing import Any
 
 import click
 
 from lockgen.cli import options
+from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json, show_table
+from lockgen.inputs.settings import Settings
+from lockgen.operations.targets import CaptureOptions, built_in_targets, capture
+from lockgen.session.notes import end_of_life
+from lockgen.system.files import replace_files
 from lockgen.targets.capture import as_toml
-from lockgen.targets.loader import built_in_names, load_target
-from lockgen.values.atomic import replace_files
-from lockgen.workflows.capturing import capture
-from lockgen.workflows.remarks import end_of_life
+from lockgen.targets.loader import load_target
 
 
 @click.group("targets")
@@ -24,7 +25,7 @@ def command() -> None:
 @options.as_json
 def list_targets(as_json: bool) -> None:
     """List the built-in targets."""
-    targets = [load_target(name) for name in built_in_names()]
+    targets = built_in_targets()
     if as_json:
         show_json(targets)
         return
@@ -57,12 +58,18 @@ def show_target(name: str, as_json: bool) -> None:
 @options.machine
 @click.option("--interpreter", default=sys.executable, help="The Python to ask, with no FREEZE.")
 @click.option("-o", "--output", type=options.PATH, help="Write this file in place of stdout.")
+@options.settings
 def capture_target(
-    freeze: Path | None, name: str | None, interpreter: str, output: Path | None, **given: Any
+    freeze: Path | None,
+    name: str | None,
+    base: str | None,
+    flags: Settings,
+    interpreter: str,
+    output: Path | None,
 ) -> None:
     """Make a target from a `pip freeze` file, or from this machine."""
     name = name or (output.stem if output else "captured")
-    text = as_toml(capture(name, freeze, interpreter, given.pop("base"), given))
+    text = as_toml(capture(ROOT, CaptureOptions(name, freeze, interpreter, base, flags)))
     if output:
         replace_files(output.parent, {output.name: text})
     else:

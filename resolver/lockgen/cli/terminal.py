@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 import msgspec
 
-from lockgen.values.progress import Progress
+from lockgen.model.progress import Progress
 
 if TYPE_CHECKING:
     from rich.status import Status

@@ -1,23 +1,24 @@
 """`lockgen why`."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
 from lockgen.cli import options
+from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json
-from lockgen.workflows.why import why
+from lockgen.operations.why import why
+from lockgen.system.context import Context
 
 
 @click.command("why")
 @click.argument("package")
 @click.argument("lock_dir", type=options.PATH)
-@options.cache
+@options.context
 @options.as_json
-def command(package: str, lock_dir: Path, as_json: bool, **given: Any) -> None:
+def command(package: str, lock_dir: Path, context: Context, as_json: bool) -> None:
     """Say who needs a package, and what holds it back."""
-    answer = why(package, lock_dir, options.context_from(given))
+    answer = why(ROOT, package, lock_dir, context)
     if as_json:
         show_json(answer)
         return

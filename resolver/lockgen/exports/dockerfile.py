@@ -1,34 +1,34 @@
 """A Dockerfile that installs the lock, and runs the smoke train by default."""
 
 import json
-import os
 import posixpath
 import re
 from pathlib import Path
 from urllib.parse import quote
 
 from lockgen.exports import jobs
-from lockgen.exports.export import Choices, Export
+from lockgen.exports.export import Export, ExportOptions
 from lockgen.exports.images import DOCKER_ARCHITECTURES, choose_image
 from lockgen.exports.origins import index_urls, is_local, local_locations, variables
 from lockgen.lockfile.directory import REQUIREMENTS, SMOKE_TRAIN, project_of
 from lockgen.lockfile.record import Lock
-from lockgen.values.errors import BadInput
-from lockgen.values.text import listed, one_line
+from lockgen.model.errors import BadInput
+from lockgen.model.text import listed, one_line
+from lockgen.system.locations import relative
 
 _FOLDER = "/opt/lockgen"
 
 
-def dockerfile(lock: Lock, choices: Choices) -> Export:
+def dockerfile(lock: Lock, options: ExportOptions, root: Path) -> Export:
     target = lock.target
-    image, notes = choose_image(lock, choices)
-    context, inside, copied = choices.lock_dir, "", " ".join(jobs.FILES)
+    image, notes = choose_image(lock, options)
+    context, inside, copied = options.lock_dir, "", " ".join(jobs.FILES)
     if local_locations(lock):
-        context, inside = _project_context(lock, choices)
+        context, inside = _project_context(lock, root / options.lock_dir, root)
         copied = "."
         notes.append("the lock has local sources, so the whole project is copied into the image")
-    if not (choices.lock_dir / SMOKE_TRAIN).is_file():
-        notes.append(f"{choices.lock_dir} lacks {SMOKE_TRAIN}: lock again before you build")
+    if not (root / options.lock_dir / SMOKE_TRAIN).is_file():
+        notes.append(f"{options.lock_dir} lacks {SMOKE_TRAIN}: lock again before you build")
     install = jobs.install_arguments(lock, posixpath.join(inside, REQUIREMENTS))
     # Secret mounts keep a token out of the image's layers and history.
     secrets = variables(lock)
@@ -53,16 +53,16 @@ def dockerfile(lock: Lock, choices: Choices) -> Export:
     build = (
         *("docker", "build", f"--platform=linux/{DOCKER_ARCHITECTURES[target.architecture]}"),
         *(f"--secret=id={secret},env={secret}" for secret in secrets),
-        *("-t", name, "-f", choices.saved_as("Dockerfile"), str(context)),
+        *("-t", name, "-f", options.saved_as("Dockerfile"), str(context)),
     )
     start = ("docker", "run", "--rm", *(["--gpus=1"] if target.gpu else []), name)
-    return Export("\n".join(lines), tuple(notes), (build, start, jobs.record_command(choices)))
+    return Export("\n".join(lines), tuple(notes), (build, start, jobs.record_command(options)))
 
 
-def _project_context(lock: Lock, choices: Choices) -> tuple[Path, str]:
+def _project_context(lock: Lock, folder: Path, root: Path) -> tuple[Path, str]:
     """The project's folder, and the way from there to the lock."""
-    project = project_of(choices.lock_dir, lock)
-    paths = [str(choices.lock_dir.resolve()), *local_locations(lock)]
+    project = project_of(folder, lock, root).resolve()
+    paths = [str(folder.resolve()), *local_locations(lock)]
     outside = [
         path
         for path in paths
@@ -74,8 +74,8 @@ def _project_context(lock: Lock, choices: Choices) -> tuple[Path, str]:
             f"Docker cannot copy {listed(outside)} from outside the project",
             "move that into the project and lock again",
         )
-    inside = choices.lock_dir.resolve().relative_to(project).as_posix()
-    return Path(os.path.relpath(project)), inside
+    inside = folder.resolve().relative_to(project).as_posix()
+    return Path(relative(project, root.resolve())), inside
 
 
 def _local_indexes(lock: Lock) -> list[str]:

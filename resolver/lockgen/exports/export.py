@@ -8,7 +8,7 @@ DEFAULT_TIME_LIMIT = 1800
 
 
 @dataclass(frozen=True)
-class Choices:
+class ExportOptions:
     """What the lock cannot know."""
 
     lock_dir: Path

@@ -1,20 +1,22 @@
 """Choosing the container image that a lock is installed in."""
 
-from lockgen.exports.export import Choices
+from lockgen.exports.export import ExportOptions
 from lockgen.exports.origins import from_image
 from lockgen.lockfile.record import Lock
-from lockgen.values.text import listed
+from lockgen.model.text import listed
 
 # Nobody can register this host, so a forgotten placeholder never pulls a stranger's image.
 PLACEHOLDER = "registry.invalid/replace-me"
 DOCKER_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
-def choose_image(lock: Lock, choices: Choices, *, docker_hub: bool = True) -> tuple[str, list[str]]:
+def choose_image(
+    lock: Lock, options: ExportOptions, *, docker_hub: bool = True
+) -> tuple[str, list[str]]:
     """The image, and what the user should know about it."""
     target = lock.target
-    if choices.image:
-        return choices.image, []
+    if options.image:
+        return options.image, []
     if target.image:
         notes = []
         if "<" in target.image:

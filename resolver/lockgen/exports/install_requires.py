@@ -2,14 +2,14 @@
 
 import json
 
-from lockgen.exports.export import Choices, Export
+from lockgen.exports.export import Export, ExportOptions
 from lockgen.exports.origins import index_urls, is_local, variables
 from lockgen.lockfile.record import Lock, Pin
-from lockgen.values.requirements import with_extras
-from lockgen.values.text import listed
+from lockgen.model.requirements import with_extras
+from lockgen.model.text import listed
 
 
-def install_requires(lock: Lock, choices: Choices) -> Export:
+def install_requires(lock: Lock, options: ExportOptions) -> Export:
     local = [name for name, pin in lock.pins.items() if pin.url and is_local(pin.url)]
     lines = [
         f"# Written by lockgen for {lock.target.name}.",

@@ -6,12 +6,12 @@ import re
 import zlib
 from pathlib import Path
 
-from lockgen.exports.export import Choices
+from lockgen.exports.export import ExportOptions
 from lockgen.exports.origins import local_locations, variables
 from lockgen.lockfile.directory import REQUIREMENTS, SMOKE_TRAIN, render
 from lockgen.lockfile.record import Lock
-from lockgen.values.errors import BadInput
-from lockgen.values.text import listed
+from lockgen.model.errors import BadInput
+from lockgen.model.text import listed
 
 FILES = (REQUIREMENTS, SMOKE_TRAIN)
 PAYLOAD_VARIABLE = "LOCKGEN_JOB_"
@@ -28,7 +28,7 @@ ARGUMENT_LENGTH = 32_000
 
 
 def payload(
-    lock: Lock, choices: Choices, *, user_site: bool = False, uploaded_to: str | None = None
+    lock: Lock, options: ExportOptions, *, user_site: bool = False, uploaded_to: str | None = None
 ) -> str:
     """The bootstrap and the lock's files as text, for `LAUNCHER` to put together and run."""
     if local := local_locations(lock):
@@ -39,7 +39,7 @@ def payload(
     texts = render(lock)
     job = {
         "python": lock.target.python_minor,
-        "time_limit": choices.time_limit,
+        "time_limit": options.time_limit,
         "install": install_arguments(lock, REQUIREMENTS),
         "train": [SMOKE_TRAIN, *(["--gpu", lock.target.gpu] if lock.target.gpu else [])],
         "user_site": user_site,
@@ -75,10 +75,10 @@ def job_notes(lock: Lock) -> list[str]:
     return notes
 
 
-def named_machine(lock: Lock, choices: Choices, platform: str) -> str | None:
+def named_machine(lock: Lock, options: ExportOptions, platform: str) -> str | None:
     """The user's or the target's choice of machine, which comes before the GPU table's."""
     target = lock.target
-    machine = choices.machine or (target.machine if target.platform == platform else None)
+    machine = options.machine or (target.machine if target.platform == platform else None)
     if machine is None and target.architecture != "x86_64":
         raise BadInput(
             f"lockgen knows no {target.architecture} machine on {platform}",
@@ -87,5 +87,5 @@ def named_machine(lock: Lock, choices: Choices, platform: str) -> str | None:
     return machine
 
 
-def record_command(choices: Choices) -> tuple[str, ...]:
-    return "lockgen", "verify", "--record", "JOB_LOG", str(choices.lock_dir)
+def record_command(options: ExportOptions) -> tuple[str, ...]:
+    return "lockgen", "verify", "--record", "JOB_LOG", str(options.lock_dir)

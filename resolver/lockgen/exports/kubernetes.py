@@ -1,19 +1,19 @@
 """A Kubernetes Job."""
 
 from lockgen.exports import jobs
-from lockgen.exports.export import Choices, Export, json_text
+from lockgen.exports.export import Export, ExportOptions, json_text
 from lockgen.exports.images import DOCKER_ARCHITECTURES, choose_image
 from lockgen.lockfile.record import Lock
 
 _GPU = "nvidia.com/gpu"
 
 
-def kubernetes_job(lock: Lock, choices: Choices) -> Export:
+def kubernetes_job(lock: Lock, options: ExportOptions) -> Export:
     target, name = lock.target, jobs.job_name(lock)
-    image, notes = choose_image(lock, choices)
+    image, notes = choose_image(lock, options)
     nodes = {"kubernetes.io/arch": DOCKER_ARCHITECTURES[target.architecture]}
-    if choices.machine:
-        nodes["node.kubernetes.io/instance-type"] = choices.machine
+    if options.machine:
+        nodes["node.kubernetes.io/instance-type"] = options.machine
     elif target.gpu:
         notes.append(f"any GPU node may get the job: --machine picks those with the {target.gpu}")
     container = {
@@ -22,7 +22,7 @@ def kubernetes_job(lock: Lock, choices: Choices) -> Export:
         "resources": {"limits": {_GPU: "1"}} if target.gpu else {},
         "volumeMounts": [{"name": "shared-memory", "mountPath": "/dev/shm"}],
         "command": jobs.LAUNCHER,
-        "args": jobs.pieces(jobs.payload(lock, choices), jobs.ARGUMENT_LENGTH),
+        "args": jobs.pieces(jobs.payload(lock, options), jobs.ARGUMENT_LENGTH),
     }
     toleration = {"key": _GPU, "operator": "Exists", "effect": "NoSchedule"}
     pod = {
@@ -41,14 +41,14 @@ def kubernetes_job(lock: Lock, choices: Choices) -> Export:
         "kind": "Job",
         "metadata": {"name": name},
         "spec": {
-            "activeDeadlineSeconds": choices.time_limit,
+            "activeDeadlineSeconds": options.time_limit,
             "backoffLimit": 0,
             "template": {"spec": pod},
         },
     }
     commands = (
-        ("kubectl", "create", "-f", choices.saved_as("job.json")),
+        ("kubectl", "create", "-f", options.saved_as("job.json")),
         ("kubectl", "logs", "--follow", f"job/{name}"),
-        jobs.record_command(choices),
+        jobs.record_command(options),
     )
     return Export(json_text(job), (*notes, *jobs.job_notes(lock)), commands)

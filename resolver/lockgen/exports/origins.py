@@ -2,8 +2,8 @@
 
 import re
 
-from lockgen.inputs.wishes import local_path
 from lockgen.lockfile.record import Lock
+from lockgen.system.locations import local_path
 
 VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
 

@@ -4,56 +4,70 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 from urllib.parse import parse_qsl, urlsplit, urlunsplit
 
 import tomli_w
-from packaging.pylock import is_valid_pylock_path
+from packaging.markers import Marker
+from packaging.pylock import (
+    Package,
+    PackageArchive,
+    PackageDirectory,
+    PackageSdist,
+    PackageVcs,
+    PackageWheel,
+    Pylock,
+    is_valid_pylock_path,
+)
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 
-from lockgen.exports.export import Choices, Export
+from lockgen.exports.export import Export, ExportOptions
 from lockgen.exports.origins import VARIABLE, from_image, locations
-from lockgen.inputs.wishes import local_path
 from lockgen.lockfile.directory import project_of
 from lockgen.lockfile.record import Lock, Pin
-from lockgen.values.errors import BadInput
-from lockgen.values.releases import Artifact
-from lockgen.values.text import listed
+from lockgen.model.errors import BadInput
+from lockgen.model.releases import Artifact
+from lockgen.model.text import listed
+from lockgen.system.locations import local_path, relative
 
 _SIGNATURE = re.compile(r"sig|token|credential|key|auth|secret|password", re.IGNORECASE)
 _VCS = re.compile(r"(git|hg|bzr|svn)\+(.+)")
 
 
-def pylock(lock: Lock, choices: Choices, files: Mapping[str, Sequence[Artifact]]) -> Export:
+def pylock(
+    lock: Lock, options: ExportOptions, root: Path, files: Mapping[str, Sequence[Artifact]]
+) -> Export:
     """`files` are those of each pin from an index, with their addresses."""
-    writer = _Writer(lock, choices)
-    target = lock.target
-    document = {
-        "lock-version": "1.0",
-        "environments": [
-            f"sys_platform == 'linux' and platform_machine == '{target.architecture}'"
+    writer, target = _Writer(lock, options, root), lock.target
+    document = Pylock(
+        lock_version=Version("1.0"),
+        environments=[
+            Marker(f"sys_platform == 'linux' and platform_machine == '{target.architecture}'")
         ],
-        "requires-python": f"=={target.python_minor}.*",
-        "created-by": "lockgen",
-        "packages": [
+        requires_python=SpecifierSet(f"=={target.python_minor}.*"),
+        created_by="lockgen",
+        packages=[
             writer.from_url(name, pin) if pin.url else writer.from_index(name, pin, files[name])
             for name, pin in lock.pins.items()
             if pin.origin != "image"
         ],
-    }
+    )
+    document.validate()
     notes = []
     if fixed := from_image(lock):
         notes.append(f"left out {listed(fixed)}, which the image provides: install, do not sync")
     if writer.stripped:
         notes.append("logins and signatures were removed from URLs: the installer needs its own")
-    if choices.output and not is_valid_pylock_path(choices.output):
+    if options.output and not is_valid_pylock_path(options.output):
         notes.append("installers only take a file named pylock.toml or pylock.NAME.toml")
-    return Export(tomli_w.dumps(document), tuple(notes))
+    return Export(tomli_w.dumps(document.to_dict()), tuple(notes))
 
 
 class _Writer:
-    def __init__(self, lock: Lock, choices: Choices) -> None:
-        self._project = project_of(choices.lock_dir, lock)
-        self._folder = (choices.output.parent if choices.output else Path()).resolve()
+    def __init__(self, lock: Lock, options: ExportOptions, root: Path) -> None:
+        self._project = project_of(root / options.lock_dir, lock, root).resolve()
+        self._folder = (root / options.output.parent if options.output else root).resolve()
         self._variables_in_paths = {
             name
             for location in locations(lock)
@@ -61,44 +75,48 @@ class _Writer:
         }
         self.stripped = False
 
-    def from_index(self, name: str, pin: Pin, files: Sequence[Artifact]) -> dict[str, Any]:
-        package: dict[str, Any] = {"name": name, "version": pin.version}
+    def from_index(self, name: str, pin: Pin, files: Sequence[Artifact]) -> Package:
+        wheels, sdist = [], None
         for file in files:
+            url, path = self._url_or_path(name, file.url)
             hashes = {"sha256": pin.files[file.filename]}
-            entry = {"name": file.filename, **self._place(name, file.url), "hashes": hashes}
             if file.is_wheel:
-                package.setdefault("wheels", []).append(entry)
-            elif "sdist" not in package or file.filename.endswith(".tar.gz"):
-                package["sdist"] = entry
-        return package
+                wheels.append(PackageWheel(name=file.filename, url=url, path=path, hashes=hashes))
+            elif sdist is None or file.filename.endswith(".tar.gz"):
+                sdist = PackageSdist(name=file.filename, url=url, path=path, hashes=hashes)
+        version = Version(pin.label)
+        return Package(
+            name=canonicalize_name(name), version=version, sdist=sdist, wheels=wheels or None
+        )
 
-    def from_url(self, name: str, pin: Pin) -> dict[str, Any]:
-        url, _, fragment = (pin.url or "").partition("#")
-        options = dict(parse_qsl(fragment))
-        within = {"subdirectory": options["subdirectory"]} if "subdirectory" in options else {}
+    def from_url(self, name: str, pin: Pin) -> Package:
+        location, _, fragment = (pin.url or "").partition("#")
+        options, name = dict(parse_qsl(fragment)), canonicalize_name(name)
+        within = options.get("subdirectory")
         # The standard forbids a version for a source tree.
-        if vcs := _VCS.fullmatch(url):
+        if vcs := _VCS.fullmatch(location):
             repository, at, commit = vcs[2].rpartition("@")
             if not at or not re.fullmatch(r"\d+" if vcs[1] == "svn" else r"[0-9a-f]{40,}", commit):
                 raise BadInput(f"{name} is locked to no commit, which pylock needs")
-            place = self._place(name, repository)
-            return {"name": name, "vcs": {"type": vcs[1], **place, "commit-id": commit, **within}}
-        path = local_path(url)
+            url, path = self._url_or_path(name, repository)
+            source = PackageVcs(
+                type=vcs[1], url=url, path=path, commit_id=commit, subdirectory=within
+            )
+            return Package(name=name, vcs=source)
+        url, path = self._url_or_path(name, location)
         digest = next(iter(pin.files.values()), options.get("sha256"))
-        if path and not digest and not (self._project / path).is_file():
-            return {"name": name, "directory": self._place(name, url) | within}
+        if path and not digest and not (self._folder / path).is_file():
+            return Package(name=name, directory=PackageDirectory(path=path, subdirectory=within))
         if not digest:
             raise BadInput(f"{name} is locked with no hash, which pylock needs")
-        archive = {**self._place(name, url), "hashes": {"sha256": digest}, **within}
-        return {
-            "name": name,
-            **({"version": pin.version} if pin.version else {}),
-            "archive": archive,
-        }
+        archive = PackageArchive(url=url, path=path, hashes={"sha256": digest}, subdirectory=within)
+        return Package(
+            name=name, version=Version(pin.version) if pin.version else None, archive=archive
+        )
 
-    def _place(self, name: str, location: str) -> dict[str, str]:
+    def _url_or_path(self, name: str, location: str) -> tuple[str | None, str | None]:
         if path := local_path(location):
-            return {"path": Path(os.path.relpath(self._project / path, self._folder)).as_posix()}
+            return None, relative(self._project / path, self._folder)
         parts = urlsplit(location)
         is_ssh_user = "ssh" in parts.scheme and parts.password is None
         host = parts.netloc if is_ssh_user else parts.netloc.rpartition("@")[2]
@@ -115,4 +133,4 @@ class _Writer:
                 f"the address of {name} holds the value of {listed(needed)}, which may be a secret",
                 "pylock has no variables: install from requirements.txt",
             )
-        return {"url": url}
+        return url, None

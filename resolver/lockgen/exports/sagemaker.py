@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 from lockgen.exports import jobs
-from lockgen.exports.export import Choices, Export, json_text
+from lockgen.exports.export import Export, ExportOptions, json_text
 from lockgen.exports.images import PLACEHOLDER, choose_image
 from lockgen.lockfile.record import Lock
+from lockgen.model.errors import BadInput
 from lockgen.targets.gpus import find_gpu
-from lockgen.values.errors import BadInput
 
 _CPU_MACHINE = "ml.m5.xlarge"
 _VOLUME_GB = 50
@@ -25,26 +25,26 @@ _IN_VARIABLES = (_MOST_ENTRIES - 10) * _VARIABLE_LENGTH
 _CAPACITY = _IN_VARIABLES + _MOST_ENTRIES * _ARGUMENT_LENGTH
 
 
-def sagemaker_job(lock: Lock, choices: Choices) -> Export:
-    name, output = jobs.job_name(lock), choices.s3_output or _OUTPUT_PLACEHOLDER
-    image, notes = choose_image(lock, choices, docker_hub=False)
+def sagemaker_job(lock: Lock, options: ExportOptions) -> Export:
+    name, output = jobs.job_name(lock), options.s3_output or _OUTPUT_PLACEHOLDER
+    image, notes = choose_image(lock, options, docker_hub=False)
     registry = re.match(r"[^/]+\.dkr\.ecr\.([a-z0-9-]+)\.", image)
     if not registry and image != PLACEHOLDER:
         notes.append(f"SageMaker pulls from ECR: copy {image} there and name it with --image")
-    if not choices.role:
+    if not options.role:
         notes.append(f"{_ROLE_PLACEHOLDER} is a placeholder: give --role")
-    if not choices.s3_output:
+    if not options.s3_output:
         notes.append(f"{_OUTPUT_PLACEHOLDER} is a placeholder: give --s3-output")
     request: dict[str, Any] = {
         "TrainingJobName": name,
-        "RoleArn": choices.role or _ROLE_PLACEHOLDER,
+        "RoleArn": options.role or _ROLE_PLACEHOLDER,
         "OutputDataConfig": {"S3OutputPath": output},
         "ResourceConfig": {
-            "InstanceType": _machine(lock, choices),
+            "InstanceType": _machine(lock, options),
             "InstanceCount": 1,
             "VolumeSizeInGB": _VOLUME_GB,
         },
-        "StoppingCondition": {"MaxRuntimeInSeconds": choices.time_limit},
+        "StoppingCondition": {"MaxRuntimeInSeconds": options.time_limit},
         "AlgorithmSpecification": {
             "TrainingImage": image,
             "TrainingInputMode": "File",
@@ -52,14 +52,14 @@ def sagemaker_job(lock: Lock, choices: Choices) -> Export:
         },
     }
     commands: list[tuple[str, ...]] = []
-    payload = jobs.payload(lock, choices)
+    payload = jobs.payload(lock, options)
     if len(payload) > _CAPACITY:
         notes.append("the lock is too large to fit in the request: upload its two files first")
         prefix = f"{output.rstrip('/')}/{name}/{_CHANNEL}/"
         source = {"S3DataSource": {"S3DataType": "S3Prefix", "S3Uri": prefix}}
         request["InputDataConfig"] = [{"ChannelName": _CHANNEL, "DataSource": source}]
-        commands += [("aws", "s3", "cp", str(choices.lock_dir / f), prefix) for f in jobs.FILES]
-        payload = jobs.payload(lock, choices, uploaded_to=f"/opt/ml/input/data/{_CHANNEL}")
+        commands += [("aws", "s3", "cp", str(options.lock_dir / f), prefix) for f in jobs.FILES]
+        payload = jobs.payload(lock, options, uploaded_to=f"/opt/ml/input/data/{_CHANNEL}")
     request["Environment"] = {
         f"{jobs.PAYLOAD_VARIABLE}{number:02}": piece
         for number, piece in enumerate(jobs.pieces(payload[:_IN_VARIABLES], _VARIABLE_LENGTH))
@@ -67,18 +67,18 @@ def sagemaker_job(lock: Lock, choices: Choices) -> Export:
     if rest := jobs.pieces(payload[_IN_VARIABLES:], _ARGUMENT_LENGTH):
         request["AlgorithmSpecification"]["ContainerArguments"] = rest
     aws = ("aws", "--region", registry[1] if registry else "REGION")
-    saved = f"file://{choices.saved_as('job.json')}"
+    saved = f"file://{options.saved_as('job.json')}"
     log = ("/aws/sagemaker/TrainingJobs", "--log-stream-name-prefix", name)
     commands += [
         (*aws, "sagemaker", "create-training-job", "--cli-input-json", saved),
         (*aws, "logs", "tail", *log, "--since", "1d"),
-        jobs.record_command(choices),
+        jobs.record_command(options),
     ]
     return Export(json_text(request), (*notes, *jobs.job_notes(lock)), tuple(commands))
 
 
-def _machine(lock: Lock, choices: Choices) -> str:
-    if machine := jobs.named_machine(lock, choices, "sagemaker"):
+def _machine(lock: Lock, options: ExportOptions) -> str:
+    if machine := jobs.named_machine(lock, options, "sagemaker"):
         return machine
     if not lock.target.gpu:
         return _CPU_MACHINE

@@ -3,22 +3,22 @@
 import re
 
 from lockgen.exports import jobs
-from lockgen.exports.export import Choices, Export, json_text
+from lockgen.exports.export import Export, ExportOptions, json_text
 from lockgen.exports.images import choose_image
 from lockgen.lockfile.record import Lock
+from lockgen.model.errors import BadInput
+from lockgen.model.text import listed
 from lockgen.targets.gpus import find_gpu, known_gpus
-from lockgen.values.errors import BadInput
-from lockgen.values.text import listed
 
 _CPU_MACHINE = "n1-standard-8"
 
 
-def vertex_job(lock: Lock, choices: Choices) -> Export:
+def vertex_job(lock: Lock, options: ExportOptions) -> Export:
     # Vertex itself installs a training package into the user site.
-    payload = jobs.payload(lock, choices, user_site=True)
-    image, notes = choose_image(lock, choices)
+    payload = jobs.payload(lock, options, user_site=True)
+    image, notes = choose_image(lock, options)
     pool = {
-        "machineSpec": _machine(lock, choices),
+        "machineSpec": _machine(lock, options),
         "replicaCount": 1,
         "containerSpec": {
             "imageUri": image,
@@ -26,19 +26,19 @@ def vertex_job(lock: Lock, choices: Choices) -> Export:
             "args": jobs.pieces(payload, jobs.ARGUMENT_LENGTH),
         },
     }
-    spec = {"scheduling": {"timeout": f"{choices.time_limit}s"}, "workerPoolSpecs": [pool]}
+    spec = {"scheduling": {"timeout": f"{options.time_limit}s"}, "workerPoolSpecs": [pool]}
     gcloud, region = ("gcloud", "ai", "custom-jobs"), "--region=REGION"
     name = f"--display-name={jobs.job_name(lock)}"
     commands = (
-        (*gcloud, "create", region, name, f"--config={choices.saved_as('job.json')}"),
+        (*gcloud, "create", region, name, f"--config={options.saved_as('job.json')}"),
         (*gcloud, "stream-logs", "JOB_ID", region),
-        jobs.record_command(choices),
+        jobs.record_command(options),
     )
     return Export(json_text(spec), (*notes, *jobs.job_notes(lock)), commands)
 
 
-def _machine(lock: Lock, choices: Choices) -> dict[str, object]:
-    machine = jobs.named_machine(lock, choices, "vertex")
+def _machine(lock: Lock, options: ExportOptions) -> dict[str, object]:
+    machine = jobs.named_machine(lock, options, "vertex")
     if not lock.target.gpu:
         return {"machineType": machine or _CPU_MACHINE}
     gpu = find_gpu(lock.target.gpu)

@@ -10,14 +10,16 @@ import msgspec
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from lockgen.index.once import Once
 from lockgen.index.pages import Page, page_for, parse_listing
-from lockgen.index.transport import Reply, Transport, file_path, succeeded
-from lockgen.values.cache import Cache
-from lockgen.values.documents import decode
-from lockgen.values.errors import BadInput, Inconclusive
-from lockgen.values.releases import Artifact
-from lockgen.values.text import without_credentials
+from lockgen.index.transport import Transport, succeeded
+from lockgen.model.errors import BadInput, FetchError
+from lockgen.model.releases import Artifact
+from lockgen.model.text import without_credentials
+from lockgen.system.cache import Cache
+from lockgen.system.documents import decode
+from lockgen.system.locations import local_path
+from lockgen.system.once import Once
+from lockgen.system.replies import Reply
 
 MAX_PAGE_BYTES = 128 * 2**20
 _MAX_AGE_SECONDS = 600
@@ -82,7 +84,7 @@ class Finder:
 
     def _project_page(self, index: str, name: str) -> _Stored:
         url = f"{index}/{name}/"
-        if folder := file_path(url):
+        if folder := local_path(url):
             if not folder.parent.is_dir():
                 raise BadInput(f"the index {folder.parent} is not a folder")
             return _Stored(page_for(name, *self._read_local(url)) if folder.is_dir() else None)
@@ -100,7 +102,9 @@ class Finder:
         else:
             page = page_for(name, *_parse(succeeded(reply)))
             if not page.versions and _is_about_something_else(reply, name):
-                raise Inconclusive(f"{reply.url} is not a valid index page: it lists no {name}")
+                raise FetchError(
+                    reply.url, f"{reply.url} is not a valid index page: it lists no {name}"
+                )
             fresh = _Stored(page, _expiry(reply), reply.headers.get("etag"))
         self._cache.put("pages", url, fresh)
         return fresh
@@ -109,7 +113,7 @@ class Finder:
         return self._flat.get(url, lambda: self._read_flat(url))
 
     def _read_flat(self, url: str) -> tuple[str, list[Artifact]]:
-        if path := file_path(url):
+        if path := local_path(url):
             if not path.exists():
                 raise BadInput(f"--find-links {path}: no such file or folder")
             return self._read_local(url, flat=True)
@@ -122,7 +126,7 @@ class Finder:
         return listing
 
     def _read_local(self, url: str, *, flat: bool = False) -> tuple[str, list[Artifact]]:
-        path = file_path(url)
+        path = local_path(url)
         assert path
         if not flat and (path / "index.html").is_file():
             path /= "index.html"
@@ -136,12 +140,12 @@ class Finder:
 def _parse(reply: Reply) -> tuple[str, list[Artifact]]:
     content_type = reply.headers.get("content-type", "text/html")
     if "json" not in content_type and "html" not in content_type:
-        raise Inconclusive(f"{reply.url} is not an index page: its type is {content_type}")
+        raise FetchError(reply.url, f"{reply.url} is not an index page: its type is {content_type}")
     unmeasured = not any(
         header in reply.headers for header in ("content-length", "transfer-encoding")
     )
     if unmeasured and b"<body" in reply.body and b"</body" not in reply.body:
-        raise Inconclusive(f"cannot fetch {reply.url}: the page was cut off")
+        raise FetchError(reply.url, f"cannot fetch {reply.url}: the page was cut off")
     return parse_listing(reply.url, content_type, reply.body)
 
 

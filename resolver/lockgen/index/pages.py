@@ -10,9 +10,9 @@ from urllib.parse import unquote, urldefrag, urljoin
 import msgspec
 from packaging.utils import canonicalize_name
 
-from lockgen.values.documents import decode
-from lockgen.values.errors import Inconclusive
-from lockgen.values.releases import Artifact
+from lockgen.model.errors import FetchError
+from lockgen.model.releases import Artifact
+from lockgen.system.documents import decode
 
 _WHEEL = re.compile(r"([\w.]+)-([\w.+!]+)(-\d[\w.]*)?-[\w.]+-[\w.]+-[\w.]+\.whl", re.ASCII)
 _SOURCE = re.compile(r"([\w.+!-]+)\.(tar\.gz|tgz|zip|tar\.bz2|tar\.xz)", re.ASCII)
@@ -60,7 +60,7 @@ def parse_listing(url: str, content_type: str, body: bytes) -> tuple[str, list[A
     try:
         files = _JSON_PAGE.decode(body).files
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise Inconclusive(f"{url} is not a valid index page: {error}") from error
+        raise FetchError(url, f"{url} is not a valid index page: {error}") from error
     return url, [
         Artifact(
             file.filename,
@@ -137,7 +137,7 @@ def _parse_html(url: str, body: bytes) -> tuple[str, list[Artifact]]:
         links.feed(decode(body))
         base = urljoin(url, links.base)
     except (ValueError, AssertionError) as error:
-        raise Inconclusive(f"{url} is not a valid index page: {error}") from error
+        raise FetchError(url, f"{url} is not a valid index page: {error}") from error
     if not links.tags or links.rawdata.lstrip().startswith("<"):
-        raise Inconclusive(f"{url} is not a valid index page: it is not whole HTML")
+        raise FetchError(url, f"{url} is not a valid index page: it is not whole HTML")
     return base, links.files

@@ -8,43 +8,44 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from lockgen.index.workers import Workers
+from lockgen.model.releases import Metadata, Release
+from lockgen.model.requirements import parse_requirement, without_marker
 from lockgen.rules.rule import covers
 from lockgen.solver.policy import Policy
-from lockgen.solver.request import Catalog, Request
-from lockgen.values.releases import Metadata, Release
-from lockgen.values.requirements import parse_requirement, without_marker
+from lockgen.solver.request import Provider, Request
+from lockgen.system.workers import Workers
 
 # A larger source archive is fetched only once the solver really wants it.
 _MAX_GUESSED_SOURCE_BYTES = 10 * 2**20
-_AFTER_A_MISFIT = 8
+_AFTER_AN_OBSTACLE = 8
 
 
 class Prefetcher:
-    def __init__(self, request: Request, catalog: Catalog, workers: Workers) -> None:
+    def __init__(self, request: Request, provider: Provider, workers: Workers) -> None:
         self._request = request
-        self._catalog = catalog
+        self._provider = provider
         self._workers = workers
-        self._policy = Policy(request, catalog)
+        self._policy = Policy(request, provider)
+        self._solver_thread = threading.current_thread()
         self._asked: set[str] = set()
         self._walked: set[tuple[str, Version, str]] = set()
         self._ranges: dict[str, list[SpecifierSet]] = {}
 
     def start(self) -> None:
         request = self._request
-        for demand in (*request.requirements, *request.constraints):
-            self._ranges.setdefault(demand.name, []).append(demand.requirement.specifier)
+        for stated in (*request.requirements, *request.constraints):
+            self._ranges.setdefault(stated.name, []).append(stated.requirement.specifier)
         for name in request.target.fixed:
             self._want(parse_requirement(name), follow=False)
-        for demand in request.requirements:
-            self._want(request.overridden(demand.requirement))
+        for stated in request.requirements:
+            self._want(request.overridden(stated.requirement))
         # Kept pins name the whole graph at once, so nothing has to wait for its parent.
         for name in request.kept:
             self._want(parse_requirement(name), follow=False)
 
     def notice(self, release: Release, metadata: Metadata) -> None:
         """The solver has gone where no guess went: catch up."""
-        if threading.current_thread() is threading.main_thread():
+        if threading.current_thread() is self._solver_thread:
             self._walk(release, metadata, "")
 
     def _want(self, requirement: Requirement, *, follow: bool = True) -> None:
@@ -56,7 +57,7 @@ class Prefetcher:
 
     def _fetch(self, requirement: Requirement, follow: bool) -> None:
         name = requirement.name
-        versions = list(self._catalog.versions(name))
+        versions = list(self._provider.versions(name))
         for specifier in list(self._ranges[name]):
             if specifier:
                 versions = list(specifier.filter(versions, prereleases=True)) or versions
@@ -65,10 +66,12 @@ class Prefetcher:
             return
         if release.needs_build and (release.files[0].size or 0) > _MAX_GUESSED_SOURCE_BYTES:
             return
-        metadata = self._catalog.metadata(release)
+        metadata = self._provider.metadata(release)
         if metadata.obstacle:
             older = [version for version in versions if version < release.version]
-            self._catalog.expect(list(islice(self._policy.usable(name, older), _AFTER_A_MISFIT)))
+            self._provider.expect(
+                list(islice(self._policy.usable(name, older), _AFTER_AN_OBSTACLE))
+            )
         elif follow:
             for extra in ("", *requirement.extras):
                 self._walk(release, metadata, extra)
@@ -79,8 +82,8 @@ class Prefetcher:
         self._walked.add((release.name, release.version, extra))
         for requirement in self._request.dependencies(metadata, extra):
             self._want(requirement)
-        for clause in self._request.binding:
-            case = clause.case
+        for active in self._request.binding:
+            case = active.case
             if case.names[0] == release.name and covers(case.members[0], release.version):
-                for requirement in clause.case.needed:
+                for requirement in active.case.required:
                     self._want(requirement)

@@ -9,10 +9,10 @@ from urllib.parse import urljoin
 import msgspec
 from packaging.version import Version
 
+from lockgen.model.errors import FetchError
+from lockgen.model.releases import Artifact, Obstacle, Release
+from lockgen.model.text import one_line
 from lockgen.targets.interpreter import Interpreter
-from lockgen.values.errors import Inconclusive
-from lockgen.values.releases import Artifact, Obstacle, Release
-from lockgen.values.text import one_line
 
 _SHA256 = re.compile(r"[0-9a-fA-F]{64}")
 
@@ -67,7 +67,8 @@ class FileFilter:
         # Vendors' indexes of +local builds and folders on disk never have dates.
         if version.local or base.startswith("file:"):
             return True
-        raise Inconclusive(
+        raise FetchError(
+            base,
             f"{base} gives no upload time for {file.filename}, so the date limit cannot be kept",
             "drop --as-of or the cooldown, or use an index that serves upload times",
         )
@@ -95,11 +96,11 @@ def located(base: str, file: Artifact) -> Artifact:
     try:
         url = file.url if file.url.startswith("https://") else urljoin(base, file.url)
     except ValueError as error:
-        raise Inconclusive(f"{base} gives no valid address for {file.filename}") from error
+        raise FetchError(base, f"{base} gives no valid address for {file.filename}") from error
     if not url.startswith(("https:", "http:")) and not base.startswith("file:"):
-        raise Inconclusive(f"{base} points outside the web for {file.filename}")
+        raise FetchError(base, f"{base} points outside the web for {file.filename}")
     if file.sha256 and not _SHA256.fullmatch(file.sha256):
-        raise Inconclusive(f"{base} gives a malformed hash for {file.filename}")
+        raise FetchError(base, f"{base} gives a malformed hash for {file.filename}")
     sha256 = file.sha256.lower() if file.sha256 else None
     return msgspec.structs.replace(file, url=url.partition("#")[0], sha256=sha256)
 

@@ -10,9 +10,9 @@ from functools import partial
 from typing import IO
 
 from lockgen.index.zips import MAX_MEMBER_BYTES, Malformed, TooExpansive
-from lockgen.inputs.source_tree import is_telling
-from lockgen.values.documents import decode
-from lockgen.values.errors import Inconclusive
+from lockgen.inputs.source_tree import is_build_file
+from lockgen.model.errors import Inconclusive
+from lockgen.system.documents import decode
 
 MAX_EXPANDED_BYTES = 2 * 2**30
 MAX_MEMBERS = 200_000
@@ -20,7 +20,7 @@ MAX_MEMBERS = 200_000
 _Member = tuple[str, int, Callable[[], IO[bytes] | None]]
 
 
-def telling_files(filename: str, content: bytes, subdirectory: str = "") -> dict[str, str]:
+def build_files(filename: str, content: bytes, subdirectory: str = "") -> dict[str, str]:
     """The files that describe the project, named from its root."""
     files: dict[str, str] = {}
     expanded = 0
@@ -35,7 +35,7 @@ def telling_files(filename: str, content: bytes, subdirectory: str = "") -> dict
                 )
             path = name.removeprefix("./").partition("/")[2]
             inner = path.removeprefix(prefix)
-            if path.startswith(prefix) and is_telling(inner) and (member := opener()):
+            if path.startswith(prefix) and is_build_file(inner) and (member := opener()):
                 if size > MAX_MEMBER_BYTES:
                     raise TooExpansive(f"{path} in {filename}")
                 files[inner] = decode(member.read(size))

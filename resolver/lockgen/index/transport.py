@@ -1,34 +1,15 @@
 """Bytes from a URL, local or remote. A failure is an error, never an empty answer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import unquote, urlsplit
 
-from lockgen.index.once import Once
-from lockgen.values.errors import Inconclusive
-from lockgen.values.text import without_credentials
+from lockgen.model.errors import FetchError, Inconclusive
+from lockgen.system.locations import local_path
+from lockgen.system.once import Once
+from lockgen.system.replies import Reply, TooLarge
 
 if TYPE_CHECKING:
-    from lockgen.index.http import HttpClient
-
-
-@dataclass(frozen=True)
-class Reply:
-    url: str
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
-
-
-class TooLarge(Inconclusive):
-    def __init__(self, url: str, limit: int) -> None:
-        super().__init__(f"{without_credentials(url)} is over the limit of {limit // 2**20} MB")
-
-
-def file_path(url: str) -> Path | None:
-    return Path(unquote(urlsplit(url).path)) if url.startswith("file:") else None
+    from lockgen.index.client import IndexClient
 
 
 class Transport:
@@ -36,18 +17,16 @@ class Transport:
         """Credentials in `named_urls` are used for their own hosts."""
         self.offline = offline
         self._named_urls = named_urls
-        self._client: Once[None, HttpClient] = Once()
+        self._client: Once[None, IndexClient] = Once()
 
     def get(self, url: str, limit: int, headers: Mapping[str, str] | None = None) -> Reply:
         """Any status below 500 but 429 is returned for the caller to judge."""
         if self.offline:
-            raise Inconclusive(
-                f"{without_credentials(url)} is not in the cache", "run once without --offline"
-            )
+            raise FetchError(url, f"{url} is not in the cache", "run once without --offline")
         return self._client.get(None, self._connect).get(url, limit, headers or {})
 
     def content(self, url: str, limit: int) -> bytes:
-        if (path := file_path(url)) is None:
+        if (path := local_path(url)) is None:
             return succeeded(self.get(url, limit)).body
         try:
             if path.stat().st_size > limit:
@@ -56,15 +35,15 @@ class Transport:
         except OSError as error:
             raise Inconclusive(f"cannot read {path}: {error.strerror}") from error
 
-    def _connect(self) -> "HttpClient":
+    def _connect(self) -> "IndexClient":
         # Importing requests takes longer than a whole lock from the cache.
-        from lockgen.index.http import HttpClient
+        from lockgen.index.client import IndexClient
 
-        return HttpClient(self._named_urls)
+        return IndexClient(self._named_urls)
 
 
 def succeeded(reply: Reply) -> Reply:
     if reply.status in (200, 206):
         return reply
     hint = "give credentials in the URL or in ~/.netrc" if reply.status in (401, 403) else ""
-    raise Inconclusive(f"{without_credentials(reply.url)} answered {reply.status}", hint)
+    raise FetchError(reply.url, f"{reply.url} answered {reply.status}", hint)

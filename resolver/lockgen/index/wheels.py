@@ -7,11 +7,12 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from lockgen.index.transport import Transport, file_path, succeeded
+from lockgen.index.transport import Transport, succeeded
 from lockgen.index.zips import MAX_MEMBER_BYTES, Malformed, Zip
-from lockgen.values.documents import decode
-from lockgen.values.errors import Inconclusive
-from lockgen.values.releases import Artifact, TorchBuild
+from lockgen.model.errors import FetchError, Inconclusive
+from lockgen.model.releases import Artifact, TorchBuild
+from lockgen.system.documents import decode
+from lockgen.system.locations import local_path
 
 MAX_WHOLE_FILE_BYTES = 256 * 2**20
 _SMALLEST_READ = 32 * 2**10
@@ -72,7 +73,9 @@ class _RemoteFile:
                 start,
                 min(end, self.size) - start,
             ):
-                raise Inconclusive(f"{reply.url} answered with another range than was asked for")
+                raise FetchError(
+                    reply.url, f"{reply.url} answered with another range than was asked for"
+                )
             if len(reply.body) == self.size:
                 _check_digest(self._file, reply.body)
         self._pieces.append((start, reply.body))
@@ -80,7 +83,7 @@ class _RemoteFile:
 
 
 def _open_wheel(transport: Transport, file: Artifact) -> Zip:
-    if path := file_path(file.url):
+    if path := local_path(file.url):
         return Zip(file.filename, path.stat().st_size, partial(_read_local, path))
     remote = _RemoteFile(transport, file)
     return Zip(file.filename, remote.size, remote.read)
@@ -93,7 +96,7 @@ def _read_local(path: Path, start: int, end: int) -> bytes:
 
 
 def wheel_metadata(transport: Transport, file: Artifact) -> bytes:
-    if file.has_metadata_file and not file_path(file.url):
+    if file.has_metadata_file and not local_path(file.url):
         address, mark, query = file.url.partition("?")
         reply = transport.get(f"{address}.metadata{mark}{query}", MAX_MEMBER_BYTES)
         if reply.status == 200 and b"Name:" in reply.body:

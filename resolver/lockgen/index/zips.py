@@ -9,7 +9,7 @@ import struct
 import zlib
 from collections.abc import Callable
 
-from lockgen.values.errors import Inconclusive
+from lockgen.model.errors import Inconclusive
 
 MAX_MEMBER_BYTES = 16 * 2**20
 _END = struct.Struct("<4s8xII2x")

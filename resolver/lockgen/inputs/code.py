@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from lockgen.values.documents import read_text
-from lockgen.values.errors import BadInput
+from lockgen.model.errors import BadInput, Place
+from lockgen.system.documents import read_text
 
 _SUFFIXES = (".py", ".ipynb")
 # A folder holding one of these is an environment, a lock or a rule: not the user's code.
@@ -28,7 +28,7 @@ def mentioned_names(paths: Iterable[Path]) -> frozenset[str]:
     for path in paths:
         files = list(_code_files(path)) if path.is_dir() else [path]
         if not files:
-            raise BadInput(f"{path}: holds no .py or .ipynb file")
+            raise BadInput("holds no .py or .ipynb file", place=Place(path))
         for file in files:
             for source in _sources(file):
                 code = _STRING_OR_COMMENT.sub(lambda found: found["string"] or " ", source)
@@ -53,6 +53,8 @@ def _sources(path: Path) -> list[str]:
         cells = json.loads(text)["cells"]
         return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
     except json.JSONDecodeError as error:
-        raise BadInput(f"{path}:{error.lineno}: not a notebook: {error.msg}") from error
+        raise BadInput(f"not a notebook: {error.msg}", place=Place(path, error.lineno)) from error
     except (KeyError, TypeError) as error:
-        raise BadInput(f"{path}:1: not a version 4 notebook: it has no list of cells") from error
+        raise BadInput(
+            "not a version 4 notebook: it has no list of cells", place=Place(path, 1)
+        ) from error

@@ -7,8 +7,9 @@ from urllib.parse import parse_qs
 
 from packaging.requirements import Requirement
 
-from lockgen.values.documents import read_text
-from lockgen.values.requirements import parse_requirement
+from lockgen.model.errors import Place
+from lockgen.model.requirements import parse_requirement
+from lockgen.system.documents import read_text
 
 ARCHIVE_SUFFIXES = (".whl", ".tar.gz", ".tgz", ".zip", ".tar.bz2", ".tar.xz")
 _NAMED = re.compile(
@@ -25,18 +26,13 @@ class Link:
     requirement: Requirement
     """Its extras and marker, and its name if `named`."""
     named: bool
-    source: str
-    line: int | None
+    place: Place
     editable: bool = False
     subdirectory: str = ""
     sha256: str | None = None
 
-    @property
-    def place(self) -> str:
-        return f"{self.source}:{self.line}" if self.line else self.source
 
-
-def parse_link(text: str, source: str, line: int | None, *, editable: bool = False) -> Link | None:
+def parse_link(text: str, place: Place, *, editable: bool = False) -> Link | None:
     """None for an ordinary requirement."""
     named = _NAMED.fullmatch(text)
     rest = named["rest"] if named else text
@@ -58,8 +54,7 @@ def parse_link(text: str, source: str, line: int | None, *, editable: bool = Fal
             f"{name or _PLACEHOLDER_NAME}{extras}" + (f"; {marker}" if marker else "")
         ),
         name is not None,
-        source,
-        line,
+        place,
         editable,
         options.get("subdirectory", ""),
         options.get("sha256"),

@@ -9,19 +9,18 @@ from urllib.parse import unquote
 import msgspec
 
 from lockgen.inputs.requirements_file import logical_lines, without_options
-from lockgen.values.declarations import under_conditions
-from lockgen.values.documents import Document, read_text
-from lockgen.values.errors import BadInput, together
-from lockgen.values.requirements import Demand, exact_version, parse_requirement
-from lockgen.values.text import without_credentials
+from lockgen.model.declarations import under_conditions
+from lockgen.model.errors import BadInput, Place, combined
+from lockgen.model.requirements import UserRequirement, exact_version, parse_requirement
+from lockgen.system.documents import Document, read_text
 
 _TOML_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
 
 
 @dataclass
 class Pins:
-    exact: list[Demand] = field(default_factory=list)
-    other: list[Demand] = field(default_factory=list)
+    exact: list[UserRequirement] = field(default_factory=list)
+    other: list[UserRequirement] = field(default_factory=list)
     """Named, but with a range or a URL that shows no version."""
 
 
@@ -44,12 +43,12 @@ def read_pins(path: Path) -> Pins:
             if wheel := re.search(r"/[\w.]+-([\w.+!]+)-[^/]+\.whl", unquote(requirement.url or "")):
                 requirement = parse_requirement(f"{requirement.name}=={wheel[1]}")
         except ValueError as error:
-            problems.append(BadInput(f"{path}:{number}: {without_credentials(str(error))}"))
+            problems.append(BadInput(str(error), place=Place(path, number)))
             continue
         group = pins.exact if exact_version(requirement.specifier) else pins.other
-        group.append(Demand(requirement, str(path), number))
+        group.append(UserRequirement(requirement, Place(path, number)))
     if problems:
-        raise together(problems)
+        raise combined(problems)
     return pins
 
 

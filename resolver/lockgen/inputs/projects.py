@@ -1,24 +1,25 @@
 """A project's own dependencies: `pyproject.toml`, `setup.py` and `setup.cfg`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from subprocess import CalledProcessError
 from typing import Any
 
 import msgspec
+from packaging.dependency_groups import CyclicDependencyGroup, resolve_dependency_groups
 from packaging.utils import NormalizedName, canonicalize_name
 
 from lockgen.inputs.links import folder_files
 from lockgen.inputs.requirements_file import RequirementsReader
 from lockgen.inputs.source_tree import read_source_tree
+from lockgen.inputs.specification import Specification
 from lockgen.inputs.uv_settings import UvSettings
-from lockgen.inputs.wishes import Wishes, portable
+from lockgen.model.declarations import Declaration, under_conditions
+from lockgen.model.errors import BadInput, Place
+from lockgen.model.requirements import parse_requirement, with_extras, without_marker
+from lockgen.model.text import one_line, without_credentials
+from lockgen.system.documents import Document, line_of, read_text, subject_of
 from lockgen.targets.interpreter import Interpreter
-from lockgen.values.declarations import Declaration, under_conditions
-from lockgen.values.documents import Document, line_of, read_text
-from lockgen.values.errors import BadInput
-from lockgen.values.requirements import parse_requirement, with_extras, without_marker
-from lockgen.values.text import one_line, without_credentials
 
 _ITSELF = "this-project"
 _Asked = dict[NormalizedName, bool]
@@ -33,10 +34,6 @@ class _Project(msgspec.Struct, rename="kebab"):
     dynamic: list[str] = []
 
 
-class _Include(msgspec.Struct, rename="kebab", forbid_unknown_fields=True):
-    include_group: str
-
-
 class _Tools(msgspec.Struct):
     uv: UvSettings = UvSettings()
     poetry: Any = None
@@ -44,15 +41,15 @@ class _Tools(msgspec.Struct):
 
 class _Pyproject(msgspec.Struct, rename="kebab"):
     project: _Project | None = None
-    dependency_groups: dict[str, list[str | _Include]] = {}
+    dependency_groups: dict[str, list[Any]] = {}
     tool: _Tools = msgspec.field(default_factory=_Tools)
 
 
 class ProjectReader:
     def __init__(
-        self, wishes: Wishes, interpreter: Interpreter, extras: _Asked, groups: _Asked
+        self, spec: Specification, interpreter: Interpreter, extras: _Asked, groups: _Asked
     ) -> None:
-        self._wishes = wishes
+        self._spec = spec
         self._interpreter = interpreter
         self._extras = extras
         self._groups = groups
@@ -65,17 +62,18 @@ class ProjectReader:
         declaration = self._declaration(path, pyproject)
         if not self._interpreter.supports(declaration.requires_python):
             raise BadInput(
-                f"{portable(path)}:{line_of(text, declaration.requires_python or '')}: the project "
-                f"needs Python {declaration.requires_python}, which the target does not have",
+                f"the project needs Python {declaration.requires_python}, "
+                "which the target does not have",
                 "choose another target, or pass --python",
+                place=Place(path, line_of(text, declaration.requires_python or "")),
             )
         for extra in self._extras.keys() & map(canonicalize_name, declaration.extras):
             self._extras[extra] = True
-        groups = {canonicalize_name(n): g for n, g in pyproject.dependency_groups.items()}
+        groups = set(map(canonicalize_name, pyproject.dependency_groups))
         wanted = list(declaration.requires)
         for group in [name for name in self._groups if name in groups]:
             self._groups[group] = True
-            wanted += _group_members(path, text, groups, (group,))
+            wanted += _group_members(document, pyproject.dependency_groups, group)
         uv = pyproject.tool.uv
         selected = {*self._extras, *self._groups}
         lines = [
@@ -83,11 +81,13 @@ class ProjectReader:
             for written, needed in self._select(wanted, declaration.name)
             for line in uv.lines_for(needed, selected, self._interpreter, path.parent)
         ]
-        reader = RequirementsReader(self._wishes)
+        reader = RequirementsReader(self._spec)
         reader.read_lines(path, lines)
         limits = [(_line_of(text, each), each) for each in uv.constraint_dependencies]
         reader.read_lines(path, limits, constraints=True)
-        overrides = Wishes(problems=self._wishes.problems, constraints=self._wishes.overrides)
+        overrides = Specification(
+            self._spec.root, problems=self._spec.problems, constraints=self._spec.overrides
+        )
         limits = [(_line_of(text, each), each) for each in uv.override_dependencies]
         RequirementsReader(overrides).read_lines(path, limits, constraints=True)
 
@@ -105,7 +105,7 @@ class ProjectReader:
         if not (project or pyproject.tool.poetry or files.keys() & {"setup.py", "setup.cfg"}):
             if pyproject.dependency_groups:
                 return Declaration()
-            raise BadInput(f"{portable(path)}:1: it has no [project] table")
+            raise BadInput("it has no [project] table", place=Place(path, 1))
         static = read_source_tree(files)
         lacks_extra = self._extras.keys() - set(map(canonicalize_name, static.extras))
         return _build_metadata(path) if static.assumed or lacks_extra else static
@@ -121,7 +121,7 @@ class ProjectReader:
                     # The requirements reader will report it, with its line.
                     chosen[written] = written
                     continue
-                if not self._interpreter.needs(requirement, extra):
+                if not self._interpreter.applies(requirement, extra):
                     continue
                 if requirement.name == canonicalize_name(own_name or ""):
                     extras += sorted(requirement.extras.difference(extras))
@@ -142,19 +142,22 @@ def _line_of(text: str, requirement: str) -> int:
     return text.count("\n", 0, min(quoted)) + 1 if quoted else line_of(text, wanted)
 
 
-def _group_members(
-    path: Path, text: str, groups: dict[Any, list[str | _Include]], trail: tuple[str, ...]
-) -> Iterator[str]:
-    for member in groups[trail[-1]]:
-        if isinstance(member, str):
-            yield member
-            continue
-        name = canonicalize_name(member.include_group)
-        if name in trail or name not in groups:
-            fault = "includes itself" if name in trail else "does not exist"
-            where = f"{portable(path)}:{_line_of(text, member.include_group)}"
-            raise BadInput(f"{where}: the group {name} {fault}")
-        yield from _group_members(path, text, groups, (*trail, name))
+def _group_members(document: Document, groups: Mapping[str, Any], name: str) -> Sequence[str]:
+    try:
+        return resolve_dependency_groups(groups, name)
+    except ExceptionGroup as errors:
+        cause = errors.exceptions[0]
+        if isinstance(cause, CyclicDependencyGroup):
+            fault, subject = f"the group {cause.include_group} includes itself", cause.include_group
+        elif isinstance(cause, LookupError):
+            subject = subject_of(cause)
+            fault = f"the group {subject} does not exist"
+        else:
+            fault, _, quoted = str(cause).partition("\n")
+            subject = quoted.partition("\n")[0].strip() or name
+        raise BadInput(
+            fault, place=Place(document.path, _line_of(document.text, subject))
+        ) from None
 
 
 def _build_metadata(path: Path) -> Declaration:
@@ -170,7 +173,7 @@ def _build_metadata(path: Path) -> Declaration:
         output = getattr(getattr(error, "exception", error), "output", None) or str(error)
         lines = (output.decode(errors="replace") if isinstance(output, bytes) else output).strip()
         cause = one_line(without_credentials(lines.rpartition("\n")[2]))
-        raise BadInput(f"{portable(path)}: its build fails: {cause}") from error
+        raise BadInput(f"its build fails: {cause}", place=Place(path)) from error
     # pip-tools turns the project's references to itself into its path.
     requires = [
         under_conditions(

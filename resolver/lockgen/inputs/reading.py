@@ -8,61 +8,63 @@ from packaging.utils import canonicalize_name
 
 from lockgen.inputs.requirements_file import RequirementsReader
 from lockgen.inputs.settings import Settings
-from lockgen.inputs.wishes import Wishes
+from lockgen.inputs.specification import Specification
+from lockgen.model.errors import BadInput, Place
+from lockgen.model.requirements import UserRequirement, parse_requirement
+from lockgen.model.text import listed
+from lockgen.system.locations import relative
 from lockgen.targets.interpreter import Interpreter
-from lockgen.values.errors import BadInput
-from lockgen.values.requirements import Demand, parse_requirement
-from lockgen.values.text import listed
 
 
-def read_inputs(settings: Settings, interpreter: Interpreter) -> Wishes:
-    wishes = Wishes()
-    reader = RequirementsReader(wishes)
+def read_inputs(root: Path, settings: Settings, interpreter: Interpreter) -> Specification:
+    spec = Specification(root)
+    reader = RequirementsReader(spec)
     extras = dict.fromkeys(map(canonicalize_name, settings.extras), False)
     groups = dict.fromkeys(map(canonicalize_name, settings.groups), False)
-    for path in map(Path, settings.inputs):
+    for path in map(root.joinpath, settings.inputs):
         try:
             if path.suffix.lower() == ".toml" or path.name in ("setup.py", "setup.cfg"):
                 from lockgen.inputs.projects import ProjectReader
 
-                ProjectReader(wishes, interpreter, extras, groups).read(path)
+                ProjectReader(spec, interpreter, extras, groups).read(path)
             elif path.suffix.lower() in (".yml", ".yaml"):
                 from lockgen.inputs.conda import read_environment
 
-                read_environment(path, wishes)
+                read_environment(path, spec)
             elif path.suffix in (".py", ".ipynb"):
                 raise BadInput(
-                    f"{path} is code, not requirements", "pass it with --code or --probe"
+                    f"{relative(path, root)} is code, not requirements",
+                    "pass it with --code or --probe",
                 )
             else:
                 reader.read(path)
         except BadInput as error:
-            wishes.problems.append(error)
+            spec.problems.append(error)
     for kind, asked in (("extra", extras), ("group", groups)):
         missing = [name for name, found in asked.items() if not found]
-        if missing and not wishes.problems:
-            wishes.problems.append(BadInput(f"no input has the {kind} {listed(missing, 'or')}"))
-    _read_limits(settings.constraints, wishes)
-    overrides = Wishes(problems=wishes.problems)
+        if missing and not spec.problems:
+            spec.problems.append(BadInput(f"no input has the {kind} {listed(missing, 'or')}"))
+    _read_limits(settings.constraints, spec)
+    overrides = Specification(root, problems=spec.problems)
     _read_limits(settings.overrides, overrides, "--override")
-    wishes.overrides += overrides.constraints
-    wishes.links += overrides.links
-    wishes.constraint_links += overrides.links
-    return wishes
+    spec.overrides += overrides.constraints
+    spec.links += overrides.links
+    spec.constraint_links += overrides.links
+    return spec
 
 
-def _read_limits(values: Iterable[str], wishes: Wishes, flag: str = "--constraint") -> None:
+def _read_limits(values: Iterable[str], spec: Specification, flag: str = "--constraint") -> None:
     """Each value is a file, or else one requirement."""
     for value in values:
         try:
-            if Path(value).exists() or not set(value) & set("<>=~"):
-                RequirementsReader(wishes).read(Path(value), constraints=True)
+            if (spec.root / value).exists() or not set(value) & set("<>=~"):
+                RequirementsReader(spec).read((spec.root / value), constraints=True)
             else:
-                wishes.constraints.append(Demand(parse_requirement(value), flag))
+                spec.constraints.append(UserRequirement(parse_requirement(value), Place(flag)))
         except BadInput as error:
-            wishes.problems.append(error)
+            spec.problems.append(error)
         except ValueError as error:
-            wishes.problems.append(BadInput(f"{flag}: {error}"))
+            spec.problems.append(BadInput(str(error), place=Place(flag)))
 
 
 def read_declarations(values: Sequence[str]) -> dict[Requirement, list[Requirement]]:

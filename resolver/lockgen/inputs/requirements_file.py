@@ -8,11 +8,12 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from lockgen.inputs.links import parse_link
-from lockgen.inputs.wishes import Wishes, expand_variables, local_path, portable
-from lockgen.values.documents import read_text
-from lockgen.values.errors import BadInput
-from lockgen.values.requirements import Demand, parse_requirement
-from lockgen.values.text import one_line, without_credentials
+from lockgen.inputs.specification import Specification
+from lockgen.model.errors import BadInput, Place
+from lockgen.model.requirements import UserRequirement, parse_requirement
+from lockgen.model.text import one_line, without_credentials
+from lockgen.system.documents import read_text
+from lockgen.system.locations import expand_variables, local_path, relative
 
 MAX_INCLUDE_DEPTH = 32
 _SHORT = {"-r": "--requirement", "-c": "--constraint", "-i": "--index-url", "-f": "--find-links"}
@@ -45,10 +46,10 @@ def without_options(line: str) -> str:
 
 
 class RequirementsReader:
-    """Adds what requirement files say to `wishes`, following their includes."""
+    """Adds what requirement files say to a specification, following their includes."""
 
-    def __init__(self, wishes: Wishes) -> None:
-        self._wishes = wishes
+    def __init__(self, spec: Specification) -> None:
+        self._spec = spec
         self._open: list[Path] = []
         self._done: set[tuple[Path, bool]] = set()
 
@@ -59,34 +60,36 @@ class RequirementsReader:
 
     def read_lines(self, path: Path, lines: Lines, *, constraints: bool = False) -> None:
         self._open.append(path.resolve())
-        source = portable(path)
+        source = relative(path, self._spec.root)
         for number, line in lines:
+            place = Place(source, number)
             try:
                 if line.startswith("-") and not _EDITABLE.match(line):
-                    self._apply_options(line, path, f"{source}:{number}")
+                    self._apply_options(line, path, place)
                 else:
-                    self._add(without_options(line), source, number, constraint=constraints)
-            except (ValueError, BadInput) as error:
+                    self._add(without_options(line), place, constraint=constraints)
+            except BadInput as error:
+                self._spec.problems.append(error.at(place))
+            except ValueError as error:
                 cause = one_line(without_credentials(str(error)))
-                hint = error.hint if isinstance(error, BadInput) else ""
-                self._wishes.problems.append(BadInput(f"{source}:{number}: {cause}", hint))
+                self._spec.problems.append(BadInput(cause, place=place))
         self._open.pop()
 
-    def _add(self, line: str, source: str, number: int, *, constraint: bool) -> None:
-        wishes, text = self._wishes, _EDITABLE.sub("", line)
+    def _add(self, line: str, place: Place, *, constraint: bool) -> None:
+        spec, text = self._spec, _EDITABLE.sub("", line)
         expanded = expand_variables(text)
-        is_link = parse_link(expanded, source, number, editable=text != line)
-        if link := is_link and (parse_link(text, source, number, editable=text != line) or is_link):
-            wishes.links.append(link)
-            wishes.constraint_links += [link] if constraint else []
+        is_link = parse_link(expanded, place, editable=text != line)
+        if link := is_link and (parse_link(text, place, editable=text != line) or is_link):
+            spec.links.append(link)
+            spec.constraint_links += [link] if constraint else []
         elif conda := _CONDA_PIN.fullmatch(text):
             hint = f"pip writes it as {conda[1]}=={conda[2]}"
             raise BadInput(f"{text!r} is conda's way to pin", hint)
         else:
-            demands = wishes.constraints if constraint else wishes.requirements
-            demands.append(Demand(parse_requirement(expanded), source, number))
+            user_requirements = spec.constraints if constraint else spec.requirements
+            user_requirements.append(UserRequirement(parse_requirement(expanded), place))
 
-    def _apply_options(self, line: str, path: Path, place: str) -> None:
+    def _apply_options(self, line: str, path: Path, place: Place) -> None:
         # Backslashes are Windows path separators here, never escapes.
         words = iter(shlex.split(line.replace("\\", "/")))
         for word in words:
@@ -98,27 +101,27 @@ class RequirementsReader:
                 value = value or next(words, "")
             self._apply(option, value, path)
             if "://" in value:
-                self._wishes.places[without_credentials(value).rstrip("/")] = place
+                self._spec.index_places[without_credentials(value).rstrip("/")] = place
 
     def _apply(self, option: str, value: str, path: Path) -> None:
-        wishes = self._wishes
+        spec = self._spec
         match option:
             case "--requirement" | "--constraint":
-                self._include(_located(value, path), constraints=option == "--constraint")
+                self._include(self._located(value, path), constraints=option == "--constraint")
             case "--index-url":
-                wishes.index_url = _located(value, path)
+                spec.index_url = self._located(value, path)
             case "--extra-index-url":
-                wishes.extra_index_urls.append(_located(value, path))
+                spec.extra_index_urls.append(self._located(value, path))
             case "--find-links":
-                wishes.find_links.append(_located(value, path))
+                spec.find_links.append(self._located(value, path))
             case "--no-index":
-                wishes.no_index = True
+                spec.no_index = True
             case "--pre":
-                wishes.pre = True
+                spec.pre = True
             case "--only-binary":
-                _select_format(value, wishes.only_binary, wishes.no_binary)
+                _select_format(value, spec.only_binary, spec.no_binary)
             case "--no-binary":
-                _select_format(value, wishes.no_binary, wishes.only_binary)
+                _select_format(value, spec.no_binary, spec.only_binary)
             case _ if option not in _WITHOUT_EFFECT:
                 raise ValueError(f"{option!r} is not an option of requirement files")
 
@@ -126,20 +129,20 @@ class RequirementsReader:
         path = local_path(expand_variables(location))
         if path is None:
             raise BadInput(f"cannot include {location}", "save it in the project and include that")
+        path = self._spec.root / path
         if path.resolve() in self._open:
-            raise ValueError(f"{portable(path)} includes itself")
+            raise ValueError(f"{relative(path, self._spec.root)} includes itself")
         if len(self._open) >= MAX_INCLUDE_DEPTH:
             raise ValueError(f"includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}")
         self.read(path, constraints=constraints)
 
-
-def _located(value: str, file: Path) -> str:
-    """Paths count from the file that names them. Variables stay, to keep secrets out of locks."""
-    if not value:
-        raise ValueError("the option needs a path or URL after it")
-    expand_variables(value)
-    path = local_path(value)
-    return value if path is None else str(file.parent / path)
+    def _located(self, value: str, file: Path) -> str:
+        """Paths count from the file that names them. Variables stay, to keep secrets out."""
+        if not value:
+            raise ValueError("the option needs a path or URL after it")
+        expand_variables(value)
+        path = local_path(value)
+        return value if path is None else relative(file.parent / path, self._spec.root)
 
 
 def _select_format(value: str, chosen: set[str], opposite: set[str]) -> None:

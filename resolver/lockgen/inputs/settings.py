@@ -8,7 +8,8 @@ from typing import Any
 
 import msgspec
 
-from lockgen.values.documents import Document, Strict
+from lockgen.model.schema import Strict
+from lockgen.system.documents import Document
 
 _PATH_LISTS = (
     "inputs",
@@ -50,6 +51,10 @@ class Settings(Strict, kw_only=True, frozen=True, rename="kebab"):
     def stated(self) -> dict[str, Any]:
         values = {field: getattr(self, field) for field in Settings.__struct_fields__}
         return {field: value for field, value in values.items() if value}
+
+    def machine(self) -> dict[str, str | None]:
+        """The target's fields that these settings override."""
+        return {"python": self.python, "gpu": self.gpu, "cuda": self.cuda, "driver": self.driver}
 
     def over(self, defaults: "Settings") -> "Settings":
         return Settings(**(defaults.stated() | self.stated()))

@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from lockgen.values.declarations import Declaration, parse_core_metadata, under_conditions
+from lockgen.model.declarations import Declaration, parse_core_metadata, under_conditions
 
 _BUILD_FILES = ("PKG-INFO", "pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml")
 _EGG_INFO = re.compile(r"([^/]+/)?[^/]+\.egg-info/(PKG-INFO|requires\.txt)")
@@ -23,7 +23,7 @@ _UNDECLARED = "declares no dependencies that can be read without running it, so 
 Files = Mapping[str, str]
 
 
-def is_telling(path: str) -> bool:
+def is_build_file(path: str) -> bool:
     """Whether a file, named from the tree's root, can say something about dependencies."""
     return path in _BUILD_FILES or bool(_EGG_INFO.fullmatch(path))
 

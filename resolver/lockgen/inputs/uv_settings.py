@@ -6,9 +6,9 @@ from pathlib import Path
 import msgspec
 from packaging.utils import canonicalize_name
 
+from lockgen.model.errors import BadInput, Place
+from lockgen.model.requirements import parse_requirement, with_extras
 from lockgen.targets.interpreter import Interpreter
-from lockgen.values.errors import BadInput
-from lockgen.values.requirements import parse_requirement, with_extras
 
 
 class _Source(msgspec.Struct, frozen=True):
@@ -65,7 +65,9 @@ class UvSettings(msgspec.Struct, frozen=True, rename="kebab"):
         if source.workspace:
             hint = "give it a `path` source instead"
             raise BadInput(
-                f"{folder / 'pyproject.toml'}: {requirement.name} is a workspace member", hint
+                f"{requirement.name} is a workspace member",
+                hint,
+                place=Place(folder / "pyproject.toml"),
             )
         location = source.location(folder)
         yield (
@@ -78,7 +80,7 @@ class UvSettings(msgspec.Struct, frozen=True, rename="kebab"):
         listed = next((v for key, v in self.sources.items() if canonicalize_name(key) == name), [])
         for source in listed if isinstance(listed, list) else [listed]:
             condition = source.extra or source.group
-            on_target = not source.marker or interpreter.needs(
+            on_target = not source.marker or interpreter.applies(
                 parse_requirement(f"{name}; {source.marker}")
             )
             if on_target and (condition is None or canonicalize_name(condition) in selected):

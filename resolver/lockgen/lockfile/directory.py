@@ -1,17 +1,17 @@
 """Reading and writing a lock directory."""
 
 import json
-import os
 from pathlib import Path
 
 import msgspec
 
 from lockgen.lockfile.pip_files import constraints_text, requirements_text
 from lockgen.lockfile.record import FORMAT, Lock
-from lockgen.lockfile.smoke import smoke_text
-from lockgen.values.atomic import replace_files
-from lockgen.values.documents import line_of, read_text, subject_of
-from lockgen.values.errors import BadInput
+from lockgen.lockfile.smoke_facts import smoke_text
+from lockgen.model.errors import BadInput, Place
+from lockgen.system.documents import line_of, read_text, subject_of
+from lockgen.system.files import replace_files
+from lockgen.system.locations import relative
 
 RECORD = "lockgen.json"
 REQUIREMENTS = "requirements.txt"
@@ -52,13 +52,19 @@ def read_lock(folder: Path) -> Lock:
         stored = json.loads(text)
         version = stored.get("format") if isinstance(stored, dict) else None
         if isinstance(version, int) and version > FORMAT:
-            where = f"{path}:{line_of(text, 'format')}"
-            raise BadInput(f"{where}: format {version} is from a newer lockgen", "upgrade lockgen")
+            place = Place(path, line_of(text, "format"))
+            raise BadInput(
+                f"format {version} is from a newer lockgen", "upgrade lockgen", place=place
+            )
         lock = msgspec.convert(stored, Lock)
     except json.JSONDecodeError as error:
-        raise BadInput(f"{path}:{error.lineno}: not valid JSON: {error.msg}", hint) from error
+        raise BadInput(
+            f"not valid JSON: {error.msg}", hint, place=Place(path, error.lineno)
+        ) from error
     except msgspec.ValidationError as error:
-        raise BadInput(f"{path}:{line_of(text, subject_of(error))}: {error}", hint) from error
+        raise BadInput(
+            str(error), hint, place=Place(path, line_of(text, subject_of(error)))
+        ) from error
     return lock if lock.evidence.digest == lock.digest else lock.resolved_only()
 
 
@@ -73,10 +79,12 @@ def edited_files(folder: Path, lock: Lock) -> list[str]:
     ]
 
 
-def way_to_project(folder: Path) -> str | None:
-    inside = folder.resolve().is_relative_to(Path.cwd())
-    return Path(os.path.relpath(Path.cwd(), folder.resolve())).as_posix() if inside else None
+def way_to_project(folder: Path, root: Path) -> str | None:
+    folder, root = folder.resolve(), root.resolve()
+    return relative(root, folder) if folder.is_relative_to(root) else None
 
 
-def project_of(folder: Path, lock: Lock) -> Path:
-    return (folder.resolve() / lock.project).resolve() if lock.project else Path.cwd()
+def project_of(folder: Path, lock: Lock, root: Path) -> Path:
+    """The folder that the lock's paths count from: `root`, unless the lock names another."""
+    project = (folder.resolve() / lock.project).resolve() if lock.project else root.resolve()
+    return root if project == root.resolve() else project

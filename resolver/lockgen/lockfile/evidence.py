@@ -5,7 +5,7 @@ from typing import get_args
 import msgspec
 
 from lockgen.lockfile.record import Evidence, Level, Lock, Measurement
-from lockgen.values.text import listed
+from lockgen.model.text import listed
 
 
 def strengthened(lock: Lock, evidence: Evidence) -> Lock:

@@ -4,10 +4,10 @@ import posixpath
 import shlex
 from collections.abc import Iterator
 
-from lockgen.inputs.wishes import local_path
 from lockgen.lockfile.record import Indexes, Lock, Pin
-from lockgen.values.requirements import with_extras
-from lockgen.values.text import listed, one_line
+from lockgen.model.requirements import with_extras
+from lockgen.model.text import listed, one_line
+from lockgen.system.locations import local_path
 
 
 def constraints_text(lock: Lock) -> str:

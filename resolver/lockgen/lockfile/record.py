@@ -8,10 +8,10 @@ from msgspec import Meta
 from packaging.version import Version
 
 from lockgen.inputs.settings import Settings
+from lockgen.model.releases import Origin
+from lockgen.model.schema import Strict
 from lockgen.rules.rule import Effect
 from lockgen.targets.target import Target, Word
-from lockgen.values.documents import Strict
-from lockgen.values.releases import Origin
 
 FORMAT = 1
 Level = Literal["resolved", "installed", "imported", "probed", "trained-cpu", "trained-gpu"]

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import msgspec
 
+from lockgen.model.errors import BadInput, Place, combined
 from lockgen.rules.rule import Rule
-from lockgen.values.cache import Cache
-from lockgen.values.documents import Document, knowledge_path, subject_of
-from lockgen.values.errors import BadInput, together
+from lockgen.system.cache import Cache
+from lockgen.system.documents import Document, knowledge_path, subject_of
 
 PROJECT_RULES = "lockgen-rules"
 
@@ -19,14 +19,14 @@ class RuleBook:
     """The built-in rules, the project's own, and those in further folders."""
 
     def __init__(
-        self, project: Path, folders: Iterable[Path] = (), cache: Cache | None = None
+        self, project: Path, folders: Iterable[str | Path] = (), cache: Cache | None = None
     ) -> None:
         """With a cache, the built-in rules are trusted: checking them takes longer than a lock."""
         self._rules: dict[str, Rule] = {}
         self._folders: dict[str, Path] = {}
         built_in = knowledge_path("rules")
         own = [project / PROJECT_RULES] if (project / PROJECT_RULES).is_dir() else []
-        roots = {root.resolve(): root for root in (built_in, *own, *folders)}
+        roots = {root.resolve(): root for root in (built_in, *own, *map(project.joinpath, folders))}
         if cache:
             del roots[built_in.resolve()]
             self._rules = {rule.id: rule for rule in _trusted_rules(built_in, cache)}
@@ -38,7 +38,7 @@ class RuleBook:
                 except BadInput as error:
                     errors.append(error)
         if errors:
-            raise together(errors)
+            raise combined(errors)
 
     def __iter__(self) -> Iterator[Rule]:
         return iter(self._rules.values())
@@ -98,11 +98,11 @@ def rule_text(rule: Rule) -> str:
 
 def _rule_files(root: Path) -> list[Path]:
     if not root.is_dir():
-        raise BadInput(f"{root}: not a folder of rules")
+        raise BadInput("not a folder of rules", place=Place(root))
     if (root / "rule.toml").is_file():
         return [root / "rule.toml"]
     for stray in root.glob("*.toml"):
         raise BadInput(
-            f"{stray}: a rule needs its own folder", f"move it to {stray.stem}/rule.toml"
+            "a rule needs its own folder", f"move it to {stray.stem}/rule.toml", place=Place(stray)
         )
     return sorted(root.glob("[!.]*/rule.toml"))

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from packaging.requirements import Requirement
 
+from lockgen.model.requirements import without_marker
+from lockgen.model.text import listed
 from lockgen.rules.rule import Case, Rule
-from lockgen.values.requirements import without_marker
-from lockgen.values.text import listed
 
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!="}
 
@@ -15,7 +15,7 @@ def remedy(rule: Rule, case: Case) -> str:
     if rule.effect == "advise":
         return rule.advice or ""
     if rule.effect == "require":
-        return f"add {listed(map(without_marker, case.needed))}"
+        return f"add {listed(map(without_marker, case.required))}"
     escapes = [escape for member in case.members for escape in _outside(member)]
     return f"use {listed(escapes, 'or')}" if escapes else f"do without {case}"
 

@@ -9,16 +9,15 @@ from typing import Annotated, Literal
 from msgspec import Meta
 from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from lockgen.values.documents import Strict
-from lockgen.values.requirements import parse_requirement, without_marker
-from lockgen.values.text import listed
+from lockgen.model.requirements import parse_requirement, requirement_name, without_marker
+from lockgen.model.schema import Strict
+from lockgen.model.text import listed
 
 Effect = Literal["forbid", "require", "advise"]
 Standing = Literal["reproduced", "read", "reported"]
-Installed = Mapping[str, Version | None]
+Versions = Mapping[str, Version | None]
 """Packages by name. None stands for a version that is not known."""
 
 _Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]+\Z")]
@@ -35,7 +34,7 @@ def covers(member: Requirement, version: Version | None) -> bool:
 
 @cache
 def _names(packages: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(canonicalize_name(re.split(r"[^\w.-]", text.strip())[0]) for text in packages)
+    return tuple(map(requirement_name, packages))
 
 
 class Case(Strict, frozen=True):
@@ -70,15 +69,16 @@ class Case(Strict, frozen=True):
         return [parse_requirement(text) for text in self.packages]
 
     @property
-    def needed(self) -> list[Requirement]:
+    def required(self) -> list[Requirement]:
         return [parse_requirement(text) for text in self.require]
 
-    def occurs_in(self, installed: Installed) -> bool:
+    def occurs_in(self, installed: Versions) -> bool:
         return all(m.name in installed and covers(m, installed[m.name]) for m in self.members)
 
-    def broken_by(self, installed: Installed) -> bool:
+    def broken_by(self, installed: Versions) -> bool:
         met = self.require and all(
-            need.name in installed and covers(need, installed[need.name]) for need in self.needed
+            dependency.name in installed and covers(dependency, installed[dependency.name])
+            for dependency in self.required
         )
         return not met and self.occurs_in(installed)
 
@@ -88,7 +88,7 @@ class Case(Strict, frozen=True):
         return " with ".join(map(without_marker, self.members)) + python
 
     def __str__(self) -> str:
-        needs = f" needs {listed(map(without_marker, self.needed))}" if self.require else ""
+        needs = f" needs {listed(map(without_marker, self.required))}" if self.require else ""
         return self.combination + needs
 
 

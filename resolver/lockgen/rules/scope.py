@@ -7,15 +7,15 @@ from fnmatch import filter as matching
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from lockgen.rules.rule import Case, Installed, Rule
+from lockgen.model.text import listed
+from lockgen.rules.rule import Case, Rule, Versions
 from lockgen.targets.gpus import find_gpu
 from lockgen.targets.interpreter import Interpreter
 from lockgen.targets.target import Target
-from lockgen.values.text import listed
 
 
 @dataclass(frozen=True, eq=False)
-class Clause:
+class ActiveCase:
     """One case of a rule whose conditions hold."""
 
     rule: Rule
@@ -23,7 +23,7 @@ class Clause:
     binding: bool
     """False where it can only be pointed out: an advisory, or a use that nobody has shown."""
 
-    def concerns(self, locked: Installed, image: Installed) -> bool:
+    def concerns(self, locked: Versions, image: Versions) -> bool:
         """The image counts as installed, but a fault among its own packages is not the lock's."""
         names = self.case.names
         return (
@@ -32,7 +32,7 @@ class Clause:
             and self.case.occurs_in({**image, **locked})
         )
 
-    def broken_by(self, locked: Installed, image: Installed) -> bool:
+    def broken_by(self, locked: Versions, image: Versions) -> bool:
         return self.concerns(locked, image) and self.case.broken_by({**image, **locked})
 
     def advisory(self) -> str:
@@ -43,25 +43,25 @@ class Clause:
         return f"{rule.reason} {rule.advice}"
 
 
-def clauses_for(
+def active_cases(
     rules: Iterable[Rule], target: Target, names: Set[str] | None, requested: Set[str] = frozenset()
-) -> list[Clause]:
+) -> list[ActiveCase]:
     """`names` are those the user's code mentions, or None when no code was given."""
     python = Interpreter(target).version
     present = {*requested, *target.fixed, *target.preinstalled}
-    clauses = []
+    cases = []
     for rule in rules:
         if not _fits_machine(rule, target) or present & set(map(canonicalize_name, rule.unless)):
             continue
         if rule.uses and names is not None and not mentions(names, rule.uses):
             continue
         used = not rule.uses or names is not None or rule.assume_used
-        clauses += [
-            Clause(rule, case, binding=used and rule.effect != "advise")
+        cases += [
+            ActiveCase(rule, case, binding=used and rule.effect != "advise")
             for case in rule.case
             if case.python is None or python in SpecifierSet(case.python)
         ]
-    return clauses
+    return cases
 
 
 def mentions(names: Set[str], uses: Iterable[str]) -> bool:

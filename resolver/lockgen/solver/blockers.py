@@ -6,33 +6,38 @@ from dataclasses import replace
 
 from packaging.version import InvalidVersion, Version
 
-from lockgen.rules.scope import Clause
+from lockgen.model.errors import ExplainedConflict, Inconclusive, Unsatisfiable
+from lockgen.model.requirements import (
+    UserRequirement,
+    exact_version,
+    parse_requirement,
+    with_extras,
+)
+from lockgen.model.text import listed
+from lockgen.rules.scope import ActiveCase
 from lockgen.solver.explain import explain
 from lockgen.solver.nogoods import Asked, Unusable
-from lockgen.solver.request import Catalog, Request
+from lockgen.solver.request import Provider, Request
 from lockgen.solver.solve import Conflict, Solution, solve
-from lockgen.values.errors import Inconclusive, Refusal
-from lockgen.values.requirements import Demand, exact_version, parse_requirement, with_extras
-from lockgen.values.text import listed
 
 _MAX_BLOCKERS = 20
 _MAX_WAYS_OUT = 3
 _EFFORT_FOR_ADVICE = 1000
 
 
-def solve_or_refuse(request: Request, catalog: Catalog) -> Solution:
+def solve_or_refuse(request: Request, provider: Provider) -> Solution:
     try:
-        return solve(request, catalog)
+        return solve(request, provider)
     except Conflict as conflict:
-        raise _refusal(request, catalog, conflict) from None
+        raise _refusal(request, provider, conflict) from None
 
 
-def _refusal(request: Request, catalog: Catalog, first: Conflict) -> Refusal:
+def _refusal(request: Request, provider: Provider, first: Conflict) -> Unsatisfiable:
     request = replace(request, effort=_EFFORT_FOR_ADVICE)
     conflicts, set_aside = [first], _culprits(first)[-1:]
     while len(set_aside) == len(conflicts) < _MAX_BLOCKERS:
         try:
-            solve(_edited(request, dict.fromkeys(set_aside)), catalog)
+            solve(_edited(request, dict.fromkeys(set_aside)), provider)
         except Conflict as further:
             conflicts.append(further)
             set_aside += _culprits(further)[-1:]
@@ -40,41 +45,41 @@ def _refusal(request: Request, catalog: Catalog, first: Conflict) -> Refusal:
             break
         else:
             break
-    lines = [f"no set of versions works on {request.target.summary()}"]
+    explained = []
     for number, conflict in enumerate(conflicts):
         others = [*set_aside[:number], *set_aside[number + 1 :]]
         rest = _edited(request, dict.fromkeys(others))
-        if len(conflicts) > 1:
-            lines.append(f"conflict {number + 1} of {len(conflicts)}:")
-        lines += [f"  {line}" for line in explain(conflict)]
-        lines += [f"  way out: {way}" for way in _ways_out(rest, catalog, conflict)]
-    return Refusal("\n".join(lines))
+        ways_out = list(_ways_out(rest, provider, conflict))
+        explained.append(ExplainedConflict(explain(conflict), ways_out))
+    return Unsatisfiable(request.target.summary(), explained)
 
 
-def _culprits(conflict: Conflict) -> list[Demand]:
-    demands = {cause.demand: None for cause in conflict.causes if isinstance(cause, Asked)}
-    return sorted(demands, key=lambda demand: (demand.source, demand.line or 0))
+def _culprits(conflict: Conflict) -> list[UserRequirement]:
+    user_requirements = {
+        cause.stated: None for cause in conflict.causes if isinstance(cause, Asked)
+    }
+    return sorted(user_requirements, key=lambda stated: stated.place.order)
 
 
-def _edited(request: Request, edits: dict[Demand, Demand | None]) -> Request:
-    def edit(demands: Sequence[Demand]) -> list[Demand]:
-        return [kept for demand in demands if (kept := edits.get(demand, demand))]
+def _edited(request: Request, edits: dict[UserRequirement, UserRequirement | None]) -> Request:
+    def edit(user_requirements: Sequence[UserRequirement]) -> list[UserRequirement]:
+        return [kept for stated in user_requirements if (kept := edits.get(stated, stated))]
 
     return replace(
         request, requirements=edit(request.requirements), constraints=edit(request.constraints)
     )
 
 
-def _ways_out(request: Request, catalog: Catalog, conflict: Conflict) -> Iterator[str]:
+def _ways_out(request: Request, provider: Provider, conflict: Conflict) -> Iterator[str]:
     culprits = _culprits(conflict)
-    bounded = [demand for demand in culprits if demand.requirement.specifier]
-    changes = [way for d in bounded[:_MAX_WAYS_OUT] if (way := _nearest(request, catalog, d))]
+    bounded = [stated for stated in culprits if stated.requirement.specifier]
+    changes = [way for d in bounded[:_MAX_WAYS_OUT] if (way := _nearest(request, provider, d))]
     yield from changes
     if culprits and not changes:
         yield "correct or remove " + listed((f"{d} ({d.place})" for d in culprits), "or")
     if not changes:
         yield from dict.fromkeys(_wider_settings(conflict))
-    for rule_id in sorted({c.rule.id for c in conflict.causes if isinstance(c, Clause)}):
+    for rule_id in sorted({c.rule.id for c in conflict.causes if isinstance(c, ActiveCase)}):
         yield f"if it cannot affect you, pass --ignore-rule {rule_id}"
 
 
@@ -82,7 +87,7 @@ def _wider_settings(conflict: Conflict) -> Iterator[str]:
     """Where one setting rules out every release of a package, the fault may lie with it."""
     problem = conflict.problem
     for name in sorted({cause.name for cause in conflict.causes if isinstance(cause, Unusable)}):
-        releases = (problem.catalog.release(name, v) for v in problem.catalog.versions(name))
+        releases = (problem.provider.release(name, v) for v in problem.provider.versions(name))
         kinds = {obstacle and obstacle.kind for obstacle in map(problem.obstacle, releases)}
         if kinds == {"date"}:
             yield f"pass a later --as-of, or --find-links to a place that has an older {name}"
@@ -90,17 +95,17 @@ def _wider_settings(conflict: Conflict) -> Iterator[str]:
             yield f"choose a target or --python that {name} supports"
 
 
-def _nearest(request: Request, catalog: Catalog, demand: Demand) -> str | None:
-    bare = with_extras(demand.name, demand.requirement.extras)
-    loosened = _edited(request, {demand: replace(demand, requirement=parse_requirement(bare))})
-    specifier = demand.requirement.specifier
-    anchor = next(iter(specifier.filter(catalog.versions(demand.name), prereleases=True)), None)
+def _nearest(request: Request, provider: Provider, stated: UserRequirement) -> str | None:
+    bare = with_extras(stated.name, stated.requirement.extras)
+    loosened = _edited(request, {stated: replace(stated, requirement=parse_requirement(bare))})
+    specifier = stated.requirement.specifier
+    anchor = next(iter(specifier.filter(provider.versions(stated.name), prereleases=True)), None)
     with suppress(InvalidVersion):
         anchor = anchor or Version(Version(exact_version(specifier) or "").public)
-    kept = {name: version for name, version in request.kept.items() if name != demand.name}
-    near = {demand.name: anchor} if anchor else {}
+    kept = {name: version for name, version in request.kept.items() if name != stated.name}
+    near = {stated.name: anchor} if anchor else {}
     with suppress(Conflict, Inconclusive):
-        solution = solve(replace(loosened, kept=kept, near=near), catalog)
-        if pin := solution.graph.pins.get(demand.name):
-            return f"change {demand} to {bare}=={pin.version} ({demand.place})"
+        solution = solve(replace(loosened, kept=kept, near=near), provider)
+        if pin := solution.graph.pins.get(stated.name):
+            return f"change {stated} to {bare}=={pin.version} ({stated.place})"
     return None

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from lockgen.rules.scope import Clause
+from lockgen.model.requirements import exact_version, range_text, with_extras, without_marker
+from lockgen.model.text import counted, listed
+from lockgen.rules.scope import ActiveCase
 from lockgen.solver.nogoods import Asked, Depends, Unusable
 from lockgen.solver.problem import Problem
 from lockgen.solver.solve import Conflict
-from lockgen.values.requirements import exact_version, range_text, with_extras, without_marker
-from lockgen.values.text import counted, listed
 
 _MAX_DEPENDENCY_LINES = 6
 
@@ -20,34 +20,34 @@ def explain(conflict: Conflict) -> list[str]:
     problem, causes = conflict.problem, conflict.causes
     asked = sorted(
         (cause for cause in causes if isinstance(cause, Asked)),
-        key=lambda cause: (cause.demand.source, cause.demand.line or 0),
+        key=lambda cause: cause.stated.place.order,
     )
     depends = [cause for cause in causes if isinstance(cause, Depends)]
-    clauses = [cause for cause in causes if isinstance(cause, Clause)]
+    cases = [cause for cause in causes if isinstance(cause, ActiveCase)]
     unusable: defaultdict[str, int] = defaultdict(int)
     for cause in causes:
         if isinstance(cause, Unusable):
             unusable[cause.name] |= cause.states
-    wanted = [problem.request.overridden(cause.demand.requirement) for cause in asked]
+    wanted = [problem.request.overridden(cause.stated.requirement) for cause in asked]
     wanted += [cause.requirement for cause in depends]
-    wanted += [need for clause in clauses for need in clause.case.needed]
-    named = [*wanted, *(member for clause in clauses for member in clause.case.members)]
+    wanted += [dependency for active in cases for dependency in active.case.required]
+    named = [*wanted, *(member for active in cases for member in active.case.members)]
     lines = [
         *(_asked_line(cause) for cause in asked),
-        *_dependency_lines(depends, {cause.demand.name for cause in asked}),
+        *_dependency_lines(depends, {cause.stated.name for cause in asked}),
         *_override_lines(problem, named),
-        *_image_lines(problem, named, clauses),
-        *(line for clause in clauses for line in rule_lines(clause)),
+        *_image_lines(problem, named, cases),
+        *(line for active in cases for line in rule_lines(active)),
         *_unmatched_lines(problem, wanted),
         *(line for name in sorted(unusable) for line in _unusable(problem, name, unusable[name])),
     ]
     return list(dict.fromkeys(lines))
 
 
-def rule_lines(clause: Clause) -> Iterator[str]:
-    rule = clause.rule
+def rule_lines(active: ActiveCase) -> Iterator[str]:
+    rule = active.rule
     verb = "forbids" if rule.effect == "forbid" else "says that"
-    yield f"rule {rule.id} {verb} {clause.case}"
+    yield f"rule {rule.id} {verb} {active.case}"
     yield f"  {rule.reason} {rule.advice or ''}".rstrip()
     yield f"  source: {rule.source}"
 
@@ -61,7 +61,7 @@ def span(versions: Sequence[Version]) -> str:
 
 def _asked_line(cause: Asked) -> str:
     verb = "allows only" if cause.constraint else "asks for"
-    return f"{cause.demand.place} {verb} {cause.demand}"
+    return f"{cause.stated.place} {verb} {cause.stated}"
 
 
 def _dependency_lines(causes: Sequence[Depends], asked: set[str]) -> list[str]:
@@ -74,13 +74,13 @@ def _dependency_lines(causes: Sequence[Depends], asked: set[str]) -> list[str]:
         who = with_extras(name, [extra] if extra else [])
         newest = max(groups[key], key=lambda cause: cause.release.version)
         versions = [cause.release.version for cause in groups[key]]
-        need = without_marker(newest.requirement)
+        dependency = without_marker(newest.requirement)
         if len(set(versions)) == 1:
-            lines.append(f"{who} {versions[0]} needs {need}")
+            lines.append(f"{who} {versions[0]} needs {dependency}")
         elif len({without_marker(cause.requirement) for cause in groups[key]}) == 1:
-            lines.append(f"{who} {span(versions)} need {need}")
+            lines.append(f"{who} {span(versions)} need {dependency}")
         else:
-            latest = f"{newest.release.version} needs {need}"
+            latest = f"{newest.release.version} needs {dependency}"
             lines.append(f"{who} {span(versions)} each limit {dependency}; {latest}")
     hidden = len(lines) - _MAX_DEPENDENCY_LINES
     if hidden > 1:
@@ -95,12 +95,12 @@ def _override_lines(problem: Problem, named: Sequence[Requirement]) -> Iterator[
 
 
 def _image_lines(
-    problem: Problem, named: Sequence[Requirement], clauses: Sequence[Clause]
+    problem: Problem, named: Sequence[Requirement], cases: Sequence[ActiveCase]
 ) -> Iterator[str]:
     target = problem.request.target
     for name in sorted({requirement.name for requirement in named} & target.fixed.keys()):
         yield f"the {target.name} image fixes {name} at {target.fixed[name]}"
-    members = {member.name for clause in clauses for member in clause.case.members}
+    members = {member.name for active in cases for member in active.case.members}
     for name in sorted(members & target.preinstalled.keys()):
         yield f"the {target.name} image holds {name} {problem.request.image[name] or ''}".rstrip()
 
@@ -108,7 +108,7 @@ def _image_lines(
 def _unmatched_lines(problem: Problem, wanted: Sequence[Requirement]) -> Iterator[str]:
     unmatched = {each.name: each for each in wanted if not problem.matching(each)}
     for name, requirement in unmatched.items():
-        versions = problem.catalog.versions(name)
+        versions = problem.provider.versions(name)
         if name in problem.request.target.fixed:
             continue
         if "://" in (url := exact_version(requirement.specifier) or ""):
@@ -117,7 +117,7 @@ def _unmatched_lines(problem: Problem, wanted: Sequence[Requirement]) -> Iterato
         if not versions:
             yield f"no index has a package called {name}"
             continue
-        if (only := problem.catalog.release(name, versions[0])).url:
+        if (only := problem.provider.release(name, versions[0])).url:
             yield f"{only.url} holds {only}"
             continue
         yield f"no release of {name} is {range_text(requirement.specifier)}; found {span(versions)}"
@@ -128,7 +128,7 @@ def _unmatched_lines(problem: Problem, wanted: Sequence[Requirement]) -> Iterato
 def _unusable(problem: Problem, name: str, states: int) -> Iterator[str]:
     by_kind: defaultdict[str, list[tuple[Version, str]]] = defaultdict(list)
     for version in problem.versions_in(name, states):
-        if obstacle := problem.obstacle(problem.catalog.release(name, version)):
+        if obstacle := problem.obstacle(problem.provider.release(name, version)):
             by_kind[obstacle.kind].append((version, obstacle.text))
     for found in by_kind.values():
         version, text = found[0]

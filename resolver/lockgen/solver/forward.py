@@ -1,22 +1,20 @@
-"""The first attempt: resolvelib, for as long as it never has to take a pin back.
+"""The first leg of the search: resolvelib pins packages until a candidate is refused.
 
 Its backtracking is where resolvelib goes wrong: it skips decisive pins, and loses requirements
-when it replaces one. So that part is left to `learning`, which starts from what was read here.
+when it replaces one. So `learning` takes over at that point, with the decisions made here.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from resolvelib import AbstractProvider, BaseReporter, ResolutionError, Resolver
 from resolvelib.structs import RequirementInformation
 
-from lockgen.solver.learning import REFUSALS_BEFORE_SWAP
-from lockgen.solver.nogoods import ABSENT, Assignment, Nogood, package_of
-from lockgen.solver.problem import Problem
+from lockgen.solver.partial_solution import PartialSolution
 
 # A round of resolvelib revisits every package, so large graphs are quicker without it.
-_MAX_VARIABLES = 200
+_MAX_ROUNDS = 200
 
 
 class _States(NamedTuple):
@@ -30,12 +28,10 @@ class _NeedsBacktracking(Exception):
     pass
 
 
-class _Walk(AbstractProvider[_States, _States, str], BaseReporter[_States, _States, str]):
-    def __init__(self, problem: Problem) -> None:
-        self._problem = problem
-        self._refusals: Counter[str] = Counter()
-        self._allowed: dict[str, int] = {}
-        self.pins: dict[str, int] = {}
+class _ForwardProvider(AbstractProvider[_States, _States, str]):
+    def __init__(self, partial: PartialSolution) -> None:
+        self._partial = partial
+        self._reported = 0
 
     def identify(self, requirement_or_candidate: _States) -> str:
         return requirement_or_candidate.variable
@@ -48,12 +44,7 @@ class _Walk(AbstractProvider[_States, _States, str], BaseReporter[_States, _Stat
         information: Mapping[str, Iterator[RequirementInformation[_States, _States]]],
         backtrack_causes: Sequence[RequirementInformation[_States, _States]],
     ) -> Any:
-        states = self._common(identifier, (each.requirement for each in information[identifier]))
-        self._allowed[identifier] = states
-        name = package_of(identifier)
-        waits = name != identifier and name not in self.pins
-        rank = (0, 0) if name != identifier else self._problem.priority(identifier, states)
-        return bool(states & ABSENT), waits, rank, identifier
+        return self._partial.rank(identifier), identifier
 
     def find_matches(
         self,
@@ -61,76 +52,45 @@ class _Walk(AbstractProvider[_States, _States, str], BaseReporter[_States, _Stat
         requirements: Mapping[str, Iterator[_States]],
         incompatibilities: Mapping[str, Iterator[_States]],
     ) -> Callable[[], Iterator[_States]]:
-        allowed = self._common(identifier, requirements[identifier])
-
-        def candidates() -> Iterator[_States]:
-            states = allowed
-            while state := states & ABSENT or self._problem.choose(identifier, states):
+        def best() -> Iterator[_States]:
+            if state := self._partial.next_state(identifier):
                 yield _States(identifier, state)
-                states &= ~state
 
-        return candidates
+        return best
 
     def is_satisfied_by(self, requirement: _States, candidate: _States) -> bool:
         return bool(requirement.states & candidate.states)
 
-    def get_dependencies(self, candidate: _States) -> Iterable[_States]:
-        variable, state = candidate
-        if state != ABSENT and self.pins.get(package_of(variable)) == ABSENT:
-            raise _NeedsBacktracking
-        others = self._allowed.get(variable, 0)
-        while True:
-            needs = list(
-                _consequences(self._problem.about[variable], self.pins | {variable: state})
-            )
-            if not all(need.states for need in needs):
-                return [_States(variable, 0)]
-            if state == ABSENT or not self._problem.expand(variable, state, self.pins, others):
-                return needs
+    def get_dependencies(self, candidate: _States) -> list[_States]:
+        partial, (variable, state) = self._partial, candidate
+        while (partial.next_variable(), partial.next_state(variable)) == candidate:
+            if partial.attempt(variable, state):
+                return self.new_requirements()
+            if partial.problem.giving_way or partial.opponents():
+                break
+            self._propagate()
+        raise _NeedsBacktracking
 
-    def pinning(self, candidate: _States) -> None:
-        outdated = self.pins.keys() & {candidate.variable, *self._problem.giving_way}
-        if outdated or len(self._allowed) > _MAX_VARIABLES:
-            raise _NeedsBacktracking
-        self.pins[candidate.variable] = candidate.states
+    def new_requirements(self) -> list[_States]:
+        """What has been narrowed since the last call."""
+        self._propagate()
+        steps, self._reported = self._partial.trail[self._reported :], len(self._partial.trail)
+        pending = (step for step in steps if self._partial.is_pending(step.variable))
+        return [_States(step.variable, step.states) for step in pending]
 
-    def rejecting_candidate(self, criterion: object, candidate: _States) -> None:
-        self._refusals[candidate.variable] += 1
-        if self._refusals[candidate.variable] >= REFUSALS_BEFORE_SWAP:
+    def _propagate(self) -> None:
+        if conflict := self._partial.propagate():
+            self._partial.check(conflict)
             raise _NeedsBacktracking
 
+
+class _StopAtConflicts(BaseReporter[_States, _States, str]):
     def resolving_conflicts(self, causes: object) -> None:
         raise _NeedsBacktracking
 
-    def _common(self, variable: str, requirements: Iterable[_States]) -> int:
-        states = self._problem.every_state(variable)
-        for requirement in requirements:
-            states &= requirement.states
-        for nogood in self._problem.about[variable]:
-            if len(nogood.terms) == 1:
-                states &= ~nogood.terms[variable]
-        return states
 
-
-def _consequences(nogoods: Iterable[Nogood], pins: Assignment) -> Iterator[_States]:
-    """What each nogood demands of its last open variable. No states at all means a conflict."""
-    for nogood in nogoods:
-        if all(pins[v] & states for v, states in nogood.terms.items() if v in pins):
-            undecided = [variable for variable in nogood.terms if variable not in pins]
-            if not undecided:
-                yield _States("", 0)
-            elif len(undecided) == 1:
-                yield _States(undecided[0], ~nogood.terms[undecided[0]])
-
-
-def walk_forward(problem: Problem) -> Assignment | None:
-    """None says nothing about whether an answer exists."""
-    walk = _Walk(problem)
-    roots = list(_consequences(problem.nogoods, {}))
-    if not all(root.states for root in roots):
-        return None
-    try:
-        Resolver(walk, walk).resolve(roots, max_rounds=_MAX_VARIABLES)
-    except (_NeedsBacktracking, ResolutionError, RecursionError):
-        return None
-    return None if any(nogood.occurs_in(walk.pins) for nogood in problem.nogoods) else walk.pins
+def walk_forward(partial: PartialSolution) -> None:
+    """Adds decisions to `partial`. Stopping early says nothing about whether an answer exists."""
+    provider = _ForwardProvider(partial)
+    with suppress(_NeedsBacktracking, ResolutionError):
+        Resolver(provider, _StopAtConflicts()).resolve(provider.new_requirements(), _MAX_ROUNDS)

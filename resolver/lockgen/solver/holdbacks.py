@@ -5,11 +5,11 @@ from datetime import date
 
 from packaging.requirements import Requirement
 
-from lockgen.rules.scope import Clause
+from lockgen.model.releases import Obstacle, Release
+from lockgen.rules.scope import ActiveCase
 from lockgen.solver.graph import Graph
 from lockgen.solver.policy import NEAR
 from lockgen.solver.problem import Problem
-from lockgen.values.releases import Obstacle, Release
 
 
 @dataclass(frozen=True)
@@ -17,13 +17,13 @@ class Holdback:
     pin: Release
     newest: Release
     obstacle: Obstacle | None
-    clauses: tuple[Clause, ...]
+    cases: tuple[ActiveCase, ...]
     """Rules that a newer release would break, were the other pins to stay."""
 
 
 def find_holdback(problem: Problem, graph: Graph, name: str) -> Holdback | None:
     pin, request = graph.pins[name], problem.request
-    versions = problem.catalog.versions(name)
+    versions = problem.provider.versions(name)
     newer = [
         version
         for version in versions[: versions.index(pin.version)]
@@ -31,7 +31,7 @@ def find_holdback(problem: Problem, graph: Graph, name: str) -> Holdback | None:
     ]
     for limit in graph.limits(name) if newer else ():
         newer = list(limit.requirement.specifier.filter(newer, prereleases=True))
-    releases = [problem.catalog.release(name, version) for version in newer]
+    releases = [problem.provider.release(name, version) for version in newer]
     usable = [release for release in releases if not problem.obstacle(release)]
     if usable:
         return Holdback(pin, usable[0], None, _rules_against(problem, graph, usable))
@@ -42,18 +42,18 @@ def find_holdback(problem: Problem, graph: Graph, name: str) -> Holdback | None:
     return None
 
 
-def _rules_against(problem: Problem, graph: Graph, newer: list[Release]) -> tuple[Clause, ...]:
+def _rules_against(problem: Problem, graph: Graph, newer: list[Release]) -> tuple[ActiveCase, ...]:
     """As few as account for the newer releases: one that only repeats another is left out."""
     request, pinned, name = problem.request, graph.versions, newer[0].name
     machine = {*pinned, *request.image}
     relevant = [
-        clause
-        for clause in request.binding
-        if name in clause.case.names
-        and machine.issuperset(clause.case.names)
-        and all(need.name in machine for need in clause.case.needed)
+        active
+        for active in request.binding
+        if name in active.case.names
+        and machine.issuperset(active.case.names)
+        and all(dependency.name in machine for dependency in active.case.required)
     ]
-    found: list[Clause] = []
+    found: list[ActiveCase] = []
     for release in newer if relevant else ():
         broken = [
             c for c in relevant if c.broken_by({**pinned, name: release.version}, request.image)
@@ -65,15 +65,15 @@ def _rules_against(problem: Problem, graph: Graph, newer: list[Release]) -> tupl
 
 def opponents(problem: Problem, graph: Graph, holdback: Holdback) -> list[Release]:
     """The pins that the newest release cannot live with."""
-    request, catalog = problem.request, problem.catalog
-    names = {r.name for c in holdback.clauses for r in (*c.case.members, *c.case.needed)}
+    request, provider = problem.request, problem.provider
+    names = {r.name for c in holdback.cases for r in (*c.case.members, *c.case.required)}
     if holdback.obstacle is None:
-        metadata = catalog.metadata(holdback.newest)
+        metadata = provider.metadata(holdback.newest)
         for extra in ("", *graph.extras[holdback.pin.name]):
-            for need in request.dependencies(metadata, extra):
-                pin = graph.pins.get(need.name)
-                if pin and not need.specifier.contains(pin.version, prereleases=True):
-                    names.add(need.name)
+            for dependency in request.dependencies(metadata, extra):
+                pin = graph.pins.get(dependency.name)
+                if pin and not dependency.specifier.contains(pin.version, prereleases=True):
+                    names.add(dependency.name)
     return [graph.pins[name] for name in sorted(names & graph.pins.keys() - {holdback.pin.name})]
 
 
@@ -88,13 +88,13 @@ def slide_floor(problem: Problem, graph: Graph, holdback: Holdback) -> date | No
         or pin.uploaded >= holdback.newest.uploaded - NEAR
     ):
         return None
-    if pin.name in request.near or pin.version == problem.policy.favourite(pin.name):
+    if pin.name in request.near or pin.version == problem.policy.preferred(pin.name):
         return None
     if holdback.obstacle and holdback.obstacle.kind == "gpu":
         return None
 
     def follows_the_pin(other: Release) -> bool:
-        capping = [n.by for n in graph.limits(other.name) if _has_ceiling(n.requirement)]
+        capping = [n.parent for n in graph.limits(other.name) if _has_ceiling(n.requirement)]
         return other.origin == "index" and set(capping) == {pin}
 
     holders = [other for other in opponents(problem, graph, holdback) if not follows_the_pin(other)]

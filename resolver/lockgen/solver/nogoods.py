@@ -10,20 +10,21 @@ from dataclasses import dataclass
 
 from packaging.requirements import Requirement
 
-from lockgen.rules.scope import Clause
-from lockgen.values.releases import Release
-from lockgen.values.requirements import Demand
+from lockgen.model.releases import Release
+from lockgen.model.requirements import UserRequirement
+from lockgen.rules.scope import ActiveCase
 
 ABSENT = 1
 WANTED = 2
 
+Term = tuple[str, int]
 Assignment = Mapping[str, int]
 """One state per variable. Those left out are absent."""
 
 
 @dataclass(frozen=True, eq=False)
 class Asked:
-    demand: Demand
+    stated: UserRequirement
     constraint: bool = False
 
 
@@ -46,7 +47,7 @@ class Derived:
     second: "Nogood"
 
 
-Cause = Asked | Depends | Clause | Unusable
+Cause = Asked | Depends | ActiveCase | Unusable
 
 
 @dataclass(eq=False, slots=True)

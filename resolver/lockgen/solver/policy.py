@@ -1,24 +1,31 @@
 """Which releases may be used, and which of them is preferred."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
+from typing import Protocol
 
 from packaging.version import Version
 
-from lockgen.solver.request import Catalog, Cooldown, Request
-from lockgen.values.releases import Obstacle, Release
+from lockgen.model.releases import Obstacle, Release
+from lockgen.solver.request import Cooldown, Provider, Request
 
 NEAR = timedelta(days=730)
 # Stands in for NEAR on an index that gives no upload times.
 _NEAR_RELEASES = 10
 
 
-class Policy:
-    def __init__(self, request: Request, catalog: Catalog) -> None:
-        self._request = request
-        self._catalog = catalog
+class Allowed(Protocol):
+    def __contains__(self, version: object, /) -> bool: ...
 
-    def favourite(self, name: str) -> Version | None:
+    def __iter__(self) -> Iterator[Version]: ...
+
+
+class Policy:
+    def __init__(self, request: Request, provider: Provider) -> None:
+        self._request = request
+        self._provider = provider
+
+    def preferred(self, name: str) -> Version | None:
         """The version to stay on: the lock's, else the image's."""
         request = self._request
         if name in request.upgrade:
@@ -38,31 +45,32 @@ class Policy:
         cooldown = self._request.cooldown
         return _too_fresh(release, cooldown) if cooldown else None
 
-    def best(self, name: str, allowed: Sequence[Version]) -> Release | None:
-        """`allowed` is newest first."""
-        favourite = self.favourite(name)
-        kept = [version for version in allowed if version == favourite] if favourite else []
-        return next(self.usable(name, kept), None) or self.best_new(
-            name, self.usable(name, allowed)
-        )
+    def best(self, name: str, allowed: Allowed) -> Release | None:
+        """The version that comes first, for the search and for all that predicts or explains it.
 
-    def best_new(self, name: str, usable: Iterable[Release]) -> Release | None:
-        """For a package with no favourite left. It draws no further on `usable` than it must."""
-        candidates = self._ordered(name, usable)
+        It draws no further on `allowed`, which is newest first, than it must.
+        """
+        preferred = self.preferred(name)
+        if preferred and preferred in allowed:
+            # The index's own spelling of it: 1.0 equals 1.0.0.
+            versions = self._provider.versions(name)
+            if kept := next(self.usable(name, [versions[versions.index(preferred)]]), None):
+                return kept
+        candidates = self._ordered(name, self.usable(name, allowed))
         first = next(candidates, None)
         if first and first.needs_build and name not in self._request.near:
             wheel = _near_wheel(first, candidates)
-            if wheel and (first.native or wheel.native or self._catalog.metadata(first).compiles):
+            if wheel and (first.native or wheel.native or self._provider.metadata(first).compiles):
                 return wheel
         return first
 
     def usable(self, name: str, versions: Iterable[Version]) -> Iterator[Release]:
-        releases = (self._catalog.release(name, version) for version in versions)
+        releases = (self._provider.release(name, version) for version in versions)
         return (release for release in releases if self.obstacle(release) is None)
 
     def _ordered(self, name: str, releases: Iterable[Release]) -> Iterator[Release]:
         if anchor := self._request.near.get(name):
-            every = self._catalog.versions(name)
+            every = self._provider.versions(name)
             rank = {version: index for index, version in enumerate(every)}
             centre = sum(version > anchor for version in every)
             releases = sorted(releases, key=lambda release: abs(rank[release.version] - centre))

@@ -7,8 +7,10 @@ from itertools import islice
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from lockgen.model.errors import Inconclusive
+from lockgen.model.releases import Obstacle, Release
 from lockgen.rules.rule import covers
-from lockgen.rules.scope import Clause
+from lockgen.rules.scope import ActiveCase
 from lockgen.solver.nogoods import (
     ABSENT,
     WANTED,
@@ -17,42 +19,41 @@ from lockgen.solver.nogoods import (
     Cause,
     Depends,
     Nogood,
+    Term,
     Unusable,
     package_of,
 )
 from lockgen.solver.policy import Policy
-from lockgen.solver.request import Catalog, Request
-from lockgen.values.errors import Inconclusive
-from lockgen.values.releases import Obstacle, Release
+from lockgen.solver.request import Provider, Request
 
 _MAX_LOOKAHEAD = 48
 _TRIES_IN_RANGE = 4
 _NO_CHOICE, _UPGRADED, _KEPT, _FREE = range(4)
 
-Term = tuple[str, int]
-
 
 class Problem:
-    def __init__(self, request: Request, catalog: Catalog) -> None:
+    def __init__(self, request: Request, provider: Provider) -> None:
         self.request = request
-        self.catalog = catalog
-        self.policy = Policy(request, catalog)
+        self.provider = provider
+        self.policy = Policy(request, provider)
         self.nogoods: list[Nogood] = []
-        self.about: defaultdict[str, list[Nogood]] = defaultdict(list)
         self.rejected: dict[str, dict[Version, Obstacle]] = defaultdict(dict)
         """Obstacles that only reading a release showed."""
         self.giving_way: list[str] = []
         """Packages that a rule has sent to choose after its other members."""
+        self.extras_of: defaultdict[str, set[str]] = defaultdict(set)
+        """The variables that stand for each package's extras."""
         self._states: dict[str, dict[Version, int]] = {}
         self._every_state: dict[str, int] = {}
         self._first_seen: dict[str, float] = {}
         self._matches: dict[tuple[str, str], int] = {}
         self._expanded: set[tuple[str, int]] = set()
-        self._hopeless: defaultdict[str, int] = defaultdict(int)
+        self.unusable: defaultdict[str, int] = defaultdict(int)
+        """States that the policy has turned down, so that no walk asks twice."""
         self._tried: Counter[str] = Counter()
         self._limits: defaultdict[str, list[tuple[Requirement, Cause]]] = defaultdict(list)
-        self._dormant: defaultdict[str, list[Clause]] = defaultdict(list)
-        self._members_met: defaultdict[Clause, set[str]] = defaultdict(set)
+        self._dormant: defaultdict[str, list[ActiveCase]] = defaultdict(list)
+        self._members_met: defaultdict[ActiveCase, set[str]] = defaultdict(set)
         self._start()
 
     def every_state(self, variable: str) -> int:
@@ -62,7 +63,7 @@ class Problem:
         return [version for version, state in self._states[name].items() if state & states]
 
     def release(self, name: str, state: int) -> Release:
-        return self.catalog.release(name, self.catalog.versions(name)[state.bit_length() - 2])
+        return self.provider.release(name, self.provider.versions(name)[state.bit_length() - 2])
 
     def obstacle(self, release: Release) -> Obstacle | None:
         return self.policy.obstacle(release) or self.rejected[release.name].get(release.version)
@@ -80,13 +81,13 @@ class Problem:
     def priority(self, variable: str, states: int) -> tuple[int, float]:
         """Lower is decided first, and so gets its way in a conflict."""
         name = package_of(variable)
-        favourite = self.policy.favourite(name)
+        preferred = self.policy.preferred(name)
         if states.bit_count() == 1 and name == variable:
             rank = _NO_CHOICE
         elif name in self.request.upgrade or name in self.request.near:
             rank = _UPGRADED
-        elif name in self.request.kept and favourite in self._states[name]:
-            rank = _KEPT if name != variable or self._states[name][favourite] & states else _FREE
+        elif name in self.request.kept and preferred in self._states[name]:
+            rank = _KEPT if name != variable or self._states[name][preferred] & states else _FREE
         else:
             rank = _FREE
         if rank == _UPGRADED and name in self.giving_way:
@@ -97,26 +98,14 @@ class Problem:
         return self.priority(variable, states)[0] == _FREE
 
     def choose(self, variable: str, states: int) -> int:
-        """The preferred state among these, or 0 where none is usable."""
+        """The state that the policy prefers among these, or 0 where none is usable."""
         if variable != package_of(variable):
             return states & WANTED
-        known, favourite = self._states[variable], self.policy.favourite(variable)
-        kept = states & known.get(favourite, 0) if favourite else 0
-        best = next(self._usable(variable, kept), None)
-        best = best or self.policy.best_new(variable, self._usable(variable, states))
-        return known[best.version] if best else 0
+        best = self.policy.best(variable, _UsableVersions(self, variable, states))
+        return self.state_of(variable, best.version) if best else 0
 
-    def _usable(self, name: str, states: int) -> Iterator[Release]:
-        """Newest first, and lazily: a package can have thousands of releases."""
-        states &= ~(ABSENT | self._hopeless[name])
-        while states:
-            state = states & -states
-            states ^= state
-            release = self.release(name, state)
-            if self.policy.obstacle(release):
-                self._hopeless[name] |= state
-            else:
-                yield release
+    def state_of(self, name: str, version: Version) -> int:
+        return self._states[name].get(version, 0)
 
     def rule_out(self, name: str, states: int) -> None:
         self._add([(name, states)], Unusable(name, states))
@@ -138,7 +127,7 @@ class Problem:
         self._expanded.add((variable, chosen))
         if not extra:
             self._count_try(name, state, others)
-        metadata = self.catalog.metadata(release)
+        metadata = self.provider.metadata(release)
         if metadata.obstacle:
             self.rejected[name][release.version] = metadata.obstacle
             self.rule_out(name, chosen)
@@ -150,23 +139,23 @@ class Problem:
 
     def _start(self) -> None:
         request = self.request
-        for demand in request.constraints:
-            limit = request.overridden(demand.requirement)
-            self._limits[demand.name].append((limit, Asked(demand, constraint=True)))
+        for stated in request.constraints:
+            limit = request.overridden(stated.requirement)
+            self._limits[stated.name].append((limit, Asked(stated, constraint=True)))
         for name, version in request.target.fixed.items():
-            release = self.catalog.release(name, Version(version))
-            for limit in request.dependencies(self.catalog.metadata(release)):
+            release = self.provider.release(name, Version(version))
+            for limit in request.dependencies(self.provider.metadata(release)):
                 if limit.name not in request.target.fixed:
                     self._limits[limit.name].append((limit, Depends(release, "", limit)))
-        for clause in request.binding:
-            for name in clause.case.names:
-                self._dormant[name].append(clause)
-        for demand in request.requirements:
-            self._require([], request.overridden(demand.requirement), Asked(demand))
+        for active in request.binding:
+            for name in active.case.names:
+                self._dormant[name].append(active)
+        for stated in request.requirements:
+            self._require([], request.overridden(stated.requirement), Asked(stated))
 
     def _load(self, name: str) -> dict[Version, int]:
         if name not in self._states:
-            versions = self.catalog.versions(name)
+            versions = self.provider.versions(name)
             self._states[name] = {version: WANTED << n for n, version in enumerate(versions)}
             self._every_state[name] = (WANTED << len(versions)) - 1
             self._first_seen[name] = len(self._first_seen)
@@ -178,14 +167,15 @@ class Problem:
         self._add([*premise, (requirement.name, ~self.matching(requirement))], cause)
         for extra in sorted(requirement.extras):
             variable = f"{requirement.name}[{extra}]"
+            self.extras_of[requirement.name].add(variable)
             self._every_state[variable] = ABSENT | WANTED
             self._add([*premise, (variable, ABSENT)], cause)
 
     def _wake_rules(self, release: Release) -> None:
         """A rule is written out once each member has turned up, so it never fetches a stranger."""
         image = self.request.image
-        for clause in list(self._dormant[release.name]):
-            members, met = clause.case.members, self._members_met[clause]
+        for active in list(self._dormant[release.name]):
+            members, met = active.case.members, self._members_met[active]
             if not any(m.name == release.name and covers(m, release.version) for m in members):
                 continue
             met.add(release.name)
@@ -193,24 +183,26 @@ class Problem:
                 m.name in met or (m.name in image and covers(m, image[m.name])) for m in members
             ):
                 for member in members:
-                    self._dormant[member.name].remove(clause)
-                self._add_rule(clause)
+                    self._dormant[member.name].remove(active)
+                self._add_rule(active)
 
-    def _add_rule(self, clause: Clause) -> None:
-        present = [(member.name, self._covered(member)) for member in clause.case.members]
+    def _add_rule(self, active: ActiveCase) -> None:
+        present = [(member.name, self._covered(member)) for member in active.case.members]
         # With every member left to the image, the fault is not the lock's.
         locked_in_turn = [[(name, ~ABSENT)] for name, _ in present]
         if not all(states & ABSENT for _, states in present):
             locked_in_turn = [[]]
-        unmet = [[(need.name, ~self._covered(need))] for need in clause.case.needed]
+        unmet = [
+            [(dependency.name, ~self._covered(dependency))] for dependency in active.case.required
+        ]
         for locked in locked_in_turn:
             for missing in unmet or [[]]:
-                self._add([*present, *locked, *missing], clause)
+                self._add([*present, *locked, *missing], active)
         settled = {*self.request.exact_pins, *self.request.target.fixed}
-        others = {name for name, _ in present} - settled - {clause.rule.gives_way}
-        if others and clause.rule.gives_way in self._states:
+        others = {name for name, _ in present} - settled - {active.rule.gives_way}
+        if others and active.rule.gives_way in self._states:
             last = max(self._first_seen[name] for name in others)
-            name = clause.rule.gives_way
+            name = active.rule.gives_way
             self._first_seen[name] = max(self._first_seen[name], last + 0.5)
             self.giving_way.append(name)
 
@@ -230,11 +222,10 @@ class Problem:
         for variable, states in terms:
             merged[variable] = merged.get(variable, self._every_state[variable]) & states
         if all(merged.values()):
-            telling = {v: states for v, states in merged.items() if states != self._every_state[v]}
-            nogood = Nogood(telling, cause)
-            self.nogoods.append(nogood)
-            for variable in telling:
-                self.about[variable].append(nogood)
+            restricting = {
+                v: states for v, states in merged.items() if states != self._every_state[v]
+            }
+            self.nogoods.append(Nogood(restricting, cause))
 
     def _count_try(self, name: str, state: int, others: int) -> None:
         self._tried[name] += 1
@@ -249,6 +240,31 @@ class Problem:
             # One refusal tends to be followed by more, so read ahead in growing batches.
             # After a few, look past what is allowed now: a parent walking back will allow more.
             older = self._every_state[name] & -(state << 1)
-            upcoming = self._usable(name, older if tries > _TRIES_IN_RANGE else older & others)
-            stable = (release for release in upcoming if not release.version.is_prerelease)
-            self.catalog.expect(list(islice(stable, min(2 * tries, _MAX_LOOKAHEAD))))
+            reach = older if tries > _TRIES_IN_RANGE else older & others
+            upcoming = _UsableVersions(self, name, reach)
+            stable = (self.provider.release(name, v) for v in upcoming if not v.is_prerelease)
+            self.provider.expect(list(islice(stable, min(2 * tries, _MAX_LOOKAHEAD))))
+
+
+class _UsableVersions:
+    """A set of states as versions, newest first, and lazily: a package can have thousands."""
+
+    def __init__(self, problem: Problem, name: str, states: int) -> None:
+        self._problem = problem
+        self._name = name
+        self._states = states & ~(ABSENT | problem.unusable[name])
+
+    def __contains__(self, version: object) -> bool:
+        state = self._problem.state_of(self._name, version) if isinstance(version, Version) else 0
+        return bool(state & self._states)
+
+    def __iter__(self) -> Iterator[Version]:
+        problem, states = self._problem, self._states
+        while states:
+            state = states & -states
+            states ^= state
+            release = problem.release(self._name, state)
+            if problem.policy.obstacle(release):
+                problem.unusable[self._name] |= state
+            else:
+                yield release.version

@@ -9,17 +9,22 @@ from typing import Protocol
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from lockgen.rules.rule import Installed
-from lockgen.rules.scope import Clause
+from lockgen.model.releases import Metadata, Release, TorchBuild
+from lockgen.model.requirements import (
+    UserRequirement,
+    exact_version,
+    parse_requirement,
+    with_extras,
+)
+from lockgen.rules.rule import Versions
+from lockgen.rules.scope import ActiveCase
 from lockgen.targets.interpreter import Interpreter
 from lockgen.targets.target import Target
-from lockgen.values.releases import Metadata, Release, TorchBuild
-from lockgen.values.requirements import Demand, exact_version, parse_requirement, with_extras
 
 MAX_RELEASES_TRIED = 10_000
 
 
-class Catalog(Protocol):
+class Provider(Protocol):
     def versions(self, name: str) -> Sequence[Version]:
         """Newest first, usable or not. Empty for a package that does not exist."""
 
@@ -45,10 +50,10 @@ class Cooldown:
 @dataclass(frozen=True)
 class Request:
     target: Target
-    requirements: Sequence[Demand]
-    constraints: Sequence[Demand] = ()
-    overrides: Sequence[Demand] = ()
-    clauses: Sequence[Clause] = ()
+    requirements: Sequence[UserRequirement]
+    constraints: Sequence[UserRequirement] = ()
+    overrides: Sequence[UserRequirement] = ()
+    cases: Sequence[ActiveCase] = ()
     kept: Mapping[str, Version] = field(default_factory=dict)
     """Pins to keep where they still hold."""
     upgrade: Set[str] = frozenset()
@@ -66,19 +71,19 @@ class Request:
         return Interpreter(self.target)
 
     @cached_property
-    def image(self) -> Installed:
+    def image(self) -> Versions:
         return self.target.image_versions()
 
     @cached_property
-    def binding(self) -> list[Clause]:
-        return [clause for clause in self.clauses if clause.binding]
+    def binding(self) -> list[ActiveCase]:
+        return [active for active in self.cases if active.binding]
 
     @cached_property
     def exact_pins(self) -> dict[str, list[Requirement]]:
         pins: dict[str, list[Requirement]] = {}
-        for demand in (*self.requirements, *self.constraints, *self.overrides):
-            if exact_version(demand.requirement.specifier):
-                pins.setdefault(demand.name, []).append(demand.requirement)
+        for stated in (*self.requirements, *self.constraints, *self.overrides):
+            if exact_version(stated.requirement.specifier):
+                pins.setdefault(stated.name, []).append(stated.requirement)
         return pins
 
     def overridden(self, requirement: Requirement) -> Requirement:
@@ -92,9 +97,9 @@ class Request:
 
     def dependencies(self, metadata: Metadata, extra: str = "") -> list[Requirement]:
         """What a release needs on the target; with `extra`, what that adds."""
-        needs = self.interpreter.needs
+        applies = self.interpreter.applies
         return [
             self.overridden(requirement)
             for requirement in metadata.declared(extra)
-            if needs(requirement, extra) and not (extra and needs(requirement))
+            if applies(requirement, extra) and not (extra and applies(requirement))
         ]

@@ -11,13 +11,13 @@ import tomli_w
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from lockgen.model.errors import BadInput, Inconclusive
 from lockgen.targets.gpus import TORCH_COMPANIONS, find_gpu, is_cuda_library
 from lockgen.targets.target import UNKNOWN_VERSION, Target
-from lockgen.values.errors import BadInput, Inconclusive
 
 _MACHINE_FIELDS = ("python", "glibc", "driver", "image")
 # Runs on Python 3.6, where only pkg_resources can list distributions.
-_SURVEY = """
+_INSPECT = """
 import json, platform
 try:
     from importlib.metadata import distributions
@@ -43,11 +43,11 @@ class Machine(msgspec.Struct, frozen=True):
     packages: dict[str, str]
 
 
-def survey(python: str) -> Machine:
+def inspect_interpreter(python: str) -> Machine:
     """Ask an interpreter what it is and what it has installed."""
     try:
         reply = subprocess.run(
-            [python, "-c", _SURVEY], capture_output=True, text=True, timeout=120, check=True
+            [python, "-c", _INSPECT], capture_output=True, text=True, timeout=120, check=True
         )
     except (OSError, subprocess.SubprocessError) as error:
         raise Inconclusive(f"cannot ask {python} for its packages") from error

@@ -3,11 +3,12 @@
 import re
 from functools import cache
 
+from lockgen.model.errors import BadInput, Refusal
+from lockgen.model.releases import TorchBuild
+from lockgen.model.schema import Strict
+from lockgen.model.text import listed
+from lockgen.system.documents import Document, knowledge_path
 from lockgen.targets.target import Target
-from lockgen.values.documents import Document, Strict, knowledge_path
-from lockgen.values.errors import BadInput
-from lockgen.values.releases import TorchBuild
-from lockgen.values.text import listed
 
 TORCH_COMPANIONS = ("torchaudio", "torchvision")
 _CUDA_LIBRARIES = re.compile(r"nvidia-.*|cuda-.*|(pytorch-)?triton")
@@ -63,7 +64,7 @@ def constrains_torch(target: Target) -> bool:
     return bool(target.gpu or target.cuda or target.driver)
 
 
-def misfit(build: TorchBuild, target: Target) -> str | None:
+def incompatibility(build: TorchBuild, target: Target) -> str | None:
     """Why the build cannot train on the target, in words that follow the build's name."""
     if build.cuda is None:
         return "is built without CUDA"
@@ -108,3 +109,10 @@ def _generation(cuda: str) -> tuple[int, ...]:
 
 def _numbers(dotted: str) -> tuple[int, ...]:
     return tuple(int(part) for part in dotted.split("."))
+
+
+def check_image_driver(target: Target) -> None:
+    """No choice of pins helps where the image's own torch is too new for the driver."""
+    reason = target.cuda and driver_shortfall(target.cuda, target.driver)
+    if reason and "torch" in target.fixed:
+        raise Refusal(f"the torch of {target.name} {reason}", "choose another image or machine")

@@ -76,7 +76,7 @@ class Interpreter:
             self._supported[requires_python] = supported
         return self._supported[requires_python]
 
-    def needs(self, requirement: Requirement, extra: str = "") -> bool:
+    def applies(self, requirement: Requirement, extra: str = "") -> bool:
         if (marker := requirement.marker) is None:
             return True
         # By identity, which is far quicker than a marker's hash. The entry keeps it alive.

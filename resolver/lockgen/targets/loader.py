@@ -6,11 +6,11 @@ from typing import Any
 
 import msgspec
 
+from lockgen.model.errors import BadInput
+from lockgen.model.text import listed
+from lockgen.system.documents import Document, knowledge_path
 from lockgen.targets.gpus import find_gpu
 from lockgen.targets.target import Target
-from lockgen.values.documents import Document, knowledge_path
-from lockgen.values.errors import BadInput
-from lockgen.values.text import listed
 
 _EXAMPLES = {
     "python": "3.10 (3.6 or newer)",
@@ -30,9 +30,9 @@ def is_path(reference: str) -> bool:
     return reference.endswith(".toml") or Path(reference).name != reference
 
 
-def load_target(reference: str) -> Target:
+def load_target(reference: str, root: Path = Path()) -> Target:
     if is_path(reference):
-        path = Path(reference)
+        path = root / reference
     elif reference in built_in_names():
         path = knowledge_path("targets") / f"{reference}.toml"
     else:

@@ -7,8 +7,8 @@ from msgspec import Meta
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from lockgen.values.documents import Strict
-from lockgen.values.requirements import parse_requirement
+from lockgen.model.requirements import parse_requirement
+from lockgen.model.schema import Strict
 
 UNKNOWN_VERSION = "*"
 Dotted = Annotated[str, Meta(pattern=r"^\d+(\.\d+){0,2}\Z")]

@@ -2,20 +2,19 @@
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
 from packaging.version import Version
 from uv import find_uv_bin
 
-from lockgen.index.pip_config import pip_setting
-from lockgen.inputs.wishes import expand_variables
+from lockgen.index.access import IndexAccess
 from lockgen.lockfile.pip_files import format_options, requirement_line
 from lockgen.lockfile.record import Lock
-from lockgen.values.errors import BadInput, Inconclusive
-from lockgen.verify.process import Outcome, run, scrubbed_environment
+from lockgen.model.errors import BadInput, Inconclusive
+from lockgen.system.locations import expand_variables
+from lockgen.system.pip_config import pip_setting
+from lockgen.system.process import Outcome, run, scrubbed_environment
 
 _INSTALL_SECONDS = 3600
 _FOR_INSTALLING = (
@@ -31,15 +30,6 @@ _NOT_THE_LOCKS_FAULT = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Access:
-    """Where uv finds packages."""
-
-    indexes: Sequence[str]
-    find_links: Sequence[str]
-    offline: bool
-
-
 def stand_ins(lock: Lock) -> dict[str, str]:
     """For each of the image's own builds, the index's release that runs in its place."""
     held = {name: Version(pin.label) for name, pin in lock.pins.items() if pin.origin == "image"}
@@ -47,8 +37,9 @@ def stand_ins(lock: Lock) -> dict[str, str]:
 
 
 class Environment:
-    def __init__(self, scratch: Path, base_python: Path, access: Access) -> None:
+    def __init__(self, root: Path, scratch: Path, base_python: Path, access: IndexAccess) -> None:
         self.python = scratch / "env" / "bin" / "python"
+        self._root = root
         self._scratch = scratch
         self._access = access
         self._stand_in_lines: dict[str, list[str]] = {}
@@ -126,4 +117,4 @@ class Environment:
         }
         variables |= {name: value for name, value in addresses.items() if value}
         command = [find_uv_bin(), "--no-config", "--no-progress", *arguments]
-        return run(command, Path.cwd(), variables, _INSTALL_SECONDS)
+        return run(command, self._root, variables, _INSTALL_SECONDS)

@@ -6,19 +6,15 @@ import platform
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
-from lockgen.targets.target import Target
-from lockgen.values.atomic import exclusive
-from lockgen.values.errors import Inconclusive
-from lockgen.values.progress import Progress
-from lockgen.values.text import one_line
+from filelock import FileLock
+from uv import find_uv_bin
 
-_WHO_ARE_YOU = (
-    "import platform, sys; "
-    "print(platform.python_implementation(), '%d.%d' % sys.version_info[:2], sys.executable)"
-)
+from lockgen.model.errors import Inconclusive
+from lockgen.model.progress import Progress
+from lockgen.model.text import one_line
+from lockgen.targets.target import Target
 
 
 def find_python(target: Target, cache: Path, progress: Progress, *, offline: bool) -> Path:
@@ -28,13 +24,12 @@ def find_python(target: Target, cache: Path, progress: Progress, *, offline: boo
             "verify in CI or a Linux container, or run a job from `lockgen export`",
         )
     minor = target.python_minor
-    for candidate in _candidates(minor):
-        if found := _executable_of(candidate, minor):
-            return found
+    if found := _installed_python(minor):
+        return found
     prefix = cache / "pythons" / minor
     prefix.parent.mkdir(parents=True, exist_ok=True)
     finished = prefix / ".complete"
-    with exclusive(prefix.parent):
+    with FileLock(f"{prefix}.lock"):
         if not finished.exists():
             if offline:
                 raise Inconclusive(f"there is no Python {minor} here", "run once without --offline")
@@ -45,28 +40,21 @@ def find_python(target: Target, cache: Path, progress: Progress, *, offline: boo
     return prefix / "bin" / "python"
 
 
-def _candidates(minor: str) -> Iterator[Path]:
-    yield Path(sys.executable)
-    for folder in os.get_exec_path():
-        # A version manager's shim is slow, and usually only says that it is not selected.
-        if Path(folder).name != "shims":
-            yield Path(folder, f"python{minor}")
+def _installed_python(minor: str) -> Path | None:
+    if (sys.implementation.name, "{}.{}".format(*sys.version_info)) == ("cpython", minor):
+        return Path(sys.executable)
+    # uv does not know pyenv's folder, and gives up at a shim whose version is not selected.
     pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv", "versions")
-    uv = Path(os.environ.get("UV_PYTHON_INSTALL_DIR") or Path.home() / ".local/share/uv/python")
-    yield from sorted(pyenv.glob(f"{minor}.*[0-9]/bin/python"), reverse=True)
-    yield from sorted(uv.glob(f"cpython-{minor}.*/bin/python{minor}"), reverse=True)
-
-
-def _executable_of(candidate: Path, minor: str) -> Path | None:
-    try:
-        reply = subprocess.run(
-            [candidate, "-I", "-c", _WHO_ARE_YOU], capture_output=True, text=True, timeout=30
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    identity = f"CPython {minor} "
-    matches = reply.stdout.startswith(identity)
-    return Path(reply.stdout.removeprefix(identity).strip()) if matches else None
+    folders = [folder for folder in os.get_exec_path() if Path(folder).name != "shims"]
+    folders += map(str, sorted(pyenv.glob(f"{minor}.*[0-9]/bin"), reverse=True))
+    find = ["python", "find", "--no-config", "--no-project", "--system", f"cpython@{minor}"]
+    found = subprocess.run(
+        [find_uv_bin(), *find],
+        env={**os.environ, "PATH": os.pathsep.join(folders), "UV_PYTHON_DOWNLOADS": "never"},
+        capture_output=True,
+        text=True,
+    )
+    return Path(found.stdout.strip()) if found.returncode == 0 else None
 
 
 def _fetch(minor: str, prefix: Path, cache: Path) -> None:

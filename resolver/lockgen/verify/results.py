@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 
 from lockgen.lockfile.record import Measurement
-from lockgen.lockfile.smoke_train import MARKER
+from lockgen.smoke.results import MARKER
 
 
-class Complaint(msgspec.Struct, frozen=True):
+class ReportedFailure(msgspec.Struct, frozen=True):
     kind: str
     message: str
 
@@ -30,7 +30,7 @@ class SmokeResult(msgspec.Struct, frozen=True):
     packages: dict[str, str | None] = {}
     workloads: tuple[Workload, ...] = ()
     throughput: tuple[Measurement, ...] = ()
-    failures: tuple[Complaint, ...] = ()
+    failures: tuple[ReportedFailure, ...] = ()
 
 
 def find_result(text: str) -> dict[str, Any] | None:

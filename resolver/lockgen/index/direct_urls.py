@@ -1,0 +1,192 @@
+"""Reading a requirement that names its own place, without running it."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import unquote, urlsplit
+
+import msgspec
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from lockgen.index.metadata_reader import MetadataReader
+from lockgen.index.releases import FileFilter, located
+from lockgen.index.transport import Transport
+from lockgen.index.zips import MAX_MEMBER_BYTES
+from lockgen.inputs.links import Link, folder_files
+from lockgen.inputs.source_tree import is_build_file, read_source_tree
+from lockgen.model.declarations import Declaration
+from lockgen.model.errors import BadInput, Inconclusive
+from lockgen.model.releases import Artifact, Release
+from lockgen.model.text import without_credentials
+from lockgen.system.cache import Cache
+from lockgen.system.git import git
+from lockgen.system.locations import expand_variables, local_path, portable
+
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+_GIT_SECONDS = 300
+_NO_PROJECT = "has no pyproject.toml or setup.py here, so its dependencies are unlocked"
+_UNLOCKED = "cannot be read without running it, so its dependencies are unlocked"
+
+
+@dataclass(frozen=True)
+class DirectUrl:
+    link: Link
+    release: Release
+    declaration: Declaration
+    asked: str
+    name_is_guess: bool
+
+
+def asked_for(link: Link, root: Path) -> str:
+    """The link as a lock records it, before any commit is filled in."""
+    location = link.location
+    if local_path(location):
+        path = portable(location, root)
+        location = path if path.startswith(".") else f"./{path}"
+    fragment = f"#subdirectory={link.subdirectory}" if link.subdirectory else ""
+    return without_credentials(location) + fragment
+
+
+class DirectUrlReader:
+    def __init__(
+        self,
+        root: Path,
+        transport: Transport,
+        reader: MetadataReader,
+        cache: Cache,
+        files: FileFilter,
+    ) -> None:
+        self._root = root
+        self._transport = transport
+        self._reader = reader
+        self._cache = cache
+        self._files = replace(files, as_of=None)
+
+    def read(self, link: Link, pinned: str | None) -> DirectUrl:
+        """`pinned` is the URL that the existing lock has for this link."""
+        address, url, file = expand_variables(link.location), asked_for(link, self._root), None
+        path = local_path(address)
+        path = path and self._root / path
+        if address.startswith("git+"):
+            commit, declaration = self._from_git(address, link.subdirectory, pinned)
+            repository, mark, fragment = url.partition("#")
+            url = f"{_split_reference(repository)[0]}@{commit}{mark}{fragment}"
+        elif path and not path.exists():
+            raise _missing(link)
+        elif path and path.is_dir():
+            # pip will look from wherever it runs, which need not be here.
+            files = folder_files(path / link.subdirectory)
+            declaration = read_source_tree(files) if files else Declaration(assumed=_NO_PROJECT)
+        elif path or address.startswith(("https:", "http:")):
+            address = path.resolve().as_uri() if path else address
+            filename = unquote(urlsplit(address).path.rpartition("/")[2])
+            file = located(address, Artifact(filename, address, link.sha256))
+            declaration = self._from_archive(file, link.subdirectory)
+        else:
+            raise BadInput(f"{url} is neither git, an archive nor a folder")
+        return self._direct(link, url, declaration, file)
+
+    def _direct(self, link: Link, url: str, found: Declaration, file: Artifact | None) -> DirectUrl:
+        stem = _split_reference(url.partition("#")[0])[0].rstrip("/").rpartition("/")[2]
+        guess = re.sub(r"[^\w.-]+", "-", stem.removesuffix(".git")).strip("._-") or "project"
+        name = (
+            link.requirement.name
+            if link.named
+            else canonicalize_name(found.name or guess, validate=True)
+        )
+        if found.name and canonicalize_name(found.name) != name:
+            raise BadInput(f"{url} holds {found.name}, not {name}")
+        try:
+            release = Release(name, Version(found.version or ""), origin="url", url=url)
+        except InvalidVersion:
+            release = Release(name, Version("0"), origin="url", url=url, unlocked=True)
+        if file:
+            judged = self._files.release(name, release.version, [(file.url, file)])
+            release = replace(release, files=(file,), obstacle=judged.obstacle)
+        if found.assumed not in (None, _NO_PROJECT):
+            found = msgspec.structs.replace(found, assumed=_UNLOCKED)
+        asked = asked_for(link, self._root)
+        return DirectUrl(link, release, found, asked, name_is_guess=not (link.named or found.name))
+
+    def _from_archive(self, file: Artifact, subdirectory: str) -> Declaration:
+        declaration = self._reader.declaration(file, subdirectory)
+        if declaration.broken:
+            raise BadInput(declaration.broken)
+        return declaration
+
+    def _from_git(
+        self, address: str, subdirectory: str, pinned: str | None
+    ) -> tuple[str, Declaration]:
+        repository, reference = _split_reference(address.removeprefix("git+"))
+        kept = _split_reference(pinned.partition("#")[0])[1] if pinned else None
+        reference = kept or reference or "HEAD"
+        key = f"{repository} {reference} {subdirectory}"
+        stored = self._cache.get("git", key, tuple[str, Declaration])
+        if stored and (self._transport.offline or _COMMIT.fullmatch(reference)):
+            return stored
+        if self._transport.offline:
+            raise Inconclusive(f"{repository} is not in the cache", "run once without --offline")
+        commit, files = _fetch_build_files(repository, reference, subdirectory)
+        found = commit, read_source_tree(files)
+        for each in {key, f"{repository} {commit} {subdirectory}"}:
+            self._cache.put("git", each, found)
+        return found
+
+
+def _split_reference(url: str) -> tuple[str, str | None]:
+    """The `@` in the path names a branch or commit. One before the host names a user."""
+    found = re.fullmatch(r"(.*?://[^/]*/.*)@([^@]+)", url)
+    return (found[1], found[2]) if found else (url, None)
+
+
+def _fetch_build_files(
+    repository: str, reference: str, subdirectory: str
+) -> tuple[str, dict[str, str]]:
+    if reference.startswith("-") or not re.match(r"(https?|ssh|git|file)://", repository):
+        raise BadInput(f"{without_credentials(repository)}@{reference} is no git address")
+    with TemporaryDirectory(prefix="lockgen-git-") as folder:
+        # By environment, since the address can hold a password.
+        settings = {
+            "GIT_DIR": folder,
+            "GIT_CONFIG_COUNT": "1",
+            "GIT_CONFIG_KEY_0": "remote.origin.url",
+        }
+        settings["GIT_CONFIG_VALUE_0"] = repository
+
+        def run(*arguments: str) -> str:
+            return git(*arguments, variables=settings, seconds=_GIT_SECONDS)
+
+        run("init", "--quiet", "--bare", "--template=")
+        try:
+            run("fetch", "--quiet", "--depth=1", "--no-tags", "origin", reference)
+            commit = run("rev-parse", "FETCH_HEAD^{commit}")
+        except Inconclusive:
+            if not re.fullmatch(r"[0-9a-f]{7,40}", reference):
+                raise
+            # An abbreviated commit can be found only in the whole history.
+            run(
+                "fetch",
+                "--quiet",
+                "origin",
+                "+refs/heads/*:refs/heads/*",
+                "+refs/tags/*:refs/tags/*",
+            )
+            commit = run("rev-parse", f"{reference}^{{commit}}")
+        files = {}
+        for entry in run("ls-tree", "--long", f"{commit}:{subdirectory.strip('/')}").splitlines():
+            _, kind, blob, size, name = entry.split(maxsplit=4)
+            if kind == "blob" and is_build_file(name) and int(size) <= MAX_MEMBER_BYTES:
+                files[name] = run("cat-file", "blob", blob)
+    return commit, files
+
+
+def _missing(link: Link) -> BadInput:
+    if link.named and link.location.startswith("file:"):
+        name = link.requirement.name
+        return BadInput(
+            f"{name} points at {link.location}, a leftover from where conda built it",
+            f"write {name}==VERSION; `pip list --format=freeze` prints such lines",
+        )
+    return BadInput(f"{link.location}: no such file or folder")

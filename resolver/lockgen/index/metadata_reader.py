@@ -1,0 +1,86 @@
+"""What is inside a file on an index, read once and then kept."""
+
+import hashlib
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from lockgen.index.transport import Transport
+from lockgen.index.wheels import download, torch_build, wheel_metadata
+from lockgen.index.zips import Malformed
+from lockgen.model.declarations import Declaration, parse_core_metadata
+from lockgen.model.errors import Inconclusive
+from lockgen.model.releases import Artifact, TorchBuild
+from lockgen.system.cache import Cache
+from lockgen.system.documents import decode
+from lockgen.system.locations import local_path
+from lockgen.system.once import Once
+
+T = TypeVar("T")
+
+
+class MetadataReader:
+    def __init__(self, transport: Transport, cache: Cache) -> None:
+        self._transport = transport
+        self._cache = cache
+        self._known: Once[tuple[str, str], Any] = Once()
+
+    def declaration(self, file: Artifact, subdirectory: str = "") -> Declaration:
+        read = partial(self._read_declaration, subdirectory=subdirectory)
+        return self._remembered("metadata", file, Declaration, read, subdirectory)
+
+    def torch_build(self, file: Artifact) -> TorchBuild | None:
+        found = self._remembered("torch", file, list[TorchBuild], self._read_torch_build)
+        return found[0] if found else None
+
+    def sha256(self, file: Artifact) -> str:
+        return file.sha256 or self._remembered("hashes", file, str, self._read_sha256)
+
+    def _remembered(
+        self,
+        kind: str,
+        file: Artifact,
+        shape: type[T],
+        read: Callable[[Artifact], T],
+        part: str = "",
+    ) -> T:
+        key = f"{file.url} {file.sha256}{part}"
+
+        def load() -> T:
+            if local_path(file.url):
+                return read(file)
+            value = self._cache.get(kind, key, shape)
+            if value is None:
+                value = read(file)
+                if not getattr(value, "broken", None):
+                    self._cache.put(kind, key, value)
+            return value
+
+        value: T = self._known.get((kind, key), load)
+        return value
+
+    def _read_declaration(self, file: Artifact, subdirectory: str) -> Declaration:
+        try:
+            if file.is_wheel:
+                return parse_core_metadata(decode(wheel_metadata(self._transport, file)))
+            # Imported late, since most runs need neither.
+            from lockgen.index.sdists import build_files
+            from lockgen.inputs.source_tree import read_source_tree
+
+            content = download(self._transport, file)
+            return read_source_tree(build_files(file.filename, content, subdirectory))
+        except Malformed as error:
+            return Declaration(broken=str(error))
+
+    def _read_torch_build(self, file: Artifact) -> list[TorchBuild]:
+        try:
+            build = torch_build(self._transport, file) if file.is_wheel else None
+        except Malformed as error:
+            raise Inconclusive(str(error)) from error
+        return [build] if build else []
+
+    def _read_sha256(self, file: Artifact) -> str:
+        if path := local_path(file.url):
+            with path.open("rb") as content:
+                return hashlib.file_digest(content, "sha256").hexdigest()
+        return hashlib.sha256(download(self._transport, file)).hexdigest()

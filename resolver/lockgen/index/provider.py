@@ -1,0 +1,228 @@
+"""The solver's provider: indexes, the image's own packages, and what the user has declared."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from lockgen.index.finder import Finder
+from lockgen.index.metadata_reader import MetadataReader
+from lockgen.index.releases import FileFilter, located
+from lockgen.model.declarations import (
+    Declaration,
+    parse_dependency,
+    split_by_extra,
+    under_conditions,
+)
+from lockgen.model.progress import Progress
+from lockgen.model.releases import Artifact, Metadata, Obstacle, Release, TorchBuild
+from lockgen.model.requirements import exact_version, parse_requirement
+from lockgen.model.text import one_line, without_credentials
+from lockgen.system.once import Once
+from lockgen.system.workers import Workers
+from lockgen.targets.gpus import (
+    TORCH_COMPANIONS,
+    constrains_torch,
+    incompatibility,
+    is_cuda_library,
+)
+from lockgen.targets.target import Target
+
+Declared = Mapping[Requirement, Sequence[Requirement]]
+"""Dependencies that the user states for the releases that a requirement matches."""
+
+
+class IndexProvider:
+    def __init__(
+        self,
+        target: Target,
+        finder: Finder,
+        reader: MetadataReader,
+        files: FileFilter,
+        workers: Workers,
+        declared: Declared,
+        direct: Mapping[str, tuple[Release, Declaration]],
+        progress: Progress,
+    ) -> None:
+        self._target = target
+        self._image = target.image_versions()
+        self._finder = finder
+        self._reader = reader
+        self._files = files
+        self._workers = workers
+        self._declared = declared
+        self._direct = direct
+        self._progress = progress
+        self._versions: Once[str, list[Version]] = Once()
+        self._releases: dict[tuple[str, Version], Release] = {}
+        self._metadata: Once[tuple[str, Version], Metadata] = Once()
+        self._expected: set[tuple[str, Version]] = set()
+        self.on_metadata: Callable[[Release, Metadata], None] = lambda release, metadata: None
+
+    def versions(self, name: str) -> Sequence[Version]:
+        return self._versions.get(name, lambda: self._list(name))
+
+    def release(self, name: str, version: Version) -> Release:
+        if (name, version) not in self._releases:
+            self._releases[name, version] = self._judge(name, version)
+        return self._releases[name, version]
+
+    def metadata(self, release: Release) -> Metadata:
+        return self._metadata.get((release.name, release.version), lambda: self._read(release))
+
+    def torch_build(self, release: Release) -> TorchBuild | None:
+        return self._reader.torch_build(release.files[0])
+
+    def expect(self, releases: Sequence[Release]) -> None:
+        for release in releases:
+            if (release.name, release.version) not in self._expected and not release.needs_build:
+                self._expected.add((release.name, release.version))
+                self._workers.submit(partial(self.metadata, release))
+
+    def index_build(self, name: str, version: Version) -> Release | None:
+        """The index's release of the same version as one of the image's, whatever its date."""
+        undated = replace(self._files, as_of=None)
+        for near in dict.fromkeys((version.public, version.base_version, str(version))):
+            if files := self._files_of(name, Version(near)):
+                release = undated.release(name, Version(near), files)
+                if release.files:
+                    return release
+        return None
+
+    def _list(self, name: str) -> list[Version]:
+        if name in self._direct:
+            return [self._direct[name][0].version]
+        held = {version} if (version := self._image.get(name)) else set()
+        if name in self._target.fixed:
+            return list(held)
+        return sorted(self._finder.listing(name).versions.keys() | held, reverse=True)
+
+    def _files_of(self, name: str, version: Version) -> list[tuple[str, Artifact]]:
+        pages = self._finder.listing(name).versions.get(version, ())
+        return [(page.base_url, file) for page, spelling in pages for file in page.files(spelling)]
+
+    def _judge(self, name: str, version: Version) -> Release:
+        if name in self._direct:
+            return self._direct[name][0]
+        if name not in self._target.fixed and (files := self._files_of(name, version)):
+            release = self._files.release(name, version, files)
+            if release.files or version != self._image.get(name):
+                return release
+        twin = self.index_build(name, version)
+        return Release(name, version, origin="image", uploaded=twin.uploaded if twin else None)
+
+    def _read(self, release: Release) -> Metadata:
+        self._progress.status(f"resolving: {len(self._metadata)} releases read, now {release}")
+        if release.origin == "image":
+            metadata = self._read_from_image(release)
+        else:
+            metadata = self._interpret(release, self._declaration(release))
+        self.on_metadata(release, metadata)
+        if release.name == "torch" and release.files and not metadata.obstacle:
+            return self._with_gpu_fit(release, metadata)
+        return metadata
+
+    def _read_from_image(self, release: Release) -> Metadata:
+        twin = self.index_build(release.name, release.version)
+        unlisted = "is on no index, so no dependencies were assumed"
+        declaration = self._declaration(twin) if twin else Declaration(assumed=unlisted)
+        metadata = self._interpret(release, declaration)
+        # The image's build brings its own CUDA libraries, and fits its own companions.
+        requires = [
+            parse_requirement(
+                f"{dependency.name} ; {dependency.marker}" if dependency.marker else dependency.name
+            )
+            if dependency.name in self._target.fixed
+            else dependency
+            for dependency in metadata.requires
+            if not is_cuda_library(dependency.name)
+        ]
+        return replace(metadata, requires=tuple(requires), obstacle=None)
+
+    def _declaration(self, release: Release) -> Declaration:
+        if self._stated(release) is not None:
+            return Declaration()
+        if release.origin == "url":
+            return self._direct[release.name][1]
+        declaration = self._reader.declaration(release.files[0])
+        if declaration.assumed:
+            for base, file in self._files_of(release.name, release.version):
+                if file.is_wheel:
+                    sibling = self._reader.declaration(located(base, file))
+                    return declaration if sibling.broken else sibling
+        return declaration
+
+    def _stated(self, release: Release) -> Sequence[Requirement] | None:
+        for subject, requires in self._declared.items():
+            if subject.name == release.name and subject.specifier.contains(release.version, True):
+                return requires
+        return None
+
+    def _interpret(self, release: Release, declaration: Declaration) -> Metadata:
+        if (stated := self._stated(release)) is not None:
+            return Metadata(tuple(stated))
+        if declaration.broken:
+            return _unreadable(declaration.broken)
+        if not self._files.interpreter.supports(declaration.requires_python):
+            needed = one_line(declaration.requires_python or "")
+            return Metadata(obstacle=Obstacle("python", f"needs Python {needed}"))
+        by_extra = split_by_extra(declaration.requires)
+        try:
+            requires = tuple(self._dependency(release, text) for text in by_extra.get("", ()))
+        except ValueError as error:
+            return _unreadable(str(error))
+
+        def optional(extra: str) -> Iterator[Requirement]:
+            for text in by_extra.get(extra, ()):
+                try:
+                    yield self._dependency(release, text)
+                except ValueError as error:
+                    self._progress.warn(
+                        f"left out of {release.name}[{extra}]: {one_line(str(error))}"
+                    )
+
+        return Metadata(
+            requires,
+            frozenset(map(canonicalize_name, declaration.extras)),
+            compiles=declaration.compiles,
+            assumed=declaration.assumed,
+            optional=cache(lambda extra: list(optional(extra))),
+        )
+
+    def _dependency(self, release: Release, text: str) -> Requirement:
+        return self._unspoofable(_same_build(release, parse_dependency(text)))
+
+    def _unspoofable(self, dependency: Requirement) -> Requirement:
+        """A dependency on a URL that nobody has read must not be met by the index's namesake."""
+        if dependency.url is None or dependency.name in self._direct:
+            return dependency
+        address = re.sub(r"[\s;),]", "", without_credentials(dependency.url))
+        return parse_requirement(
+            under_conditions(f"{dependency.name}==={address}", marker=str(dependency.marker or ""))
+        )
+
+    def _with_gpu_fit(self, release: Release, metadata: Metadata) -> Metadata:
+        if not constrains_torch(self._target):
+            return metadata
+        build = self.torch_build(release)
+        if build is None:
+            return replace(metadata, assumed="does not say which GPUs it is built for")
+        reason = incompatibility(build, self._target)
+        return replace(metadata, obstacle=Obstacle("gpu", reason)) if reason else metadata
+
+
+def _unreadable(cause: str) -> Metadata:
+    return Metadata(obstacle=Obstacle("metadata", f"has unreadable metadata: {one_line(cause)}"))
+
+
+def _same_build(release: Release, dependency: Requirement) -> Requirement:
+    """torchvision 0.12.0+cu113 asks for any torch 1.11.0, but loads only beside the +cu113 one."""
+    if dependency.name == "torch" and release.name in TORCH_COMPANIONS and release.version.local:
+        pinned = exact_version(dependency.specifier)
+        if pinned and "+" not in pinned and not dependency.marker:
+            return parse_requirement(f"torch=={pinned}+{release.version.local}")
+    return dependency

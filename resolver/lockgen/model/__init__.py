@@ -1,0 +1,1 @@
+"""Requirements, releases and errors: values only, with no I/O."""

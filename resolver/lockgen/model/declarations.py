@@ -1,0 +1,80 @@
+"""What a distribution declares about itself, before any target is considered."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Literal
+
+import msgspec
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from lockgen.model.requirements import parse_requirement
+
+_ONLY_WITH_EXTRA = re.compile(
+    r""";\s*(?:(?:\([^()]*\)|(?:(?! or )[^();])+) and )?extra\s*==\s*["']([\w.-]+)["']\s*$"""
+)
+
+
+class Declaration(msgspec.Struct, frozen=True, array_like=True):
+    requires: tuple[str, ...] = ()
+    extras: tuple[str, ...] = ()
+    requires_python: str | None = None
+    compiles: bool = False
+    assumed: str | None = None
+    broken: str | None = None
+    """Why the distribution cannot be read at all."""
+    name: str | None = None
+    version: str | None = None
+
+
+def parse_core_metadata(text: str) -> Declaration:
+    """Only the headers are read: the description that follows them can be very long."""
+    # Imported late, since a lock from the cache parses no metadata.
+    from packaging.metadata import parse_email
+
+    fields, repeated = parse_email(re.split(r"\r?\n\r?\n", text, maxsplit=1)[0])
+
+    def single(key: Literal["name", "version", "requires_python"]) -> str | None:
+        value = fields.get(key) or repeated.get(key.replace("_", "-"), [""])[0]
+        return " ".join(value.split()) or None
+
+    if single("name") is None:
+        return Declaration(broken="its metadata names no package")
+    return Declaration(
+        requires=tuple(" ".join(each.split()) for each in fields.get("requires_dist", ())),
+        extras=tuple(extra.strip() for extra in fields.get("provides_extra", ())),
+        requires_python=single("requires_python"),
+        name=single("name"),
+        version=single("version"),
+    )
+
+
+def parse_dependency(text: str) -> Requirement:
+    """Also takes slips that the pip of old releases allowed, such as `>=1.9.*` and `>=1<2`."""
+    with suppress(ValueError):
+        return parse_requirement(text)
+    wanted, separator, marker = text.partition(";")
+    wanted = re.sub(r"([<>~]=?\s*\d[\d.]*?)\.?\*", r"\1", wanted)
+    wanted = re.sub(r"(?<=\d)\s*(?=[<>!~=]=?\s*\d)", ",", wanted)
+    wanted = re.sub(r"""['"]|\.(?=\s*(?:[,)]|$))""", "", wanted)
+    with suppress(ValueError):
+        return parse_requirement(wanted + separator + marker)
+    return parse_requirement(text)
+
+
+def split_by_extra(requires: Iterable[str]) -> dict[str, list[str]]:
+    """Under "" go those that might apply with no extra."""
+    groups: dict[str, list[str]] = {}
+    for text in requires:
+        only = _ONLY_WITH_EXTRA.search(text) if "extra" in text else None
+        groups.setdefault(canonicalize_name(only[1]) if only else "", []).append(text)
+    return groups
+
+
+def under_conditions(requirement: str, extra: str = "", marker: str = "") -> str:
+    wanted, _, own_marker = (part.strip() for part in requirement.partition(";"))
+    conditions = [f"({each})" for each in (own_marker, marker) if each]
+    if extra:
+        conditions.append(f'extra == "{extra}"')
+    return f"{wanted} ; {' and '.join(conditions)}" if conditions else wanted

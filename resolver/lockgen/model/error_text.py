@@ -1,0 +1,46 @@
+"""The one place where an error becomes text, for a terminal or a pull request."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from lockgen.model.errors import ErrorGroup, LockgenError, Place, Unsatisfiable
+from lockgen.model.text import without_credentials
+
+_MOST_SHOWN = 200
+
+
+def error_report(error: LockgenError) -> str:
+    """As the command line prints it."""
+    hint = f"\nhint: {without_credentials(error.hint)}" if error.hint else ""
+    return f"error: {error_text(error)}{hint}"
+
+
+def error_text(error: LockgenError, root: Path = Path()) -> str:
+    """All but the hint. Files under `root` are named from there."""
+    return without_credentials("\n".join(_lines(error, root)))
+
+
+def _lines(error: LockgenError, root: Path) -> Iterator[str]:
+    places = [_from_root(place, root) for place in (*error.within, error.place) if place]
+    yield ": ".join([*map(str, places), error.message])
+    yield from (f"  | {line}" for line in error.output)
+    yield from (f"  {line}" for line in error.details)
+    if isinstance(error, Unsatisfiable):
+        for number, conflict in enumerate(error.conflicts, 1):
+            if len(error.conflicts) > 1:
+                yield f"conflict {number} of {len(error.conflicts)}:"
+            yield from (f"  {reason}" for reason in conflict.reasons)
+            yield from (f"  way out: {way}" for way in conflict.ways_out)
+    elif isinstance(error, ErrorGroup):
+        for each in error.errors[:_MOST_SHOWN]:
+            yield from (f"  {line}" for line in _lines(each, root))
+            if each.hint:
+                yield f"    hint: {each.hint}"
+        if len(error.errors) > _MOST_SHOWN:
+            yield "  ..."
+
+
+def _from_root(place: Place, root: Path) -> Place:
+    if isinstance(place.source, Path) and place.source.is_relative_to(root):
+        return Place(place.source.relative_to(root), place.line)
+    return place

@@ -1,0 +1,67 @@
+"""Requirements, parsed once."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from lockgen.model.errors import Place
+
+
+@cache
+def parse_requirement(text: str) -> Requirement:
+    """Parse with canonical names. The result is shared: never change it."""
+    try:
+        requirement = Requirement(text)
+    except InvalidRequirement as error:
+        cause = str(error).splitlines()[0]
+        raise ValueError(f"{text!r} is not a requirement: {cause}") from error
+    except RecursionError as error:
+        raise ValueError(f"{text[:40]!r}... is nested too deeply") from error
+    requirement.name = canonicalize_name(requirement.name)
+    requirement.extras = {canonicalize_name(extra) for extra in requirement.extras}
+    return requirement
+
+
+def with_extras(name: str, extras: Collection[str]) -> str:
+    return f"{name}[{','.join(sorted(extras))}]" if extras else name
+
+
+def without_marker(requirement: Requirement) -> str:
+    return with_extras(requirement.name, requirement.extras) + range_text(requirement.specifier)
+
+
+def range_text(specifier: SpecifierSet) -> str:
+    """Lower bounds first, as people write them."""
+    return ",".join(sorted(map(str, specifier), key=lambda part: (part[0] != ">", part)))
+
+
+def exact_version(specifier: SpecifierSet) -> str | None:
+    for part in specifier:
+        if part.operator in ("==", "===") and not part.version.endswith("*"):
+            return part.version
+    return None
+
+
+@dataclass(frozen=True)
+class UserRequirement:
+    """A requirement that the user stated, as opposed to one from a release's metadata."""
+
+    requirement: Requirement
+    place: Place
+
+    @property
+    def name(self) -> str:
+        return self.requirement.name
+
+    def __str__(self) -> str:
+        return without_marker(self.requirement)
+
+
+def requirement_name(text: str) -> str:
+    """Without parsing the rest, which is slow and may be malformed."""
+    return canonicalize_name(re.split(r"[^\w.-]", text.strip())[0])

@@ -1,0 +1,92 @@
+"""`lockgen export`: turn a lock directory into another tool's format."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from packaging.version import Version
+
+from lockgen.exports.dockerfile import dockerfile
+from lockgen.exports.export import Export, ExportOptions
+from lockgen.exports.install_requires import install_requires
+from lockgen.exports.kubernetes import kubernetes_job
+from lockgen.exports.pylock import pylock
+from lockgen.exports.sagemaker import sagemaker_job
+from lockgen.exports.vertex import vertex_job
+from lockgen.index.releases import located
+from lockgen.lockfile.directory import edited_files, project_of, read_lock
+from lockgen.lockfile.record import Lock, Pin
+from lockgen.model.errors import BadInput, Refusal
+from lockgen.model.progress import Progress
+from lockgen.model.releases import Artifact
+from lockgen.model.text import listed
+from lockgen.session.sources import Sources
+from lockgen.system.context import Context
+from lockgen.system.files import replace_files
+
+_FROM_THE_LOCK_ALONE: dict[str, Callable[[Lock, ExportOptions], Export]] = {
+    "install-requires": install_requires,
+    "vertex-job": vertex_job,
+    "sagemaker-job": sagemaker_job,
+    "k8s-job": kubernetes_job,
+}
+FORMATS = ("pylock", "dockerfile", *_FROM_THE_LOCK_ALONE)
+_LOOKUPS_AT_ONCE = 8
+
+
+def export(root: Path, format: str, options: ExportOptions, context: Context) -> Export:
+    """Also writes the text to `options.output`, if that is given."""
+    folder = root / options.lock_dir
+    lock = read_lock(folder)
+    if format == "pylock":
+        sources = Sources(project_of(folder, lock, root), lock.indexes, context)
+        result = pylock(lock, options, root, _locate_all(lock, sources, context.progress))
+    elif format == "dockerfile":
+        result = dockerfile(lock, options, root)
+    else:
+        result = _FROM_THE_LOCK_ALONE[format](lock, options)
+    if options.output:
+        replace_files(root / options.output.parent, {options.output.name: result.text})
+    if edited := edited_files(folder, lock):
+        note = f"lockgen.json, which exports follow, disagrees with {listed(edited)}: lock again"
+        return replace(result, notes=(note, *result.notes))
+    return result
+
+
+def _locate_all(lock: Lock, sources: Sources, progress: Progress) -> dict[str, list[Artifact]]:
+    pins = {name: pin for name, pin in lock.pins.items() if pin.origin == "index"}
+    locate = partial(_locate, sources)
+    files = {}
+    with ThreadPoolExecutor(_LOOKUPS_AT_ONCE) as pool:
+        for name, found in zip(pins, pool.map(locate, pins, pins.values()), strict=True):
+            progress.status(f"looking up {name}")
+            files[name] = found
+    return files
+
+
+def _locate(sources: Sources, name: str, pin: Pin) -> list[Artifact]:
+    """A lock holds no addresses, so they are looked up, and held to its hashes."""
+    if not (pin.files and pin.version):
+        raise BadInput(f"{name} is locked with no hash, which pylock needs")
+    pages = sources.finder.listing(name).versions.get(Version(pin.version), [])
+    offered = [
+        located(page.base_url, file)
+        for page, spelling in pages
+        for file in page.files(spelling)
+        if file.filename in pin.files
+    ]
+    files = []
+    for filename, digest in pin.files.items():
+        namesakes = [file for file in offered if file.filename == filename]
+        if not namesakes:
+            raise Refusal(f"the index no longer offers {filename}", "lock again")
+        same = next((file for file in namesakes if sources.reader.sha256(file) == digest), None)
+        if same is None:
+            raise Refusal(
+                f"the index's {filename} no longer has the hash that was locked",
+                "find out why it changed before you lock again",
+            )
+        files.append(same)
+    return files

@@ -1,0 +1,108 @@
+"""`lockgen why`: who needs a package, and what keeps it from its newest release."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from lockgen.inputs.settings import Settings
+from lockgen.lockfile.directory import project_of, read_lock
+from lockgen.lockfile.record import Lock
+from lockgen.model.error_text import error_text
+from lockgen.model.errors import BadInput, Inconclusive, Place
+from lockgen.model.requirements import UserRequirement, parse_requirement
+from lockgen.model.text import listed
+from lockgen.rules.rule import Versions
+from lockgen.session.plan import make_plan
+from lockgen.session.session import Session
+from lockgen.session.upgrades import open_session
+from lockgen.solver.explain import explain
+from lockgen.solver.policy import Policy
+from lockgen.solver.solve import Conflict, solve
+from lockgen.system.context import Context
+
+_WHY = "the question"
+
+
+class Answer(msgspec.Struct, frozen=True):
+    name: str
+    version: str
+    needed_by: list[str]
+    held_by: list[str]
+
+
+def why(root: Path, package: str, lock_dir: Path, context: Context) -> Answer:
+    folder = root / lock_dir
+    lock, name = read_lock(folder), canonicalize_name(package)
+    if name not in lock.pins:
+        raise BadInput(f"{name} is not in {lock_dir}")
+    pin = lock.pins[name]
+    rules = {rule.id: rule for rule in lock.rules}
+    needed_by = [" <- ".join(_path_to_root(lock, parent)) for parent in pin.via]
+    needed_by += [
+        f"rule {rule}: {rules[rule].reason}"
+        for rule in pin.rules
+        if rules[rule].effect == "require"
+    ]
+    if name in lock.target.fixed:
+        held_by = [f"the {lock.target.name} image fixes it"]
+    elif pin.url:
+        held_by = [f"it is taken from {pin.url}"]
+    else:
+        plan = make_plan(project_of(folder, lock, root), Settings(), folder.resolve())
+        with open_session(plan, context) as session:
+            try:
+                held_by = _holds(session, lock, name)
+            except Inconclusive as error:
+                held_by = [f"could not find out: {error_text(error)}"]
+    return Answer(name, pin.label, needed_by, held_by)
+
+
+def _path_to_root(lock: Lock, start: str) -> list[str]:
+    paths, seen = [[start]], {start}
+    for path in paths:
+        pin = lock.pins.get(path[-1])
+        if pin is None:
+            return path
+        if not pin.via:
+            return [*path, f"rule {listed(pin.rules)}"]
+        paths += [[*path, parent] for parent in pin.via if parent not in seen]
+        seen.update(pin.via)
+    return [start]
+
+
+def _holds(session: Session, lock: Lock, name: str) -> list[str]:
+    kept, provider = lock.versions(), session.provider
+    request = replace(session.request, kept=kept, upgrade={name})
+    policy = Policy(request, provider)
+    newer = [v for v in provider.versions(name) if v > kept[name] and not v.is_prerelease]
+    if not newer:
+        return ["nothing: it is the newest release"]
+    lines = []
+    if obstacle := policy.obstacle(provider.release(name, newer[0])):
+        lines.append(f"{name} {newer[0]} {obstacle.text}")
+    newest = next(policy.usable(name, newer), None)
+    if newest is None:
+        return lines
+    best = policy.best(name, [*newer, kept[name]])
+    if best and best.version != newest.version:
+        lines.append(f"{newest} has no wheel for the target, and would need a compiler")
+        newest = best
+    if newest.version == kept[name]:
+        return lines
+    session.prefetch(request)
+    question = UserRequirement(parse_requirement(f"{name}=={newest.version}"), Place(_WHY))
+    try:
+        pins = solve(replace(request, requirements=[*request.requirements, question]), provider)
+    except Conflict as conflict:
+        reasons = [line for line in explain(conflict) if not line.startswith(_WHY)]
+        return [*lines, f"{newest} does not fit:", *(f"  {line}" for line in reasons)]
+    return [*lines, _how_to_upgrade(name, kept, pins.graph.versions)]
+
+
+def _how_to_upgrade(name: str, kept: dict[str, Version], moved: Versions) -> str:
+    others = [f"{n} to {v}" for n, v in moved.items() if n != name and kept.get(n, v) != v]
+    also = f", which also moves {listed(others)}" if others else ""
+    return f"only the lock: `lockgen -P {name}=={moved[name]}` upgrades it{also}"

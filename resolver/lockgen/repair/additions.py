@@ -1,0 +1,89 @@
+"""Which distribution to add for a missing module. A matching name alone is never enough."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import groupby, islice
+from typing import NamedTuple
+
+from packaging.utils import canonicalize_name
+
+from lockgen.model.releases import Release
+from lockgen.model.requirements import range_text
+from lockgen.repair.suspects import series
+from lockgen.repair.symptoms import Symptom
+from lockgen.repair.trials import CandidateLock
+from lockgen.system.documents import Document, knowledge_path
+
+_SERIES_LOOKED_AT = 3
+
+
+class Addition(NamedTuple):
+    name: str
+    versions: str
+    """The range that its sponsor asks for."""
+    declared_by: str | None
+
+
+@cache
+def _curated() -> dict[str, str]:
+    document = Document(knowledge_path("modules.toml"))
+    return document.convert(document.data, dict[str, str])
+
+
+def curated_distributions(symptom: Symptom) -> list[str]:
+    parts = [module.split(".") for module in symptom.missing_modules]
+    prefixes = [".".join(each[:length]) for each in parts for length in (2, 1)]
+    prefixes += ["google.protobuf"] if ["google"] in parts else []
+    return list(dict.fromkeys(_curated()[prefix] for prefix in prefixes if prefix in _curated()))
+
+
+def additions(state: CandidateLock, symptom: Symptom) -> list[Addition]:
+    pins = state.solution.graph.pins
+    owners = [pins[name] for name in symptom.owners if name in pins]
+    everyone = [*owners, *(pin for pin in pins.values() if pin not in owners)]
+    modules = {_bare(module.partition(".")[0]) for module in symptom.missing_modules}
+    curated = curated_distributions(symptom)
+    # A message such as "please install 'x'" counts only for what the failing code declares.
+    asks = re.search(r"(?i)install|requir|missing|need|not found", symptom.error)
+    words = set(map(_bare, re.findall(r"[A-Za-z][\w-]+", symptom.error))) if asks else set()
+
+    def wanted(offers: Iterable[Addition], names: set[str]) -> list[Addition]:
+        return [each for each in offers if _bare(each.name) in names and each.name not in pins]
+
+    found = wanted(_declared(state, owners[:2]), modules | words)
+    found += [Addition(name, "", None) for name in curated if name not in pins]
+    if modules and not found and not curated:
+        found = wanted(_declared(state, everyone), modules)
+        found = found or wanted(_declared(state, _other_releases(state, everyone)), modules)
+    first = {addition.name: addition for addition in reversed(found)}
+    return [first[name] for name in dict.fromkeys(addition.name for addition in found)]
+
+
+def _declared(state: CandidateLock, releases: Iterable[Release]) -> Iterator[Addition]:
+    """Dependencies under any extra. Only a locked release's range is worth keeping."""
+    provider = state.solution.problem.provider
+    for release in releases:
+        metadata = provider.metadata(release)
+        locked = state.solution.graph.pins[release.name] == release
+        for extra in ("", *sorted(metadata.extras)):
+            for dependency in state.request.dependencies(metadata, extra):
+                versions = range_text(dependency.specifier) if locked else ""
+                if "://" not in range_text(dependency.specifier):
+                    yield Addition(dependency.name, versions, release.name)
+
+
+def _other_releases(state: CandidateLock, pins: Iterable[Release]) -> list[Release]:
+    problem, others = state.solution.problem, []
+    for pin in pins:
+        versions = [v for v in problem.provider.versions(pin.name) if not v.is_prerelease]
+        newer = problem.policy.usable(pin.name, [v for v in versions if v > pin.version])
+        older = problem.policy.usable(pin.name, [v for v in versions if v < pin.version])
+        latest_of_each = (next(group) for _, group in groupby(older, series))
+        others += [*islice(newer, 1), *islice(latest_of_each, _SERIES_LOOKED_AT)]
+    problem.provider.expect(others)
+    return others
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"^(python-|py-?)|-(python|py)$", "", canonicalize_name(name))

@@ -1,0 +1,130 @@
+"""What a repair found, as a rule no wider than what was tried."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from packaging.version import Version
+
+from lockgen.lockfile.record import Lock
+from lockgen.model.text import one_line
+from lockgen.repair.additions import Addition
+from lockgen.repair.symptoms import Symptom
+from lockgen.rules.loader import PROJECT_RULES, rule_text
+from lockgen.rules.rule import Case, Reproduction, Rule
+from lockgen.rules.scope import ActiveCase
+from lockgen.system.documents import read_text
+from lockgen.system.files import replace_files
+from lockgen.verify.environment import stand_ins
+
+
+@dataclass(frozen=True)
+class LearnedRule:
+    rule: Rule
+    package: str
+    symptom: Symptom
+
+    @property
+    def needs_probe(self) -> bool:
+        return self.symptom.failure.step == "probe"
+
+    @property
+    def active(self) -> ActiveCase:
+        return ActiveCase(self.rule, self.rule.case[0], binding=True)
+
+
+def avoid(name: str, edge: Version, bad: Lock, good: Lock, symptom: Symptom) -> LearnedRule:
+    """`edge` is the failing release next to the good one."""
+    low, high = sorted((edge, bad.versions()[name]))
+    packages = [f"{name}=={low}" if low == high else f"{name}>={low.public},<={high.public}"]
+    partner = None if symptom.failure.step == "install" else _partner(name, bad, good, symptom)
+    if partner:
+        packages.insert(0, f"{partner}=={bad.pins[partner].version}")
+    ran = f"Ran: {name} {low} fails" if low == high else f"Ran: {name} {low} and {high} fail"
+    passing = f"{good.pins[name].version} does not" if name in good.pins else "doing without helps"
+    between = "" if low == high else " Releases between those two are taken to fail too."
+    rule = _rule(
+        "-".join(filter(None, (name, str(low), partner, partner and bad.pins[partner].version))),
+        Case(tuple(packages), python=f"=={bad.target.python_minor}.*"),
+        f"{ran}; {passing}.{between}",
+        (bad, good),
+        symptom,
+    )
+    return LearnedRule(msgspec.structs.replace(rule, gives_way=name), name, symptom)
+
+
+def add(addition: Addition, bad: Lock, good: Lock, symptom: Symptom) -> LearnedRule:
+    requested = [name for name, pin in bad.pins.items() if pin.requested]
+    blamed = (*symptom.owners, addition.declared_by, symptom.failure.package, *requested)
+    user = next(name for name in blamed if name and name in bad.pins)
+    version = bad.pins[user].version
+    rule = _rule(
+        f"{user}-{version}-needs-{addition.name}",
+        Case(
+            (f"{user}=={version}" if version else user,),
+            (addition.name + addition.versions,),
+            f"=={bad.target.python_minor}.*",
+        ),
+        f"Ran: the error goes away with {addition.name} {good.pins[addition.name].version}.",
+        (bad, good),
+        symptom,
+    )
+    return LearnedRule(rule, addition.name, symptom)
+
+
+def with_good_set(learned: LearnedRule, good: Lock) -> LearnedRule:
+    """With two faults in a row, only the final pins really pass."""
+    assert learned.rule.reproduce
+    reproduce = msgspec.structs.replace(learned.rule.reproduce, good=_requirements(good))
+    rule = msgspec.structs.replace(learned.rule, reproduce=reproduce)
+    return LearnedRule(rule, learned.package, learned.symptom)
+
+
+def write_learned_rule(root: Path, learned: LearnedRule, probe: str | None) -> Path:
+    folder, files = root / PROJECT_RULES / learned.rule.id, {"rule.toml": rule_text(learned.rule)}
+    if probe and learned.needs_probe:
+        files["probe.py"] = read_text(root / probe)
+    replace_files(folder, files)
+    return folder
+
+
+def _partner(name: str, bad: Lock, good: Lock, symptom: Symptom) -> str | None:
+    """The other side of the clash: the nearest package in the traceback that stayed as it was."""
+    for other in (*symptom.owners, *symptom.named, *bad.pins[name].via):
+        pin = bad.pins.get(other)
+        if (
+            other != name
+            and pin
+            and pin.version
+            and good.versions().get(other) == Version(pin.version)
+        ):
+            return other
+    return None
+
+
+def _rule(name: str, case: Case, edges: str, locks: tuple[Lock, Lock], symptom: Symptom) -> Rule:
+    bad, good = locks
+    quote = symptom.quotable
+    specific = " " in quote and quote in symptom.failure.output
+    return Rule(
+        id="learned-" + re.sub(r"[^\w.-]", "-", name),
+        effect="require" if case.require else "forbid",
+        reason=one_line(f"The {symptom.failure.step} step fails: {symptom.headline}"),
+        source="found by `lockgen --repair`",
+        standing="reproduced",
+        signature=(re.escape(quote).replace("\\ ", " "),) if specific else (),
+        edges=edges,
+        case=(case,),
+        reproduce=Reproduction(
+            python=bad.target.python,
+            as_of=bad.settings.as_of,
+            bad=_requirements(bad),
+            good=_requirements(good),
+        ),
+    )
+
+
+def _requirements(lock: Lock) -> tuple[str, ...]:
+    versions = {**lock.versions(), **stand_ins(lock)}
+    return tuple(f"{name}=={v}" for name, v in versions.items() if not lock.pins[name].url)

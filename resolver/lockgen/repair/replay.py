@@ -1,0 +1,84 @@
+"""Replaying a rule: the bad set must fail with its signature, and the good set must pass."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+
+from lockgen.index.access import IndexAccess
+from lockgen.inputs.settings import Settings
+from lockgen.lockfile.record import Lock
+from lockgen.model.errors import BadInput, Refusal
+from lockgen.rules.diagnosis import matching_rules
+from lockgen.rules.rule import Rule
+from lockgen.rules.scope import active_cases
+from lockgen.session.lock_builder import make_lock
+from lockgen.session.plan import make_plan
+from lockgen.session.upgrades import open_session
+from lockgen.system.context import Context
+from lockgen.verify.failures import error_tail
+from lockgen.verify.options import VerifyOptions
+from lockgen.verify.setup import RunSetup
+from lockgen.verify.steps import Failure, Step
+from lockgen.verify.verifier import open_verifier
+
+
+def replay(
+    rule: Rule, folder: Path, indexes: Settings, options: VerifyOptions, context: Context
+) -> None:
+    """Raises a Refusal where the rule does not hold up. With no probe, the other steps decide."""
+    if rule.reproduce is None:
+        raise BadInput(f"{rule.id} has no [reproduce] table")
+    script = (folder / "probe.py").resolve()
+    probe = str(script) if script.is_file() else None
+    steps: list[Step] = ["probe"] if probe else ["import", "smoke train"]
+    settings = Settings(
+        target="linux",
+        inputs=("requirements.in",),
+        python=rule.reproduce.python,
+        as_of=rule.reproduce.as_of,
+        no_rules=True,
+    ).over(indexes)
+    with TemporaryDirectory() as scratch:
+        root = Path(scratch)
+        bad, _ = _lock(root, rule.reproduce.bad, settings, context)
+        good, access = _lock(root, rule.reproduce.good, settings, context)
+        if not _is_hit(rule, bad):
+            raise Refusal("the rule does not cover its own bad set")
+        if rule.effect != "advise" and _is_hit(rule, good):
+            raise Refusal("the rule covers its own good set")
+        setup = RunSetup(root, probe, on_gpu=False, options=options)
+        with open_verifier(good.target, access, setup, context) as verifier:
+            try:
+                verifier.verify(bad, steps)
+            except Failure as failure:
+                if not matching_rules([rule], failure.output):
+                    verdict = "the bad set fails, but not with the signature"
+                    raise _refusal(verdict, failure) from None
+            else:
+                raise Refusal("the bad set passes")
+            try:
+                verifier.verify(good, steps)
+            except Failure as failure:
+                raise _refusal("the good set fails", failure) from None
+
+
+def _lock(
+    root: Path, requirements: Sequence[str], settings: Settings, context: Context
+) -> tuple[Lock, IndexAccess]:
+    (root / settings.inputs[0]).write_text("\n".join(requirements), encoding="utf-8")
+    plan = make_plan(root, settings)
+    with open_session(plan, context) as session:
+        return make_lock(plan, session, session.request).lock, session.sources.access
+
+
+def _is_hit(rule: Rule, lock: Lock) -> bool:
+    anywhere = msgspec.structs.replace(rule, platforms=(), gpu=None)
+    return any(
+        c.broken_by(lock.versions(), {}) for c in active_cases([anywhere], lock.target, None)
+    )
+
+
+def _refusal(verdict: str, failure: Failure) -> Refusal:
+    return Refusal(f"{verdict}: {failure.summary}", output=error_tail(failure.output))

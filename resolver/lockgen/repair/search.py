@@ -1,0 +1,186 @@
+"""The repair itself: one fault at a time, following the failure's leads first."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from lockgen.lockfile.record import Evidence
+from lockgen.model.errors import Inconclusive, Place, Refusal
+from lockgen.model.requirements import UserRequirement, parse_requirement
+from lockgen.repair.additions import Addition, additions, curated_distributions
+from lockgen.repair.learned_rules import LearnedRule, add, with_good_set
+from lockgen.repair.moves import Fix, Move, judge
+from lockgen.repair.rollback import PinnedVersions, roll_back
+from lockgen.repair.suspects import alternatives, is_heavy, ranked_suspects
+from lockgen.repair.symptoms import Symptom
+from lockgen.repair.trials import CandidateLock, Flaky, TrialRunner
+from lockgen.solver.validation import validate
+from lockgen.verify.failures import error_tail
+
+_MOST_FAULTS = 8
+_MOST_SUSPECTS = 4
+_TRIALS_ON_LEADS = 12
+_TRIALS_ON_HUNCHES = 3
+
+
+@dataclass(frozen=True)
+class Repaired:
+    candidate: CandidateLock
+    evidence: Evidence
+    learned_rules: Sequence[LearnedRule]
+    trials: int
+
+
+class Repair:
+    def __init__(self, runner: TrialRunner, known_good: PinnedVersions | None = None) -> None:
+        """With `known_good`, no package moves further back than that."""
+        self._runner = runner
+        self._known_good = known_good
+
+    def run(self, start: CandidateLock, symptom: Symptom) -> Repaired:
+        runner, state = self._runner, start
+        learned_rules: list[LearnedRule] = []
+        runner.confirm(state, symptom)
+        for _ in range(_MOST_FAULTS):
+            fix = self._find_fix(state, symptom)
+            if fix is None:
+                break
+            # The fault must still be there without the fix, or it just went away by itself.
+            runner.confirm(state, symptom)
+            learned_rules += fix.learned_rules
+            state = self._obeying(start, learned_rules, fix.after.versions)
+            if fix.remaining:
+                symptom = fix.remaining
+                continue
+            state, learned_rules = self._without_spare_rules(start, state, learned_rules)
+            outcome = runner.from_scratch(state, symptom)
+            if isinstance(outcome, Evidence):
+                final = [with_good_set(learned, state.lock) for learned in learned_rules]
+                return Repaired(state, outcome, final, runner.trials)
+            if outcome.is_like(symptom) and outcome.failure.package == symptom.failure.package:
+                raise Flaky(symptom)
+            symptom = outcome
+        raise _no_repair(symptom, runner.trials)
+
+    def _find_fix(self, state: CandidateLock, symptom: Symptom) -> Fix | None:
+        doubtful: list[Fix] = []
+        for fix in self._follow_leads(state, symptom, doubtful):
+            if fix:
+                return fix
+            for swap in doubtful:
+                if swap.remaining and _has_light_addition(self._runner, swap.after, swap.remaining):
+                    return swap
+        if fix := roll_back(self._runner, state, symptom, self._known_good):
+            return fix
+        return next((swap for swap in doubtful if _blames_another(swap)), None)
+
+    def _follow_leads(
+        self, state: CandidateLock, symptom: Symptom, doubtful: list[Fix]
+    ) -> Iterator[Fix | None]:
+        """Leads take turns, and a likelier one gets to stride further before the next starts."""
+        runner, good = self._runner, self._known_good
+        queue: list[tuple[float, int, Iterator[Fix | None]]] = []
+        moves: list[Move] = []
+        for addition in additions(state, symptom):
+            if candidate := _with_addition(runner, state, addition):
+                turn = 1.2 if is_heavy(candidate.solution.graph.pins[addition.name]) else -1
+                attempt = self._add(state, candidate, symptom, addition, doubtful)
+                heapq.heappush(queue, (turn, len(queue), attempt))
+        # A curated provider that is locked already has most likely dropped the module.
+        locked = [name for name in curated_distributions(symptom) if name in state.versions]
+        for name in dict.fromkeys([*locked, *ranked_suspects(state, symptom)]):
+            for newer in (True, False):
+                path = alternatives(state, name, good, newer=newer)
+                if path and len(moves) < _MOST_SUSPECTS:
+                    moves.append(move := Move(runner, state, symptom, name, path))
+                    strides = move.strides(farthest_first=newer or good is not None)
+                    heapq.heappush(queue, (1.3 * (len(moves) - 1), len(queue), strides))
+        limit = runner.trials + (
+            _TRIALS_ON_LEADS if symptom.owners or symptom.named else _TRIALS_ON_HUNCHES
+        )
+        while queue and runner.trials < limit:
+            turn, order, lead = heapq.heappop(queue)
+            for fix in islice(lead, 1):
+                heapq.heappush(queue, (max(turn, 0) + 1.5, order, lead))
+                if fix:
+                    yield fix
+            for move in moves:
+                doubtful += move.side_effects
+                move.side_effects.clear()
+            yield None
+
+    def _add(
+        self,
+        state: CandidateLock,
+        candidate: CandidateLock,
+        symptom: Symptom,
+        addition: Addition,
+        doubtful: list[Fix],
+    ) -> Iterator[Fix | None]:
+        result = judge(self._runner, candidate, state, symptom)
+        fix = Fix([add(addition, state.lock, candidate.lock, symptom)], candidate, result.outcome)
+        if result.fixed:
+            yield fix
+        elif result.outcome and not result.outcome.is_like(symptom):
+            doubtful.append(fix)
+
+    def _obeying(
+        self, start: CandidateLock, learned_rules: Sequence[LearnedRule], kept: PinnedVersions
+    ) -> CandidateLock:
+        """The pins as a later run will reach them: through the learned rules alone."""
+        cases = [*start.request.cases, *(learned.active for learned in learned_rules)]
+        state = self._runner.candidate(replace(start.request, cases=cases), kept)
+        if state is None or validate(
+            state.request, self._runner.session.provider, state.solution.graph.pins
+        ):
+            raise Inconclusive("the fixes that repair found do not fit together")
+        return state
+
+    def _without_spare_rules(
+        self, start: CandidateLock, state: CandidateLock, learned_rules: list[LearnedRule]
+    ) -> tuple[CandidateLock, list[LearnedRule]]:
+        """A later fix can make an earlier one needless."""
+        for learned in learned_rules[:-1]:
+            if learned.symptom is learned_rules[-1].symptom:
+                continue
+            others = [other for other in learned_rules if other is not learned]
+            restored = {n: v for n, v in start.versions.items() if n == learned.package}
+            without = self._obeying(start, others, state.versions | restored)
+            if without.lock.digest == state.lock.digest or not any(
+                self._runner.test(without, state, each.symptom) for each in learned_rules
+            ):
+                state, learned_rules = without, others
+        return state, learned_rules
+
+
+def _with_addition(
+    runner: TrialRunner, state: CandidateLock, addition: Addition
+) -> CandidateLock | None:
+    added = UserRequirement(parse_requirement(addition.name + addition.versions), Place("repair"))
+    wider = replace(state.request, requirements=[*state.request.requirements, added])
+    return runner.candidate(wider, state.versions)
+
+
+def _has_light_addition(runner: TrialRunner, state: CandidateLock, symptom: Symptom) -> bool:
+    """A new error that only asks for one more small package is a step forward."""
+    for addition in additions(state, symptom)[:1]:
+        if candidate := _with_addition(runner, state, addition):
+            return not is_heavy(candidate.solution.graph.pins[addition.name])
+    return False
+
+
+def _blames_another(swap: Fix) -> bool:
+    if swap.remaining is None or swap.learned_rules[0].rule.effect == "require":
+        return True
+    return swap.learned_rules[0].package not in (*swap.remaining.named, *swap.remaining.owners[:1])
+
+
+def _no_repair(symptom: Symptom, trials: int) -> Refusal:
+    step = symptom.failure.step
+    cause = "the probe itself" if step == "probe" else "this machine"
+    return Refusal(
+        f"the {step} step fails with everything that was tried ({trials} trials):",
+        f"no package is to blame as far as repair can move; check {cause}, or your own pins",
+        output=error_tail(symptom.failure.output),
+    )

@@ -1,0 +1,64 @@
+"""Verifying a fresh lock, and repairing it on request."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from lockgen.lockfile.changes import Change, changes
+from lockgen.lockfile.evidence import strengthened
+from lockgen.lockfile.record import Lock
+from lockgen.model.text import counted
+from lockgen.repair.budget import Budget
+from lockgen.repair.learned_rules import LearnedRule
+from lockgen.repair.rollback import PinnedVersions
+from lockgen.repair.search import Repair
+from lockgen.repair.symptoms import read_symptom
+from lockgen.repair.trials import CandidateLock, TrialRunner
+from lockgen.session.lock_builder import Locked
+from lockgen.session.plan import Plan
+from lockgen.session.session import Session
+from lockgen.solver.solve import Solution
+from lockgen.verify.failures import refusal_for
+from lockgen.verify.steps import Failure
+from lockgen.verify.verifier import Verifier
+
+
+@dataclass(frozen=True)
+class Verified:
+    lock: Lock
+    solution: Solution
+    learned_rules: Sequence[LearnedRule] = ()
+    repairs: Sequence[Change] = ()
+    trials: int = 1
+
+
+def verify_or_repair(
+    plan: Plan,
+    session: Session,
+    locked: Locked,
+    verifier: Verifier,
+    budget: Budget | None,
+    known_good: PinnedVersions | None = None,
+) -> Verified:
+    """With no budget, a failure is final."""
+    progress = session.context.progress
+    progress.say(f"Verifying {counted(len(locked.lock.pins), 'package')}")
+    try:
+        return Verified(strengthened(locked.lock, verifier.verify(locked.lock)), locked.solution)
+    except Failure as failure:
+        if budget is None:
+            raise refusal_for(failure, locked.lock, plan.root) from failure
+        symptom = read_symptom(failure, verifier.installed)
+    progress.say(f"Repairing the {symptom.failure.step} step: {symptom.headline}")
+    start = CandidateLock(locked.solution.problem.request, locked.solution, locked.lock)
+    repaired = Repair(TrialRunner(plan, session, verifier, budget), known_good).run(start, symptom)
+    lock = strengthened(repaired.candidate.lock, repaired.evidence)
+    if lock.settings.no_rules:
+        learned = {*lock.settings.learned, *(learned.rule.id for learned in repaired.learned_rules)}
+        settings = msgspec.structs.replace(lock.settings, learned=tuple(sorted(learned)))
+        lock = msgspec.structs.replace(lock, settings=settings)
+    repairs = changes(locked.lock, lock)
+    return Verified(
+        lock, repaired.candidate.solution, repaired.learned_rules, repairs, repaired.trials
+    )

@@ -1,0 +1,116 @@
+"""Turning a solution into the record of a lock."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from lockgen.lockfile.directory import way_to_project
+from lockgen.lockfile.record import FORMAT, Evidence, Lock, Pin
+from lockgen.model.releases import Release
+from lockgen.model.requirements import UserRequirement
+from lockgen.rules.scope import mentions
+from lockgen.session.plan import Plan, recordable
+from lockgen.session.rule_effects import RuleEffect, applied_rules, rule_effects
+from lockgen.session.session import DEFAULT_STACK, Session
+from lockgen.solver.graph import Edge
+from lockgen.solver.request import Request
+from lockgen.solver.solve import Solution
+from lockgen.targets.gpus import check_image_driver
+
+_RESUME_NAMES = ("resume_from_checkpoint", "get_last_checkpoint")
+_TRAINER_NAMES = (
+    "transformers.*Trainer",
+    "*TrainingArguments",
+    "trl",
+    "SentenceTransformerTrainer",
+)
+
+
+@dataclass(frozen=True)
+class Locked:
+    lock: Lock
+    solution: Solution
+
+
+def make_lock(plan: Plan, session: Session, request: Request) -> Locked:
+    check_image_driver(plan.target)
+    session.prefetch(request)
+    with session.spec.reporting_problems():
+        solution = session.solve(request)
+    return Locked(build_lock(plan, session, solution), solution)
+
+
+def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
+    """Evidence carries over from the previous lock when it is about the same pins and machine."""
+    effects = list(rule_effects(solution))
+    rules_of = defaultdict(set)
+    for active, name, _ in effects:
+        rules_of[name].add(active.rule.id)
+    request, previous = solution.problem.request, plan.previous
+    lock = Lock(
+        format=FORMAT,
+        target=plan.target,
+        project=way_to_project(plan.folder, plan.root),
+        settings=recordable(plan.settings, plan.root),
+        configured=plan.configured,
+        requested=tuple(sorted({str(stated) for stated in session.request.requirements})),
+        overrides=tuple(sorted({str(stated) for stated in request.overrides})),
+        indexes=session.sources.recordable(),
+        pins={
+            name: _pin(session, solution, release, rules_of[name])
+            for name, release in solution.graph.pins.items()
+        },
+        rules=tuple(applied_rules(effects)),
+        uses_trainer=session.names is None or mentions(session.names, _TRAINER_NAMES),
+        uses_resume=_tries_resuming(session, effects),
+        evidence=Evidence(level="resolved", digest=""),
+        baselines=previous.baselines if previous else (),
+    )
+    if previous and (previous.digest, previous.target) == (lock.digest, lock.target):
+        return lock.with_evidence(previous.evidence)
+    return lock.resolved_only()
+
+
+def _tries_resuming(session: Session, effects: list[RuleEffect]) -> bool:
+    if session.names is not None:
+        return mentions(session.names, _RESUME_NAMES)
+    return not any(_RESUME_NAMES[0] in c.rule.uses for c, _, _ in effects if not c.binding)
+
+
+def _pin(session: Session, solution: Solution, release: Release, rules: set[str]) -> Pin:
+    edges = solution.graph.edges[release.name]
+    metadata, direct = session.provider.metadata(release), session.direct.get(release.name)
+    known_extras = solution.graph.extras[release.name] if metadata.assumed else metadata.extras
+    return Pin(
+        version=None if release.unlocked else str(release.version),
+        origin=release.origin,
+        url=release.url,
+        asked=direct.asked if direct and direct.asked != release.url else None,
+        editable=bool(direct and direct.link.editable and direct.asked.startswith(".")),
+        name_is_guess=bool(direct and direct.name_is_guess),
+        unlocked=bool(direct and metadata.assumed),
+        extras=tuple(sorted(solution.graph.extras[release.name] & known_extras)),
+        requested=any(isinstance(edge.parent, UserRequirement) for edge in edges),
+        via=tuple(sorted({label for edge in edges if (label := _via(edge))} - {release.name})),
+        rules=tuple(sorted(rules)),
+        files=_hashes(session, release),
+        built_from_source=release.needs_build,
+        assumed=metadata.assumed,
+    )
+
+
+def _via(edge: Edge) -> str | None:
+    if isinstance(edge.parent, UserRequirement):
+        source = edge.parent.place.source
+        return DEFAULT_STACK if source == DEFAULT_STACK else f"-r {source}"
+    return edge.parent.name if isinstance(edge.parent, Release) else None
+
+
+def _hashes(session: Session, release: Release) -> dict[str, str]:
+    """Where an index gives no hash the file is fetched, unless it is a spare or a torch wheel."""
+    hashes = {}
+    for file in sorted(release.files, key=lambda file: file.filename):
+        spare = not file.is_wheel and file is not release.files[0]
+        too_large = release.name == "torch" and not file.url.startswith("file:")
+        if file.sha256 or not (spare or too_large):
+            hashes[file.filename] = session.sources.reader.sha256(file)
+    return hashes if not release.files or release.files[0].filename in hashes else {}

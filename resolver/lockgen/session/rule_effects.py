@@ -1,0 +1,57 @@
+"""What each rule did to a solution, for the summary and the lock."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lockgen.lockfile.record import AppliedRule
+from lockgen.model.requirements import without_marker
+from lockgen.rules.scope import ActiveCase
+from lockgen.solver.solve import Solution
+
+
+class RuleEffect(NamedTuple):
+    active: ActiveCase
+    package: str
+    """Empty for an advisory, which moves no package."""
+    did: str
+
+
+def rule_effects(solution: Solution) -> Iterator[RuleEffect]:
+    """What each rule did, and to which package."""
+    graph, request = solution.graph, solution.problem.request
+    for name, pin in graph.pins.items():
+        edges = graph.edges[name]
+        only_rules = all(isinstance(edge.parent, ActiveCase) for edge in edges)
+        for edge in edges:
+            if not isinstance(edge.parent, ActiveCase):
+                continue
+            if not only_rules:
+                did = f"requires {without_marker(edge.requirement)}, met by {pin.version}"
+            elif request.image.get(name) not in (None, pin.version):
+                did = f"replaced the image's {name} with {pin.version}"
+            else:
+                did = f"added {pin}"
+            yield RuleEffect(edge.parent, name, did)
+        if holdback := solution.holdbacks.get(name):
+            for active in holdback.cases:
+                yield RuleEffect(active, name, f"holds {name} at {pin.version}")
+    locked = graph.versions
+    for active in request.cases:
+        if not active.binding and active.broken_by(locked, request.image):
+            doubtful = {m.name for m in active.case.members} & set(request.target.unconfirmed)
+            doubt = "".join(f" ({name} is unconfirmed in this image)" for name in sorted(doubtful))
+            yield RuleEffect(active, "", active.advisory() + doubt)
+
+
+def applied_rules(effects: list[RuleEffect]) -> Iterator[AppliedRule]:
+    for rule_id in sorted({active.rule.id for active, _, _ in effects}):
+        own = [(active, did) for active, _, did in effects if active.rule.id == rule_id]
+        active = own[0][0]
+        yield AppliedRule(
+            id=rule_id,
+            effect=active.rule.effect if active.binding else "advise",
+            did="; ".join(dict.fromkeys(did for _, did in own)),
+            reason=active.rule.reason,
+            source=active.rule.source,
+            security=active.rule.security if active.binding else None,
+        )

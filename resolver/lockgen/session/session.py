@@ -1,0 +1,129 @@
+"""The inputs, rules and indexes of one target, read once and solved as often as needed."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lockgen.index.prefetch import Prefetcher
+from lockgen.index.provider import IndexProvider
+from lockgen.index.releases import FileFilter
+from lockgen.inputs.code import mentioned_names
+from lockgen.inputs.reading import read_declarations, read_inputs
+from lockgen.inputs.settings import Settings
+from lockgen.model.errors import Inconclusive, Place
+from lockgen.model.requirements import UserRequirement, parse_requirement
+from lockgen.rules.loader import RuleBook
+from lockgen.rules.rule import Rule
+from lockgen.rules.scope import active_cases
+from lockgen.session.sources import Sources, named_indexes
+from lockgen.solver.blockers import solve_or_refuse
+from lockgen.solver.request import Request
+from lockgen.solver.solve import Solution
+from lockgen.solver.validation import validate
+from lockgen.system.cache import Cache
+from lockgen.system.context import Context
+from lockgen.system.locations import expand_variables
+from lockgen.system.workers import Workers
+from lockgen.targets.interpreter import Interpreter
+from lockgen.targets.target import Target
+
+if TYPE_CHECKING:
+    from lockgen.index.direct_urls import DirectUrl
+
+DEFAULT_STACK = "the target's default stack"
+
+
+class Session:
+    def __init__(
+        self,
+        root: Path,
+        settings: Settings,
+        target: Target,
+        context: Context,
+        kept_links: Mapping[str, str] | None = None,
+    ) -> None:
+        self.root = root
+        self.settings = settings
+        self.context = context
+        interpreter = Interpreter(target)
+        self.spec = spec = read_inputs(root, settings, interpreter)
+        if not settings.inputs:
+            spec.requirements += [
+                UserRequirement(parse_requirement(r), Place(DEFAULT_STACK)) for r in target.stack
+            ]
+        self.names = code_names(root, settings)
+        self.rules = active_rules(root, settings, context.cache)
+        archives = [expand_variables(link.location) for link in spec.links]
+        self.sources = sources = Sources(root, named_indexes(settings, spec), context, archives)
+        files = FileFilter(interpreter, settings.as_of, spec.only_binary, spec.no_binary)
+        self.direct: dict[str, DirectUrl] = {}
+        if spec.links:
+            from lockgen.index.direct_urls import DirectUrlReader
+            from lockgen.session.direct_urls import read_links
+
+            reader = DirectUrlReader(root, sources.transport, sources.reader, context.cache, files)
+            self.direct = read_links(spec, target, reader, kept_links or {})
+
+        def on_target(user_requirements: Sequence[UserRequirement]) -> list[UserRequirement]:
+            return [
+                stated for stated in user_requirements if interpreter.applies(stated.requirement)
+            ]
+
+        self.request = Request(
+            target,
+            on_target(spec.requirements),
+            on_target(spec.constraints),
+            on_target(spec.overrides),
+            active_cases(self.rules, target, self.names, {r.name for r in spec.requirements}),
+            pre=settings.pre or spec.pre,
+        )
+        self._workers = Workers()
+        if context.offline:
+            self._workers.close()  # with no latency to hide, guessing is only a cost
+        self.provider = IndexProvider(
+            target,
+            self.sources.finder,
+            self.sources.reader,
+            files,
+            self._workers,
+            read_declarations(settings.declare),
+            {name: (each.release, each.declaration) for name, each in self.direct.items()},
+            context.progress,
+        )
+
+    def solve(self, request: Request) -> Solution:
+        solution = solve_or_refuse(request, self.provider)
+        if faults := validate(request, self.provider, solution.graph.pins):
+            raise Inconclusive(
+                "the solver's answer fails validation:",
+                "this is a bug in lockgen; please report it with your inputs",
+                details=faults,
+            )
+        return solution
+
+    def prefetch(self, request: Request) -> None:
+        if not self.context.offline:
+            prefetcher = Prefetcher(request, self.provider, self._workers)
+            self.provider.on_metadata = prefetcher.notice
+            prefetcher.start()
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._workers.close()
+
+
+def code_names(root: Path, settings: Settings) -> frozenset[str] | None:
+    paths = [*settings.code, *filter(None, [settings.probe])]
+    return mentioned_names(map(root.joinpath, paths)) if paths else None
+
+
+def active_rules(root: Path, settings: Settings, cache: Cache) -> list[Rule]:
+    if settings.no_rules and not settings.learned:
+        return []
+    book = RuleBook(root, settings.rules, cache)
+    if settings.no_rules:
+        return [rule for rule in book if rule.id in settings.learned]
+    ignored = {book[rule_id].id for rule_id in settings.ignore_rules}
+    return [rule for rule in book if rule.id not in ignored]

@@ -1,0 +1,114 @@
+"""Gates: is this the right device, and is it fast enough?"""
+
+import re
+from typing import Any, List, Optional, Tuple
+
+from lockgen.smoke.results import Failures, Json, failure
+
+# Shares of the published peak. They are cautious guesses: no GPU has been measured against them.
+FLOOR_SHARES = {"fp32": 0.10, "fp16": 0.02, "bf16": 0.02}
+LEAST_TOLERANCE = 0.25
+SPREADS_TOLERATED = 3
+
+
+def gate_failures(
+    result: Json, lock: Json, expected_gpu: Optional[str], allow_cpu: bool
+) -> Failures:
+    """Judges the device, the GPU and its speed. `expected_gpu` overrides the lock's."""
+    gates = gate_findings(result, lock, expected_gpu, allow_cpu)
+    return [failure(gate["gate"], gate["message"]) for gate in gates if not gate["ok"]]
+
+
+def gate_findings(
+    result: Json, lock: Json, expected_gpu: Optional[str], allow_cpu: bool
+) -> List[Json]:
+    expected = expected_gpu or lock.get("gpu")
+    device = result.get("device")
+    if device is None:
+        return []
+    if device != "cuda":
+        return [device_finding(device, expected, allow_cpu)] if expected else []
+    gates = [identity_finding(result, lock, expected)] if expected else []
+    throughput = result.get("throughput") or []
+    gates += [floor_finding(measured, lock) for measured in throughput]
+    if throughput:
+        gates += baseline_findings(lock.get("baselines") or [], throughput)
+    return gates
+
+
+def finding(gate: str, ok: bool, message: str, **details: Any) -> Json:
+    return {"gate": gate, "ok": ok, "message": message, **details}
+
+
+def device_finding(device: str, expected: str, allow_cpu: bool) -> Json:
+    gate, place = "cpu-fallback", "fell back to the CPU"
+    if device == "xla":
+        gate, place = "xla-device", "was put on an XLA device (torch_xla is installed)"
+    verdict = "--allow-cpu accepts that" if allow_cpu else "pass --allow-cpu to accept that"
+    return finding(gate, allow_cpu, f"training {place} instead of the {expected} GPU; {verdict}")
+
+
+def is_named(driver_name: str, name: str) -> bool:
+    """Whole words only, so that an A10 is neither an A10G nor an A100."""
+    words = "[ _-]?".join(re.escape(word) for word in re.split(r"[ _-]+", name))
+    return bool(re.search(rf"(?<![a-z0-9]){words}(?![a-z0-9])", driver_name, re.IGNORECASE))
+
+
+def known_gpu(name: str, lock: Json) -> Json:
+    return next((gpu for gpu in lock.get("gpus") or [] if is_named(name, gpu["name"])), {})
+
+
+def identity_finding(result: Json, lock: Json, expected: str) -> Json:
+    name, capability = result.get("gpu") or "unknown", result.get("capability")
+    if re.fullmatch(r"sm_\d+", expected.lower()):
+        ok = expected.lower() == f"sm_{capability}"
+    else:
+        ok = is_named(name, known_gpu(expected, lock).get("name", expected))
+    verdict = "as expected" if ok else f"not the expected {expected}"
+    return finding("wrong-gpu", ok, f"the GPU is {name} (sm_{capability}), {verdict}")
+
+
+def floor_finding(measured: Json, lock: Json) -> Json:
+    hardware, precision = measured["hardware"], measured["precision"]
+    gpu = known_gpu(hardware, lock)
+    peak = gpu.get("fp32_tflops" if precision == "fp32" else "fp16_tflops")
+    # A MIG slice has only a part of the card's peak.
+    if not peak or precision not in FLOOR_SHARES or is_named(hardware, "MIG"):
+        message = f"no floor: lockgen knows no {precision} peak for {hardware}"
+        return finding("below-floor", True, message, calibrated=False)
+    share = FLOOR_SHARES[precision]
+    ok = measured["tflops"] >= share * peak
+    message = (
+        f"{hardware} reached {measured['tflops']:.3g} TFLOP/s in {precision}, "
+        f"{'above' if ok else 'below'} the uncalibrated floor of {share * peak:.3g} "
+        f"({share:.0%} of its published peak)"
+    )
+    return finding("below-floor", ok, message, calibrated=False)
+
+
+def comparable(before: List[Json], after: List[Json]) -> List[Tuple[Json, Json]]:
+    keys = ("hardware", "workload", "precision")
+    return [(old, new) for new in after for old in before if all(old[k] == new[k] for k in keys)]
+
+
+def slowdowns(before: List[Json], after: List[Json]) -> List[str]:
+    """Describes each measurement that takes longer than before, by more than noise explains."""
+    messages = []
+    for old, new in comparable(before, after):
+        tolerance = max(LEAST_TOLERANCE, SPREADS_TOLERATED * (old["spread"] + new["spread"]))
+        least = old["samples_per_second"] / (1 + tolerance)
+        if new["samples_per_second"] < least:
+            messages.append(
+                f"{new['workload']} in {new['precision']} on {new['hardware']} is slower than its "
+                f"baseline: {new['samples_per_second']:.1f} samples/s, down from "
+                f"{old['samples_per_second']:.1f}; the least accepted is {least:.1f}"
+            )
+    return messages
+
+
+def baseline_findings(before: List[Json], after: List[Json]) -> List[Json]:
+    slower = [finding("slower-than-baseline", False, text) for text in slowdowns(before, after)]
+    message = "no baseline has this hardware, workload and precision"
+    if comparable(before, after):
+        message = "within the tolerance of the baseline"
+    return slower or [finding("slower-than-baseline", True, message)]

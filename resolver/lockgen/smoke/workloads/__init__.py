@@ -1,0 +1,1 @@
+"""Ordinary work for each package that the smoke train knows, one module for each."""

@@ -1,0 +1,1 @@
+"""The machine that lockgen runs on: files, the cache, subprocesses, git and HTTP."""

@@ -1,0 +1,46 @@
+"""The disk cache. Entries are replaced whole and checksummed, so a damaged one is just a miss."""
+
+import hashlib
+import os
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from lockgen.model.text import without_credentials
+from lockgen.system.files import replace_file
+
+_LAYOUT = "v1"
+T = TypeVar("T")
+
+
+def default_cache_dir() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lockgen")
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def get(self, kind: str, key: str, shape: type[T]) -> T | None:
+        with suppress(OSError, msgspec.DecodeError):
+            stored = memoryview(self._path(kind, key).read_bytes())
+            if stored[:4] == _checksum(stored[4:]):
+                return msgspec.msgpack.decode(stored[4:], type=shape)
+        return None
+
+    def put(self, kind: str, key: str, value: object) -> None:
+        content = msgspec.msgpack.encode(value)
+        # A full or read-only cache costs time later, but is no reason to fail now.
+        with suppress(OSError):
+            replace_file(self._path(kind, key), _checksum(content) + content)
+
+    def _path(self, kind: str, key: str) -> Path:
+        digest = hashlib.sha256(without_credentials(key).encode()).hexdigest()
+        return self.folder.joinpath(_LAYOUT, kind, digest[:32])
+
+
+def _checksum(content: bytes | memoryview) -> bytes:
+    return zlib.crc32(content).to_bytes(4)

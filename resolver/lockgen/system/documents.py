@@ -1,0 +1,76 @@
+"""Reading the user's files, with errors that name the file, the line and the cause."""
+
+import json
+import re
+import tomllib
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from lockgen.model.errors import BadInput, Place
+
+MAX_INPUT_BYTES = 64 * 2**20
+STDIN = Path("-")
+
+T = TypeVar("T")
+
+
+def knowledge_path(name: str) -> Path:
+    return Path(import_module("lockgen_knowledge").__path__[0], name)
+
+
+def decode(data: bytes) -> str:
+    return data.decode(json.detect_encoding(data), "replace")
+
+
+def read_text(path: Path) -> str:
+    """`-` is standard input."""
+    try:
+        with open(0 if path == STDIN else path, "rb", closefd=path != STDIN) as file:
+            data = file.read(MAX_INPUT_BYTES + 1)
+    except OSError as error:
+        raise BadInput(str(error.strerror), place=Place(path)) from error
+    if len(data) > MAX_INPUT_BYTES:
+        raise BadInput(f"larger than the limit of {MAX_INPUT_BYTES // 2**20} MB", place=Place(path))
+    return decode(data)
+
+
+def line_of(text: str, needle: str) -> int:
+    """The line on which a key or value first stands, or 1."""
+    found = re.search(rf"^[^#\n]*?(?<![\w-]){re.escape(needle)}(?![\w-])", text, re.MULTILINE)
+    return text.count("\n", 0, found.start()) + 1 if found else 1
+
+
+class Document:
+    """A TOML file that can point at its own lines."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.text = read_text(path)
+        try:
+            self.data: dict[str, Any] = tomllib.loads(self.text)
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            line = re.search(r"line (\d+)", str(error))
+            where = int(line[1]) if line else self.text.count("\n") + 1
+            raise BadInput(f"not valid TOML: {error}", place=Place(path, where)) from error
+
+    def error(self, needle: str, cause: str, hint: str = "") -> BadInput:
+        return BadInput(cause, hint, place=Place(self.path, line_of(self.text, needle)))
+
+    def convert(self, table: object, shape: type[T]) -> T:
+        try:
+            return msgspec.convert(table, shape)
+        except msgspec.ValidationError as error:
+            raise self.error(subject_of(error), str(error).replace("`$.", "`")) from error
+
+
+def subject_of(error: Exception) -> str:
+    """The value or key that a validation message is about."""
+    complaint = str(error)
+    quoted = re.search(r"unknown field `(.*?)`|'(.*?)'", complaint)
+    if quoted:
+        return quoted[1] or quoted[2] or ""
+    keys = re.findall(r"\.([\w-]+)", complaint.rpartition(" - at ")[2])
+    return str(keys[-1]) if keys else ""

@@ -1,0 +1,167 @@
+"""The HTTP session that indexes and forges share: retries, time limits and size limits."""
+
+import os
+import ssl
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import requests
+from requests.adapters import HTTPAdapter
+from requests.utils import get_environ_proxies
+from urllib3.exceptions import HTTPError, InvalidHeader, MaxRetryError, ReadTimeoutError
+from urllib3.util import Retry
+
+from lockgen.model.errors import BadInput
+from lockgen.model.text import one_line, without_credentials
+from lockgen.system.locations import origin
+from lockgen.system.network import NetworkSettings
+from lockgen.system.once import Once
+from lockgen.system.replies import Reply, TooLarge, Unreachable
+
+CONNECTIONS = 64
+# A reply may take this many timeouts in all, so that a trickle cannot hold a run for ever.
+_TIMEOUTS_PER_REPLY = 20
+
+Sleep = Callable[[float], None]
+
+
+class RetryPolicy(Retry):
+    """urllib3's counting and `Retry-After`, applied to whole replies.
+
+    Mounted on the adapter it would stop at the headers, and never retry a body that is cut off.
+    """
+
+    def get_backoff_time(self) -> float:
+        # urllib3 would make the first retry at once.
+        return float(self.backoff_factor * 2 ** len(self.history))
+
+    def wait_after(self, reply: Reply) -> float | None:
+        """Seconds until another try, or None where another would not help."""
+        if not self.is_retry("GET", reply.status):
+            return None
+        return max(self.get_backoff_time(), self.asked_wait(reply) or 0)
+
+    def asked_wait(self, reply: Reply) -> float | None:
+        with suppress(KeyError, InvalidHeader):
+            return self.parse_retry_after(reply.headers["retry-after"])
+        return None
+
+
+class HttpSession:
+    """It follows no redirect, since only the caller knows where its credentials may go."""
+
+    def __init__(
+        self,
+        settings: NetworkSettings,
+        retry: RetryPolicy,
+        timeout: float,
+        sleep: Sleep = time.sleep,
+    ) -> None:
+        self._adapter = _SharedTrust(settings)
+        self._settings = settings
+        self._retry = retry
+        self._timeout = timeout
+        self._sleep = sleep
+        self._proxies: Once[object, dict[str, str]] = Once()
+
+    def send(self, request: requests.Request, limit: int) -> Reply:
+        """The last reply, whatever its status. Raises Unreachable where none came."""
+        retry = self._retry
+        while True:
+            try:
+                reply = self._send_once(request, limit)
+            except (requests.RequestException, HTTPError, OSError, ValueError) as error:
+                cause, wait = _root_cause(error), retry.get_backoff_time()
+                following = _after_one_more(retry, stalled="timed out" in cause)
+                if following is None or isinstance(
+                    error, ValueError | requests.exceptions.SSLError
+                ):
+                    raise Unreachable(request.url, cause) from None
+            else:
+                asked, following = retry.wait_after(reply), None
+                if asked is None or asked > retry.backoff_max:
+                    return reply
+                if (following := _after_one_more(retry, stalled=False)) is None:
+                    return reply
+                wait = asked
+            self._sleep(wait)
+            retry = following
+
+    def _send_once(self, request: requests.Request, limit: int) -> Reply:
+        url, prepared = request.url, request.prepare()
+        prepared.headers.setdefault("User-Agent", "lockgen")
+        prepared.headers.setdefault("Accept-Encoding", "identity")
+        proxies = self._proxies.get(origin(url), lambda: self._proxies_for(url))
+        started = time.monotonic()
+        with self._adapter.send(prepared, True, self._timeout, proxies=proxies) as response:
+            declared = response.headers.get("content-length", "")
+            if declared.isdecimal() and int(declared) > limit:
+                raise TooLarge(url, limit)
+            body, patience = bytearray(), self._timeout * _TIMEOUTS_PER_REPLY
+            trickle = threading.Timer(patience, response.raw.shutdown)
+            trickle.daemon = True
+            trickle.start()
+            try:
+                for chunk in response.raw.stream(2**22, decode_content=True):
+                    body += chunk
+                    if len(body) > limit:
+                        raise TooLarge(url, limit)
+            finally:
+                trickle.cancel()
+                if time.monotonic() - started > patience:
+                    raise TimeoutError("timed out while the reply trickled in") from None
+            return Reply(url, response.status_code, response.headers, bytes(body), request.method)
+
+    def _proxies_for(self, url: str) -> dict[str, str]:
+        proxy = self._settings.proxy
+        return {"all": proxy} if proxy else get_environ_proxies(url)
+
+
+def _after_one_more(retry: RetryPolicy, *, stalled: bool) -> RetryPolicy | None:
+    """None once the tries are spent. A stall counts against `read` too."""
+    stall = ReadTimeoutError(None, None, "") if stalled else None  # type: ignore[arg-type]
+    with suppress(MaxRetryError):
+        return retry.increment("GET", error=stall)
+    return None
+
+
+def _root_cause(error: BaseException) -> str:
+    while inner := error.__cause__ or (None if error.__suppress_context__ else error.__context__):
+        error = inner
+    if "IncompleteRead" in type(error).__name__:
+        return "the reply was cut off"
+    return one_line(without_credentials(str(error))) or type(error).__name__
+
+
+class _SharedTrust(HTTPAdapter):
+    """requests would parse the whole certificate bundle again for every connection."""
+
+    def __init__(self, settings: NetworkSettings) -> None:
+        super().__init__(pool_maxsize=CONNECTIONS)
+        self._settings = settings
+        self._context: Once[None, ssl.SSLContext] = Once()
+
+    def build_connection_pool_key_attributes(
+        self, request: Any, verify: Any, cert: Any = None
+    ) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(request, verify, cert)
+        if host["scheme"] == "https":
+            pool["ssl_context"] = self._context.get(None, self._tls_context)
+        return host, pool
+
+    def cert_verify(self, conn: Any, url: Any, verify: Any, cert: Any) -> None:
+        """The shared context already verifies."""
+
+    def _tls_context(self) -> ssl.SSLContext:
+        bundle = self._settings.bundle or requests.utils.DEFAULT_CA_BUNDLE_PATH
+        try:
+            where = "capath" if os.path.isdir(bundle) else "cafile"
+            context = ssl.create_default_context(**{where: bundle})  # type: ignore[arg-type]
+            if self._settings.client_certificate:
+                context.load_cert_chain(self._settings.client_certificate)
+        except OSError as error:
+            raise BadInput(f"cannot load the certificates in {bundle}: {error}") from error
+        return context

@@ -1,0 +1,56 @@
+"""The settings taken from pip. Importing pip's own reader would add 65 ms to every lock."""
+
+import configparser
+import os
+import sys
+from functools import cache
+from pathlib import Path
+
+from lockgen.model.errors import BadInput
+from lockgen.system.documents import read_text
+
+
+def default_index_url() -> str:
+    if url := pip_setting("index-url"):
+        return url
+    from pip._internal.models.index import PyPI
+
+    return str(PyPI.simple_url)
+
+
+def pip_setting(key: str) -> str | None:
+    return os.environ.get("PIP_" + key.upper().replace("-", "_")) or _from_files().get(key)
+
+
+@cache
+def _from_files() -> dict[str, str]:
+    parser = configparser.RawConfigParser(strict=False)
+    for path in _files():
+        if path.is_file():
+            try:
+                parser.read_string(read_text(path), str(path))
+            except configparser.Error as error:
+                raise BadInput(f"pip's configuration cannot be read: {error}") from error
+    sections = [parser[name] for name in ("global", "install") if parser.has_section(name)]
+    return {key.replace("_", "-"): value for part in sections for key, value in part.items()}
+
+
+def _files() -> list[Path]:
+    """In pip's order: later ones win."""
+    chosen = os.environ.get("PIP_CONFIG_FILE")
+    if chosen == os.devnull:
+        return []
+    home, name = Path.home(), "pip.ini" if os.name == "nt" else "pip.conf"
+    if os.name == "nt":
+        system = [Path(os.environ.get("PROGRAMDATA", ""), "pip")]
+        user = [home / "pip", Path(os.environ.get("APPDATA", ""), "pip")]
+    else:
+        shared = (os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(os.pathsep)
+        system = [*(Path(folder, "pip") for folder in shared), Path("/etc")]
+        user = [
+            home / ".pip",
+            Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "pip"),
+            home / "Library/Application Support/pip",
+        ]
+    folders = [*system, *([] if chosen and Path(chosen).exists() else user), Path(sys.prefix)]
+    return [*(folder / name for folder in folders), *([Path(chosen)] if chosen else [])]

@@ -1,1 +1,0 @@
-"""Values and file primitives that every other layer shares."""

@@ -1,0 +1,47 @@
+"""A failed verification in words."""
+
+import re
+from pathlib import Path
+
+from lockgen.lockfile.record import Lock
+from lockgen.model.errors import Refusal
+from lockgen.rules.diagnosis import matching_rules
+from lockgen.rules.loader import RuleBook
+from lockgen.verify.steps import Failure
+
+_TAIL_LINES = 25
+_STACK_LINES = 80
+_LINE_WIDTH = 400
+
+
+def error_tail(output: str, lines: int = _TAIL_LINES) -> list[str]:
+    """The end of the output, without the paths of an environment that is gone by now."""
+    output = re.sub(r"""[^\s"'(]*/site-packages/""", "", output)
+    output = re.sub(r"""[^\s"'(]*/environments/\w+/""", "", output)
+    # A progress bar redraws its line; only the last state is worth showing.
+    output = re.sub(r"(?m)^.*\r(?!$)", "", output)
+    kept = [line.rstrip() for line in output.splitlines() if line.strip(" ^~")]
+    printable = (
+        "".join(c for c in line[:_LINE_WIDTH] if c.isprintable()) for line in kept[-lines:]
+    )
+    return list(printable)
+
+
+def refusal_for(failure: Failure, lock: Lock, root: Path) -> Refusal:
+    has_stacks = "(most recent call first)" in failure.output
+    known = matching_rules(RuleBook(root, lock.settings.rules), failure.output)
+    machine = {**lock.target.image_versions(), **lock.versions()}
+    fitting = [rule for rule in known if any(case.broken_by(machine) for case in rule.case)]
+    details = []
+    for rule in fitting or known:
+        verb = "matches" if fitting else "has this error, though for other versions"
+        details += [f"rule {rule.id} {verb}: {rule.reason}", f"  source: {rule.source}"]
+    hint = "`lockgen --repair` searches for the smallest change that passes"
+    if any(rule.effect != "advise" for rule in fitting):
+        hint = "lock again with that rule on, and your code as --code"
+    return Refusal(
+        f"verification failed at the {failure.step} step: {failure.summary}",
+        hint,
+        details=details,
+        output=error_tail(failure.output, _STACK_LINES if has_stacks else _TAIL_LINES),
+    )

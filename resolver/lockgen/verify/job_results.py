@@ -1,0 +1,57 @@
+"""Accepting the result of a smoke train that ran somewhere else."""
+
+from pathlib import Path
+
+import msgspec
+
+from lockgen.lockfile.record import Evidence, Lock
+from lockgen.lockfile.smoke_facts import smoke_facts
+from lockgen.model.errors import BadInput, Place, Refusal
+from lockgen.model.text import one_line
+from lockgen.smoke.gates import gate_failures
+from lockgen.smoke.results import MARKER
+from lockgen.system.documents import read_text
+from lockgen.verify.results import SmokeResult, find_result
+from lockgen.verify.site_packages import drift
+
+
+def recorded_evidence(lock: Lock, path: Path) -> Evidence:
+    """The gates are applied again, since the job may have run with looser flags."""
+    found = find_result(read_text(path))
+    if found is None:
+        raise BadInput(
+            "holds no smoke train result",
+            f"give smoke_result.json, or a log with the whole line that starts {MARKER.strip()}",
+            place=Place(path),
+        )
+    try:
+        result = msgspec.convert(found, SmokeResult)
+    except msgspec.ValidationError as error:
+        raise BadInput(f"the result is malformed: {error}", place=Place(path)) from error
+    if result.digest != lock.digest:
+        raise Refusal(
+            f"{path} is a result for another lock: its digest is {one_line(result.digest)[:19]}, "
+            f"and this lock's is {lock.digest[:19]}",
+            "export and run the job again",
+        )
+    gpu = lock.target.gpu
+    objections = [complaint.message for complaint in result.failures]
+    if not objections and not (result.ok and result.trained):
+        objections.append("the run trained nothing")
+    if not objections:
+        gates = gate_failures(found, smoke_facts(lock), gpu, gpu is None)
+        objections += [failure["message"] for failure in gates]
+    if not objections and result.device == "cuda" and not (gpu and result.throughput):
+        objections.append("it measured no throughput" if gpu else "the lock names no GPU to match")
+    if objections := objections or drift(lock, result.python, result.packages):
+        raise Refusal(f"{path} is no evidence:", details=list(map(one_line, objections)))
+    on_gpu = result.device == "cuda"
+    return Evidence(
+        level="trained-gpu" if on_gpu else "trained-cpu",
+        digest=lock.digest,
+        where="recorded job",
+        python=result.python,
+        workloads=tuple(workload.name for workload in result.workloads),
+        gpu=result.gpu if on_gpu else None,
+        throughput=result.throughput,
+    )

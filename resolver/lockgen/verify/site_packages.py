@@ -1,0 +1,131 @@
+"""What an environment really holds, read from its files."""
+
+import json
+import re
+import subprocess
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from importlib.metadata import Distribution, distributions
+from pathlib import Path, PurePosixPath
+
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from lockgen.lockfile.record import Lock
+from lockgen.model.declarations import parse_dependency
+from lockgen.model.errors import Inconclusive
+from lockgen.model.requirements import parse_requirement, requirement_name, without_marker
+from lockgen.targets.gpus import is_cuda_library
+from lockgen.targets.interpreter import Interpreter
+
+_DESCRIBE = "import json, platform, sys; print(json.dumps([platform.python_version(), sys.path]))"
+_NOT_THE_PACKAGE = {"test", "tests", "docs", "examples", "benchmarks", "scripts", "setup", "build"}
+
+
+class SitePackages:
+    def __init__(self, python: Path) -> None:
+        try:
+            reply = subprocess.check_output([python, "-c", _DESCRIBE], cwd="/", timeout=60)
+        except (OSError, subprocess.SubprocessError) as error:
+            raise Inconclusive(f"cannot run {python}") from error
+        self.python_version, search_path = json.loads(reply.splitlines()[-1])
+        self._distributions: dict[str, Distribution] = {}
+        for distribution in distributions(path=[folder for folder in search_path if folder]):
+            for name in distribution.metadata.get_all("Name") or ():
+                self._distributions.setdefault(canonicalize_name(name), distribution)
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        return {name: each.version for name, each in self._distributions.items()}
+
+    def files(self, name: str) -> list[str]:
+        record = self._distributions[name].read_text("RECORD") or ""
+        return [line.rsplit(",", 2)[0] for line in record.splitlines()]
+
+    @cached_property
+    def _owners(self) -> dict[str, str]:
+        return {file: name for name in self._distributions for file in self.files(name)}
+
+    def owner_of(self, path: str) -> str | None:
+        return self._owners.get(path.rpartition("site-packages/")[2])
+
+    def distribution_of(self, module: str) -> str | None:
+        parts = module.split(".")
+        stems = ("/".join(parts[:length]) for length in range(len(parts), 0, -1))
+        files = (stem + ending for stem in stems for ending in ("/__init__.py", ".py"))
+        return next(filter(None, map(self._owners.get, files)), None)
+
+    def dependencies(self, name: str) -> set[str]:
+        """Those that are installed, under any extra or marker."""
+        texts = self._distributions[name].requires or ()
+        return set(map(requirement_name, texts)) & self._distributions.keys()
+
+    def defines(self, name: str, symbol: str) -> bool:
+        """Whether it has a top-level function or class of that name."""
+        definition = re.compile(rf"\n(?:def|class) {re.escape(symbol)}\b".encode())
+        code = (file for file in self.files(name) if file.endswith(".py") and "test" not in file)
+        paths = (Path(str(self._distributions[name].locate_file(file))) for file in code)
+        return any(path.is_file() and definition.search(path.read_bytes()) for path in paths)
+
+    def main_module(self, name: str) -> str | None:
+        """The module named like the distribution, else the one that holds most of its code."""
+        code = [PurePosixPath(f) for f in self.files(name) if f.endswith((".py", ".so"))]
+        packages = {path.parent for path in code if path.name == "__init__.py"}
+        sizes: Counter[str] = Counter()
+        for path in code:
+            owner = next((p for p in reversed(path.parents[:-1]) if p in packages), None)
+            parts = owner.parts if owner else (*path.parent.parts, path.name.partition(".")[0])
+            public = all(part.isidentifier() and part[0] != "_" for part in parts)
+            in_reach = owner or (path.suffix == ".py" and len(parts) < 3) or ".cpython" in path.name
+            if public and in_reach and parts[0] not in _NOT_THE_PACKAGE:
+                sizes[".".join(parts)] += 1
+        if not sizes:
+            listed = self._distributions[name].read_text("top_level.txt") or ""
+            sizes.update(word for word in listed.split() if word.isidentifier() and not code)
+        named = [module for module in sizes if canonicalize_name(module) == name]
+        return max(named or sorted(sizes), key=sizes.__getitem__, default=None)
+
+    def inconsistencies(self, lock: Lock) -> Iterator[str]:
+        """A source release, once built, can need more than its files let on."""
+        interpreter = Interpreter(lock.target)
+        overridden = {parse_requirement(text).name for text in lock.overrides}
+        for name, pin in lock.pins.items():
+            if name not in self._distributions:
+                yield from () if pin.name_is_guess else [f"{name} is not installed"]
+                continue
+            for text in self._distributions[name].requires or ():
+                try:
+                    dependency = parse_dependency(text)
+                except ValueError:
+                    continue
+                own_build = pin.origin == "image" and (
+                    is_cuda_library(dependency.name) or dependency.name in lock.target.fixed
+                )
+                wanted = any(interpreter.applies(dependency, extra) for extra in ("", *pin.extras))
+                if own_build or not wanted or dependency.name in overridden:
+                    continue
+                found = self.versions.get(dependency.name)
+                if found is None or not dependency.specifier.contains(found, prereleases=True):
+                    state = f"{found} is installed" if found else "it is not installed"
+                    wants = f"{name} {self.versions[name]} needs {without_marker(dependency)}"
+                    yield f"{wants}, but {state}"
+
+    def drift(self, lock: Lock) -> list[str]:
+        return drift(lock, self.python_version, self.versions)
+
+
+def drift(lock: Lock, python: str, versions: Mapping[str, str | None]) -> list[str]:
+    """How an environment differs from the lock."""
+    lines = []
+    if not f"{python}.".startswith(f"{lock.target.python_minor}."):
+        lines.append(f"Python is {python}, but the lock is for {lock.target.python}")
+    for name, pin in lock.pins.items():
+        found = versions.get(name)
+        if found is None and pin.name_is_guess:
+            continue
+        if found is None:
+            lines.append(f"{name} is missing; the lock has {pin.label}")
+        elif pin.version and not SpecifierSet(f"=={pin.version}").contains(found, True):
+            lines.append(f"{name} is {found}; the lock has {pin.version}")
+    return lines

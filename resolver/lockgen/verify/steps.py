@@ -1,0 +1,137 @@
+"""The steps from an installed lock to evidence."""
+
+import math
+import os
+import site
+import time
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+import msgspec
+
+from lockgen.lockfile.record import Evidence, Level, Lock, Measurement
+from lockgen.lockfile.smoke_facts import smoke_facts, smoke_text
+from lockgen.lockfile.smoke_script import chosen_workloads
+from lockgen.model.progress import Progress
+from lockgen.smoke.gates import slowdowns
+from lockgen.system.process import Outcome, run, scrubbed_environment
+from lockgen.verify.results import SmokeResult, find_result, without_result
+from lockgen.verify.setup import RunSetup
+from lockgen.verify.site_packages import SitePackages
+
+Step = Literal["install", "import", "smoke train", "probe"]
+STEPS: tuple[Step, ...] = ("install", "import", "smoke train", "probe")
+
+
+class Failure(Exception):
+    def __init__(self, step: Step, summary: str, output: str = "", package: str = "") -> None:
+        super().__init__(summary)
+        self.step = step
+        self.summary = summary
+        self.output = output
+        self.package = package
+        """For an import, the package that was being imported."""
+
+
+class StepRunner:
+    def __init__(
+        self,
+        python: Path,
+        scratch: Path,
+        setup: RunSetup,
+        progress: Progress,
+        *,
+        here: bool = False,
+    ) -> None:
+        self._python = python
+        self._scratch = scratch
+        self._setup = setup
+        self._progress = progress
+        self._here = here
+        self.deadline = math.inf
+        self.baseline: Sequence[Measurement] = ()
+        """Throughput from this same run, which the smoke train must keep up with."""
+
+    def run_steps(
+        self, lock: Lock, installed: SitePackages, steps: Collection[Step] = STEPS, only: str = ""
+    ) -> Evidence:
+        """Raises the first Failure. The evidence counts only where no step was left out.
+
+        `only` limits the imports to one package.
+        """
+        if faults := list(installed.inconsistencies(lock)):
+            raise Failure("install", "the environment is inconsistent", "\n".join(faults))
+        for name, pin in lock.pins.items():
+            if "import" in steps and pin.requested and only in ("", name):
+                self._import(name, installed)
+        has_work = chosen_workloads(smoke_facts(lock)) or self._setup.options.ddp
+        result = self._smoke_train_at_speed(lock) if has_work and "smoke train" in steps else None
+        probe, root = self._setup.probe, self._setup.root
+        if probe and "probe" in steps:
+            self._progress.status(f"running {probe}")
+            self._expect_success("probe", probe, self._run((root / probe).resolve(), cwd=root))
+        level: Level = "probed" if probe else "imported"
+        if result and result.trained:
+            level = "trained-gpu" if result.device == "cuda" else "trained-cpu"
+        return Evidence(
+            level=level,
+            digest=lock.digest,
+            python=installed.python_version,
+            workloads=tuple(workload.name for workload in result.workloads) if result else (),
+            probe=probe,
+            gpu=result.gpu if result and level == "trained-gpu" else None,
+            throughput=result.throughput if result else (),
+        )
+
+    def _import(self, name: str, installed: SitePackages) -> None:
+        if name in installed.versions and (module := installed.main_module(name)):
+            self._progress.status(f"importing {module}")
+            outcome = self._run("-c", "import sys; __import__(sys.argv.pop())", module)
+            self._expect_success("import", f"`import {module}`", outcome, name)
+
+    def _smoke_train_at_speed(self, lock: Lock) -> SmokeResult:
+        """A busy moment slows one run, so a slowdown has to show twice."""
+        for _ in range(2):
+            result = self._smoke_train(lock)
+            slower = slowdowns(*msgspec.to_builtins([self.baseline, result.throughput]))
+            if not slower:
+                return result
+        raise Failure("smoke train", "; ".join(slower))
+
+    def _smoke_train(self, lock: Lock) -> SmokeResult:
+        self._progress.status("running the smoke train")
+        script = self._scratch / "smoke_train.py"
+        script.write_text(smoke_text(lock), encoding="utf-8")
+        setup = self._setup
+        flags = [
+            *(() if setup.on_gpu else ["--allow-cpu"]),
+            *(["--ddp"] if setup.options.ddp else ()),
+        ]
+        outcome = self._run(script, *flags)
+        found = find_result(outcome.output)
+        result = msgspec.convert(found, SmokeResult) if found else None
+        if result and result.ok and not outcome.trouble:
+            return result
+        complaints = "; ".join(each.message for each in result.failures) if result else ""
+        summary = complaints or f"smoke_train.py {outcome.trouble or 'printed no result'}"
+        raise Failure("smoke train", summary, without_result(outcome.output))
+
+    def _expect_success(self, step: Step, what: str, outcome: Outcome, package: str = "") -> None:
+        if outcome.trouble:
+            raise Failure(step, f"{what} {outcome.trouble}", outcome.output, package)
+
+    def _run(self, *arguments: str | Path, cwd: Path | None = None) -> Outcome:
+        with TemporaryDirectory(prefix="lockgen-", ignore_cleanup_errors=True) as home:
+            variables = {"HOME": home, "TMPDIR": home}
+            variables |= scrubbed_environment("PYTHONPATH" if self._here else "")
+            variables["PATH"] = os.pathsep.join([str(self._python.parent), *os.get_exec_path()])
+            if self._here:
+                # Vertex AI installs a job's packages into the user site.
+                variables["PYTHONUSERBASE"] = site.getuserbase()
+            if not self._setup.on_gpu:
+                variables["CUDA_VISIBLE_DEVICES"] = ""
+            command = [self._python, *arguments]
+            seconds = min(self._setup.options.time_limit, max(self.deadline - time.monotonic(), 0))
+            return run(command, cwd or Path(home), variables, seconds)

@@ -1,0 +1,98 @@
+"""Running a lock, in a fresh environment or in an existing one."""
+
+import os
+import shutil
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+
+from lockgen.index.access import IndexAccess
+from lockgen.lockfile.record import Evidence, Lock
+from lockgen.model.errors import Refusal
+from lockgen.system.context import Context
+from lockgen.targets.target import Target
+from lockgen.verify.environment import Environment, stand_ins
+from lockgen.verify.interpreters import find_python
+from lockgen.verify.setup import RunSetup
+from lockgen.verify.site_packages import SitePackages
+from lockgen.verify.steps import STEPS, Failure, Step, StepRunner
+
+
+class Verifier:
+    """One environment, in which any number of locks for the same target can be tried."""
+
+    def __init__(self, environment: Environment, runner: StepRunner, context: Context) -> None:
+        self._environment = environment
+        self._context = context
+        self._holds: str | None = None
+        self.runner = runner
+        self.installed: SitePackages | None = None
+
+    def renew(self) -> None:
+        self._holds = None
+        self._environment.renew()
+
+    def verify(self, lock: Lock, steps: Collection[Step] = STEPS, only: str = "") -> Evidence:
+        evidence = self.runner.run_steps(lock, self._install(lock), steps, only)
+        return msgspec.structs.replace(
+            evidence,
+            where="fresh environment",
+            stand_ins=stand_ins(lock),
+        )
+
+    def _install(self, lock: Lock) -> SitePackages:
+        if self.installed and self._holds == lock.digest:
+            return self.installed
+        self._context.progress.status(f"installing {len(lock.pins)} packages")
+        self.installed = None
+        outcome = self._environment.install(lock)
+        if outcome.trouble:
+            wrong_hash = "Hash mismatch" in outcome.output
+            summary = (
+                "a file does not have its locked hash" if wrong_hash else f"uv {outcome.trouble}"
+            )
+            raise Failure("install", summary, outcome.output)
+        self.installed, self._holds = SitePackages(self._environment.python), lock.digest
+        return self.installed
+
+
+@contextmanager
+def open_verifier(
+    target: Target, access: IndexAccess, setup: RunSetup, context: Context
+) -> Iterator[Verifier]:
+    cache = context.cache.folder
+    python = find_python(target, cache, context.progress, offline=context.offline)
+    # Beside uv's cache, most likely, so that installing makes links and not copies.
+    (cache / "environments").mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=cache / "environments", ignore_cleanup_errors=True) as folder:
+        scratch = Path(folder)
+        environment = Environment(setup.root, scratch, python, access)
+        runner = StepRunner(environment.python, scratch, setup, context.progress)
+        yield Verifier(environment, runner, context)
+
+
+def verify_here(
+    lock: Lock, interpreter: Path | None, setup: RunSetup, context: Context
+) -> Evidence:
+    """lockgen often runs on another Python than the job, so the nearest at hand is taken."""
+    at_hand = [sys.executable, shutil.which("python"), shutil.which("python3")]
+    if active := os.environ.get("VIRTUAL_ENV"):
+        at_hand.insert(0, f"{active}/bin/python")
+    pythons = [interpreter] if interpreter else [Path(p) for p in at_hand if p and Path(p).exists()]
+    found = {python: SitePackages(python) for python in dict.fromkeys(pythons)}
+    python, installed = min(found.items(), key=lambda pair: len(pair[1].drift(lock)))
+    context.progress.say(f"Checking the environment of {python}")
+    if differences := installed.drift(lock):
+        raise Refusal(
+            "this environment has drifted from the lock:",
+            "install the lock's requirements.txt, or name another Python with --interpreter",
+            details=differences,
+        )
+    with TemporaryDirectory() as scratch:
+        runner = StepRunner(python, Path(scratch), setup, context.progress, here=True)
+        evidence = runner.run_steps(lock, installed)
+    return msgspec.structs.replace(evidence, where="existing environment")

@@ -1,0 +1,35 @@
+"""Which inputs and options a run takes."""
+
+import pytest
+
+
+@pytest.fixture
+def stack(index):
+    index.add("app 1.0")
+    index.add("other 1.0")
+
+
+def test_recorded_inputs_and_options_are_reused(stack, project):
+    project.run("--target", "linux", "--python", "3.8", project.write("deps/train.txt", "app"))
+    before = project.files()
+    assert "deps/train.txt as the lock records" in project.run("--target", "linux").stderr
+    assert project.files() == before
+
+
+def test_pyproject_settings_are_followed_when_they_change(stack, project):
+    project.write("a.txt", "other")
+    project.write("pyproject.toml", '[tool.lockgen]\ntarget="linux"\ninputs=["a.txt"]\ngpu="T4"\n')
+    project.run()
+    assert project.record()["target"]["gpu"] == "T4"
+    project.write("pyproject.toml", '[tool.lockgen]\ntarget="linux"\ninputs=["a.txt"]\n')
+    project.run()
+    assert "gpu" not in project.record()["target"]
+    project.write("pyproject.toml", '[tool.lockgen]\ntarget="linux"\ninptus=["a.txt"]\n')
+    assert "pyproject.toml:3: Object contains unknown field `inptus`" in project.run(code=2).stderr
+
+
+def test_an_input_is_never_overwritten(stack, project):
+    project.write("requirements.txt", "app\n")
+    project.run("--target", "linux", "-o", ".", "requirements.txt", code=2)
+    project.lock("other", "-o", ".", code=2)
+    assert project.read("requirements.txt") == "app\n"

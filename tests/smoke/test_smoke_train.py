@@ -1,0 +1,237 @@
+import ast
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from lockgen.lockfile.smoke_script import assemble
+from lockgen.smoke.gates import gate_failures, slowdowns
+from lockgen.smoke.results import MARKER, SmokeFailure
+from lockgen.smoke.run import check_learning
+from lockgen.smoke.throughput import mixed_precisions
+
+T4 = {"name": "T4", "capability": 75, "fp32_tflops": 8.1, "fp16_tflops": 65}
+LOCK = {"digest": "sha256:0", "gpu": "T4", "gpus": [T4], "packages": {}, "baselines": []}
+LOCK |= {"trainer": True, "resume": True}
+
+
+def measured(**changes):
+    usual = {"hardware": "Tesla T4", "workload": "encoder", "precision": "fp32"}
+    return usual | {"samples_per_second": 100.0, "spread": 0.01, "tflops": 4.0} | changes
+
+
+def on_gpu(*throughput, gpu="Tesla T4", capability=75):
+    return {"device": "cuda", "gpu": gpu, "capability": capability, "throughput": list(throughput)}
+
+
+def kinds(failures):
+    return [failure["kind"] for failure in failures]
+
+
+@pytest.mark.parametrize(("device", "kind"), [("cpu", "cpu-fallback"), ("xla", "xla-device")])
+def test_a_gpu_target_refuses_other_devices_unless_allowed(device, kind):
+    assert kinds(gate_failures({"device": device}, LOCK, None, False)) == [kind]
+    assert gate_failures({"device": device}, LOCK, None, True) == []
+    assert gate_failures({"device": device}, LOCK | {"gpu": None}, None, False) == []
+
+
+@pytest.mark.parametrize(
+    ("expected", "found", "matches"),
+    [
+        (None, "Tesla T4", True),
+        (None, "NVIDIA T400", False),
+        ("a10", "NVIDIA A10", True),
+        ("A10", "NVIDIA A10G", False),
+        ("A10", "NVIDIA A100-SXM4-40GB", False),
+        ("A100", "NVIDIA A100-SXM4-40GB", True),
+        ("L4", "NVIDIA L40S", False),
+        ("rtx-4090", "NVIDIA GeForce RTX 4090", True),
+        ("NVIDIA_TESLA_T4", "Tesla T4", True),
+        ("sm_75", "Tesla T4", True),
+        ("sm_86", "Tesla T4", False),
+    ],
+)
+def test_the_gpu_must_be_the_expected_one(expected, found, matches):
+    failures = gate_failures(on_gpu(gpu=found), LOCK, expected, True)
+    assert kinds(failures) == ([] if matches else ["wrong-gpu"])
+
+
+def test_the_floor_follows_the_precision_and_admits_to_being_uncalibrated():
+    assert gate_failures(on_gpu(measured(tflops=1.0)), LOCK, None, False) == []
+    (failure,) = gate_failures(on_gpu(measured(tflops=1.0, precision="fp16")), LOCK, None, False)
+    assert failure["kind"] == "below-floor"
+    assert "uncalibrated floor of 1.3" in failure["message"]
+
+
+@pytest.mark.parametrize("hardware", ["Unheard-of 9", "Tesla T4 MIG 1g.5gb"])
+def test_there_is_no_floor_without_a_peak(hardware):
+    assert gate_failures(on_gpu(measured(tflops=0.01, hardware=hardware)), LOCK, None, False) == []
+
+
+def test_embedded_baselines_gate_only_gpu_runs():
+    lock = LOCK | {"baselines": [measured(samples_per_second=200.0)]}
+    assert kinds(gate_failures(on_gpu(measured()), lock, None, True)) == ["slower-than-baseline"]
+    assert gate_failures(on_gpu(measured()) | {"device": "cpu"}, lock, None, True) == []
+
+
+@pytest.mark.parametrize(
+    ("changes", "slower"),
+    [
+        ({}, True),
+        ({"samples_per_second": 90.0}, False),
+        ({"samples_per_second": 500.0}, False),
+        ({"spread": 0.3}, False),
+        ({"spread": 0.5, "samples_per_second": 10.0}, True),
+        ({"hardware": "NVIDIA L4"}, False),
+        ({"workload": "other"}, False),
+        ({"precision": "fp16"}, False),
+    ],
+)
+def test_a_slowdown_is_like_for_like_and_beyond_the_noise(changes, slower):
+    after = measured(samples_per_second=60.0) | changes
+    assert bool(slowdowns([measured()], [after])) == slower
+
+
+@pytest.mark.parametrize(
+    ("losses", "kind"),
+    [([0.7, float("nan"), *[0.1] * 9], "nan-loss"), ([0.7, 0.69] * 9, "loss-not-falling")],
+)
+def test_a_model_must_learn(losses, kind):
+    with pytest.raises(SmokeFailure) as raised:
+        check_learning("model", losses)
+    assert raised.value.kind == kind
+
+
+@pytest.mark.parametrize(
+    ("capability", "modern", "precisions"),
+    [(61, True, []), (75, True, ["fp16"]), (80, False, ["fp16"]), (86, True, ["bf16"])],
+)
+def test_mixed_precision_is_what_the_gpu_natively_has(capability, modern, precisions):
+    assert mixed_precisions(capability, modern) == precisions
+
+
+@pytest.mark.parametrize("trainer", [True, False])
+@pytest.mark.parametrize(
+    "packages",
+    ["", "datasets", "transformers", "torch", "torch transformers datasets peft lightning"],
+)
+def test_every_script_suits_python_3_6_and_stands_alone(packages, trainer):
+    source = assemble(LOCK | {"packages": dict.fromkeys(packages.split()), "trainer": trainer})
+    tree = ast.parse(source.encode("ascii"), feature_version=(3, 6))
+    imported = {node.names[0].name for node in tree.body if isinstance(node, ast.Import)}
+    imported |= {node.module for node in tree.body if isinstance(node, ast.ImportFrom)}
+    assert imported <= sys.stdlib_module_names
+    assert source.count("\nLOCK: Json = {'digest'") == 1
+    defined = [node.name for node in tree.body if hasattr(node, "name")]
+    defined += [ast.unparse(node.targets[0]) for node in tree.body if isinstance(node, ast.Assign)]
+    assert len(defined) == len(set(defined))
+    assert ("def train_lora" in source) == ("peft" in packages)
+    assert ("def time_training" in source) == ("torch" in packages)
+
+
+class Script:
+    """A filled-in script, beside which a test may put its own `datasets` package."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def start(self, *arguments, datasets=None, packages=()):
+        if datasets:
+            (self.folder / "datasets.py").write_text(datasets)
+            packages = ["datasets"]
+        path = self.folder / "smoke_train.py"
+        lock = LOCK | {"packages": dict.fromkeys(packages, "1")}
+        path.write_text(assemble(lock))
+        pipe = subprocess.PIPE
+        command = [sys.executable, path, *arguments]
+        return subprocess.Popen(command, cwd=self.folder, stdout=pipe, stderr=pipe, text=True)
+
+    def finish(self, process):
+        # Every descendant holds the pipes open, so this returns only when none is left.
+        stdout, stderr = process.communicate(timeout=120)
+        (line,) = stdout.splitlines()
+        assert line.startswith(MARKER)
+        result = json.loads(line.removeprefix(MARKER))
+        assert process.returncode == (0 if result["ok"] else 1)
+        return result, stderr
+
+    def run(self, *arguments, **options):
+        return self.finish(self.start(*arguments, **options))
+
+
+@pytest.fixture
+def script(tmp_path):
+    return Script(tmp_path)
+
+
+def test_with_no_framework_it_succeeds_without_training(script):
+    result, _ = script.run(packages=["pytest", "absent"])
+    assert (result["ok"], result["trained"], result["device"]) == (True, False, None)
+    assert result["packages"] == {"pytest": pytest.__version__, "absent": None}
+    assert result == json.loads((script.folder / "smoke_result.json").read_text())
+
+
+def test_an_unwritable_output_does_not_lose_the_line(script):
+    result, stderr = script.run("--output", "missing/result.json")
+    assert result["ok"]
+    assert "could not write missing/result.json" in stderr
+
+
+@pytest.mark.parametrize("content", ["", "[]", '{"throughput": [{}]}'])
+def test_a_bad_baseline_is_refused(script, content):
+    (script.folder / "before.json").write_text(content)
+    assert kinds(script.run("--baseline", "before.json")[0]["failures"]) == ["bad-input"]
+
+
+def test_an_exception_ends_stderr_with_its_real_traceback(script):
+    result, stderr = script.run(datasets="print('noise')\nraise ValueError('broken')")
+    assert result["failures"] == [{"kind": "exception", "message": "datasets: ValueError: broken"}]
+    assert result["workloads"] == [{"name": "datasets", "ok": False}]
+    assert 'datasets.py", line 2' in stderr
+    assert stderr.endswith("ValueError: broken\n")
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("import os; os.kill(os.getpid(), 11)", "was killed by SIGSEGV"),
+        ("import os; os._exit(0)", "exited with 0"),
+    ],
+)
+def test_a_crash_still_gives_a_result(script, code, message):
+    result, _ = script.run(datasets=code)
+    assert result["failures"] == [{"kind": "crash", "message": f"datasets: the process {message}"}]
+
+
+HOLDS_THE_GIL = """
+import ctypes, subprocess, threading, time
+def bystander():
+    time.sleep(600)
+def culprit():
+    ctypes.PyDLL(None).sleep(600)
+subprocess.Popen(["sleep", "600"])
+threading.Thread(target=bystander).start()
+culprit()
+"""
+
+
+def test_a_hang_that_holds_the_gil_shows_every_thread_and_leaves_no_process(script):
+    result, stderr = script.run("--hang-seconds", "3", datasets=HOLDS_THE_GIL)
+    assert kinds(result["failures"]) == ["hang"]
+    assert "in culprit" in stderr
+    assert "in bystander" in stderr
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_stopping_it_leaves_no_process(script, stop, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(script.folder))
+    process = script.start(datasets="import os; os.system('echo asleep; sleep 600')")
+    assert "asleep\n" in iter(process.stderr.readline, "")
+    process.send_signal(stop)
+    if stop == signal.SIGKILL:
+        assert process.communicate(timeout=120)[0] == ""
+    else:
+        assert kinds(script.finish(process)[0]["failures"]) == ["interrupted"]
+        assert not list(script.folder.glob("smoke-train-*"))

@@ -24,6 +24,14 @@ def other_index():
     served.close()
 
 
+@pytest.fixture(scope="session")
+def parsed_rules(tmp_path_factory):
+    return tmp_path_factory.mktemp("rules")
+
+
 @pytest.fixture
-def project(tmp_path, index):
+def project(tmp_path, index, parsed_rules):
+    # Each test has its own cache, except for the built-in rules, which are slow to parse.
+    (tmp_path / "cache" / "v1").mkdir(parents=True)
+    (tmp_path / "cache" / "v1" / "rules").symlink_to(parsed_rules)
     return Project.on_index(tmp_path / "project", index)

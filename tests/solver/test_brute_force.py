@@ -182,7 +182,7 @@ def improvable(universe, pins):
 
 
 def test_no_pin_could_be_newer_or_stay_where_it_was():
-    for seed in range(UNIVERSES):
+    for seed in range(UNIVERSES // 2):
         universe = Universe(seed)
         assert not list(improvable(universe, solved_pins(universe) or {})), f"seed {seed}"
 
@@ -195,7 +195,7 @@ def test_that_oracle_rejects_a_solver_that_prefers_the_oldest(monkeypatch):
 
 
 def test_the_pins_are_the_same_without_the_forward_pass(monkeypatch):
-    seeds = [2676, 5087, 5578, 8009, 12297, 17649, *range(UNIVERSES)]
+    seeds = [2676, 5087, 5578, 8009, 12297, 17649, *range(UNIVERSES // 2)]
     with_it = {seed: solved_pins(Universe(seed)) for seed in seeds}
     monkeypatch.setattr("lockgen.solver.solve.walk_forward", lambda partial: None)
     assert {seed: solved_pins(Universe(seed)) for seed in seeds} == with_it

@@ -3,6 +3,7 @@
 Starting Python and importing takes longer than most locks do, and the suite makes thousands.
 """
 
+import gc
 import json
 import os
 import pkgutil
@@ -11,6 +12,8 @@ import sys
 import tempfile
 from importlib import import_module
 from pathlib import Path
+
+import coverage
 
 
 class Launcher:
@@ -42,6 +45,9 @@ def serve():
         if module.name != "lockgen.__main__":
             import_module(module.name)
     import_module("packaging.metadata")
+    if measuring := coverage.Coverage.current():
+        measuring.save()  # or every fork would save the imports' lines again
+    gc.freeze()
     for line in sys.stdin:
         if child := os.fork():
             print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)

@@ -8,6 +8,7 @@ from lockgen.bot.forges.connect import connect
 from lockgen.bot.forges.gitea import Gitea
 from lockgen.bot.forges.github import GitHub
 from lockgen.bot.forges.gitlab import GitLab
+from lockgen.bot.remote import Remote
 from lockgen.model.errors import BadInput, Inconclusive, LockgenError
 from support.forge_contract import BRANCH, ForgeContract, Site
 from support.forges import FakeGitHub, FakeGitLab
@@ -236,3 +237,12 @@ def test_git_gets_the_token_only_for_the_forges_own_site():
     assert forge.git_login("https://github.com/o/n") == ("x-access-token", "token")
     for remote in ("http://github.com/o/n", "https://github.com.example/o/n", "git@github.com:o/n"):
         assert forge.git_login(remote) is None
+
+
+def test_an_origin_without_dot_git_is_reached_without_a_redirect(index, tmp_path):
+    index.interfere = lambda request: (
+        request.reply(200, b"", {"Content-Type": "text/plain"})
+        if ".git/" in request.path
+        else request.reply(301, headers={"Location": request.path.replace("/repo/", "/repo.git/")})
+    )
+    assert Remote(f"{index.root}/team/repo", ("user", "token"), tmp_path).tip("main") is None

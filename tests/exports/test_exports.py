@@ -348,3 +348,14 @@ def test_install_requires_of_every_origin(every_origin):
     assert lines[:3] == ["app==1.0", "lib[fast]==1.0", "torch==1.11.0"]
     assert [Requirement(line).name for line in lines[3:] if " @ " in line] == ["cloned", "packed"]
     assert "left out mine" in result.stderr
+
+
+def test_writing_an_export_leaves_a_folder_called_staged_alone(locked):
+    mine = locked.write(".staged/notes", "mine")
+    export(locked, "dockerfile", "-o", "Dockerfile")
+    assert mine.read_text() == "mine"
+
+
+def test_a_lock_too_large_for_vertexs_arguments_is_refused(locked):
+    pad(locked, 2500)
+    assert "allows 100,000" in export(locked, "vertex-job", code=2).stderr

@@ -2,19 +2,22 @@
 
 import contextlib
 import json
+import tracemalloc
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from lockgen.index.pages import page_for, parse_listing
+from lockgen.inputs.code import mentioned_names
 from lockgen.inputs.links import parse_link
 from lockgen.inputs.requirements_file import logical_lines
 from lockgen.inputs.source_tree import read_source_tree
 from lockgen.model.declarations import parse_core_metadata, parse_dependency
 from lockgen.model.errors import Inconclusive, Place
-from support.bot import GIT
+from lockgen.system.documents import MAX_INPUT_BYTES
 from support.distributions import core_metadata, wheel
+from support.repositories import commit_upstream
 
 CLEAN = "my-app>=1\nlib<2\n"
 
@@ -145,18 +148,7 @@ def test_an_editable_project_is_carried_through_with_its_dependencies(stack, pro
 
 @pytest.fixture
 def upstream(project):
-    """Commits files to a real repository, and gives its URL and the commit."""
-    project.call("git", "init", "-q", "-b", "main", "upstream")
-
-    def commit(files):
-        for name, text in files.items():
-            project.write(f"upstream/{name}", text)
-        project.call(*GIT, "-C", "upstream", "add", "-A")
-        project.call(*GIT, "-C", "upstream", "commit", "-qm", "Work")
-        head = project.call("git", "-C", "upstream", "rev-parse", "HEAD").stdout.strip()
-        return f"git+{(project.folder / 'upstream').as_uri()}", head
-
-    return commit
+    return lambda files: commit_upstream(project, files)
 
 
 def test_git_is_pinned_to_a_commit_until_an_upgrade(stack, project, upstream):
@@ -250,3 +242,14 @@ def test_only_well_formed_file_names_reach_the_solver(name):
         with contextlib.suppress(Inconclusive):
             page = page_for("a", *parse_listing("http://127.0.0.1/", kind, body.encode()))
             assert not set("".join(page.versions)) & set(" \n\r\\#;/")
+
+
+def test_a_long_string_in_the_code_costs_little_memory(tmp_path):
+    script = tmp_path / "train.py"
+    script.write_text('weights = "' + "0\\n" * 300_000 + '"; Trainer')
+    tracemalloc.start()
+    names = mentioned_names([script])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "Trainer" in names
+    assert peak < MAX_INPUT_BYTES + 10 * 2**20

@@ -54,7 +54,7 @@ def smoke(tmp_path_factory):
     facts = smoke_facts(read_lock(project.folder / "lockfiles/vertex-t4"))
 
     def run(*arguments, patch="", code=0, **changes):
-        source = assemble(facts | changes)
+        source = assemble(facts | {"requested": {}} | changes)
         project.write("smoke_train.py", source.replace(ENTRY, f"{patch}\n{ENTRY}"))
         done = project.call("env/bin/python", "smoke_train.py", *arguments, code=code)
         return json.loads(done.stdout.removeprefix(MARKER))
@@ -71,7 +71,8 @@ def kinds(result):
 
 
 def test_the_vertex_stack_learns_offline(smoke):
-    result = smoke("--allow-cpu", "--ddp", patch=NO_NETWORK)
+    result = smoke("--allow-cpu", "--ddp", patch=NO_NETWORK, requested={"tqdm": []})
+    assert result["imports"] == {"tqdm": ["tqdm"]}
     assert (result["trained"], result["device"]) == (True, "cpu")
     assert result["python"].startswith("3.7.")
     assert result["packages"]["torch"] == "1.11.0"
@@ -119,7 +120,25 @@ def test_a_run_slower_than_its_baseline_fails(smoke, tmp_path):
 
 def test_a_cpu_that_poses_as_a_t4_misses_both_floors(smoke):
     result = smoke(patch=ONLY_TORCH + PRETEND_T4, code=1)
-    assert kinds(result) == ["below-floor", "below-floor"]
+    assert [kind for kind in kinds(result) if kind != "mixed-precision-slow"] == ["below-floor"] * 2
     measured = [(each["precision"], each["peak_memory_mb"]) for each in result["throughput"]]
     assert measured == [("fp32", 1024), ("fp16", 1024)]
     assert kinds(smoke("--gpu", "L4", patch=ONLY_TORCH + PRETEND_T4, code=1)) == ["wrong-gpu"]
+
+
+SLOW_AT_FIRST = """
+if "--worker" in sys.argv:
+    rates = iter([10.0, 30.0, 100.0, 300.0])
+    def time_training(run, size, precision):
+        speed = {"samples_per_second": next(rates), "spread": 0.0, "tflops": 99.0}
+        speed.update(hardware="Tesla T4", workload="w", precision=precision)
+        run.state["throughput"].append(speed)
+        return {}
+"""
+
+
+def test_one_noisy_run_is_measured_again(smoke):
+    baseline = {"hardware": "Tesla T4", "workload": "w", "precision": "fp32", "spread": 0.0}
+    baselines = [baseline | {"samples_per_second": 100.0}]
+    result = smoke(patch=ONLY_TORCH + PRETEND_T4 + SLOW_AT_FIRST, baselines=baselines)
+    assert [each["samples_per_second"] for each in result["throughput"]] == [100, 300]

@@ -3,7 +3,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lockgen.model.text import one_line, without_credentials
+from lockgen.model.secrets import without_credentials
+from lockgen.model.text import one_line
 
 
 @given(st.text(), st.from_regex(r"[A-Z%:@!]{1,9}", fullmatch=True))

@@ -153,3 +153,9 @@ def test_gives_way(stack, project, order):
     project.rule("clash", "trainer>=2", "engine>=2", extra='gives-way = "engine"')
     project.lock(order)
     assert project.pins() == {"engine": "1.0", "trainer": "2.0"}
+
+
+def test_unless_follows_markers(stack, project):
+    project.rule("clash", "trainer>=2", extra='unless = ["engine"]')
+    project.lock("trainer\nengine; sys_platform == 'win32'")
+    assert project.pins()["trainer"] == "1.0"

@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.project import Project
+
 
 @pytest.fixture
 def stack(index):
@@ -33,3 +35,21 @@ def test_an_input_is_never_overwritten(stack, project):
     project.run("--target", "linux", "-o", ".", "requirements.txt", code=2)
     project.lock("other", "-o", ".", code=2)
     assert project.read("requirements.txt") == "app\n"
+
+
+@pytest.mark.parametrize("first_from", [".", "sub"])
+def test_a_lock_keeps_its_project_wherever_it_is_made_again(stack, project, first_from):
+    project.write("requirements.in", "app")
+    places = {".": project, "sub": Project(project.folder / "sub", project.environment)}
+    ways = {".": "", "sub": "../"}
+
+    def lock_from(place):
+        way = ways[place]
+        places[place].run("-t", "linux", f"{way}requirements.in", "-o", f"{way}lockfiles/linux")
+
+    lock_from(first_from)
+    before = project.files()
+    for place in places:
+        lock_from(place)
+        assert project.files() == before
+        project.run("--check")

@@ -65,9 +65,32 @@ def test_the_floor_follows_the_precision_and_admits_to_being_uncalibrated():
     assert "uncalibrated floor of 1.3" in failure["message"]
 
 
-@pytest.mark.parametrize("hardware", ["Unheard-of 9", "Tesla T4 MIG 1g.5gb"])
+@pytest.mark.parametrize(
+    "hardware", ["Unheard-of 9", "Tesla T4 MIG 1g.5gb", "GRID T4-4Q", "NVIDIA T4-8C"]
+)
 def test_there_is_no_floor_without_a_peak(hardware):
     assert gate_failures(on_gpu(measured(tflops=0.01, hardware=hardware)), LOCK, None, False) == []
+
+
+@pytest.mark.parametrize(
+    ("gpu", "capability", "rate", "fails"),
+    [
+        ("Tesla T4", 75, 90.0, True),
+        ("Tesla T4", 75, 250.0, False),
+        ("Tesla P100", 60, 90.0, False),
+        ("GeForce GTX 1660", 75, 90.0, False),
+    ],
+)
+def test_mixed_precision_must_beat_fp32_on_tensor_cores(gpu, capability, rate, fails):
+    mixed = measured(precision="fp16", samples_per_second=rate)
+    result = on_gpu(measured(), mixed, gpu=gpu, capability=capability)
+    failures = gate_failures(result, LOCK | {"gpu": None}, None, False)
+    assert kinds(failures) == (["mixed-precision-slow"] if fails else [])
+
+
+def test_a_variant_counts_as_its_gpu():
+    lock = LOCK | {"gpu": "V100", "gpus": [{"name": "V100", "variants": ["V100S"]}]}
+    assert gate_failures(on_gpu(gpu="Tesla V100S-PCIE-32GB"), lock, None, False) == []
 
 
 def test_embedded_baselines_gate_only_gpu_runs():

@@ -123,6 +123,9 @@ class Universe:
         texts += [f"{spelled(need)}; extra == 'x'" for need in self.needs[(*key, True)]]
         return Metadata(tuple(map(parse_requirement, texts)))
 
+    def image_requirements(self):
+        return {}
+
     def expect(self, releases):
         pass
 

@@ -16,9 +16,11 @@ from support.distributions import core_metadata, sdist, wheel
 
 
 class Index:
-    def __init__(self):
+    def __init__(self, tls=None):
+        """`tls` is the server's SSLContext, for HTTPS."""
         self.projects = defaultdict(list)
         self.files = {}
+        self._metadata_hashes = {}
         self.requests = []
         self.logins_seen = set()
         self.bytes_sent = 0
@@ -26,13 +28,19 @@ class Index:
         self.ranges = True
         self.metadata_files = False
         self.login = None
+        self.prefix = ""
+        """A part of the path that requests may start with, such as a token."""
         self.page_headers = {}
         self.interfere = lambda handler: False
         """Called first for each request. It returns True once it has answered."""
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.index = self
+        if tls:
+            self._server.socket = tls.wrap_socket(
+                self._server.socket, server_side=True, do_handshake_on_connect=False
+            )
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
-        self.root = f"http://127.0.0.1:{self._server.server_port}"
+        self.root = f"http{'s' if tls else ''}://127.0.0.1:{self._server.server_port}"
         self.url = f"{self.root}/simple"
 
     def close(self):
@@ -46,6 +54,7 @@ class Index:
         build = {key: options.pop(key) for key in {"tag", "code", "files", "module"} & {*options}}
         filename, content = wheel(name, version, metadata, **build)
         self.files[f"{filename}.metadata"] = metadata.encode()
+        self._metadata_hashes[filename] = hashlib.sha256(metadata.encode()).hexdigest()
         self.add_file(name, filename, content, python=python, **options)
 
     def add_source(self, release, files=None, **listing):
@@ -67,9 +76,13 @@ class Index:
             entry["upload-time"] = f"{day}T12:00:00Z"
         self.projects[canonicalize_name(name)].append(entry)
 
+    def _metadata_hash(self, filename):
+        digest = self.metadata_files and self._metadata_hashes.get(filename)
+        return {"sha256": digest} if digest else self.metadata_files and filename.endswith(".whl")
+
     def page(self, name):
         entries = [
-            {**entry, "core-metadata": self.metadata_files and entry["filename"].endswith(".whl")}
+            {**entry, "core-metadata": self._metadata_hash(entry["filename"])}
             for entry in self.projects[name]
         ]
         if self.html:
@@ -84,8 +97,10 @@ def _link(entry):
         attributes["data-requires-python"] = entry["requires-python"]
     if entry["yanked"]:
         attributes["data-yanked"] = ""
-    if entry["core-metadata"]:
-        attributes["data-core-metadata"] = "true"
+    if metadata := entry["core-metadata"]:
+        attributes["data-core-metadata"] = (
+            "true" if metadata is True else f"sha256={metadata['sha256']}"
+        )
     text = " ".join(f'{key}="{html.escape(value)}"' for key, value in attributes.items())
     return f"<a {text}>{entry['filename']}</a>"
 
@@ -113,7 +128,12 @@ class _Handler(BaseHTTPRequestHandler):
             return
         if index.login and login.decode() != index.login:
             return self.reply(401)
-        kind, _, name = unquote(self.path).strip("/").partition("/")
+        kind, _, name = (
+            unquote(self.path.partition("?")[0])
+            .removeprefix(index.prefix)
+            .strip("/")
+            .partition("/")
+        )
         if kind == "simple" and name in index.projects:
             content_type, page = index.page(name)
             return self.reply(

@@ -1,6 +1,5 @@
 """Verification, with real environments and real subprocesses."""
 
-import json
 import os
 import runpy
 import signal
@@ -111,7 +110,7 @@ def test_a_hang_shows_the_stack_and_leaves_no_process(app, project):
     wait_until(lambda: not any(map(is_running, project.read("pids").split())))
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_leaves_no_process_and_no_file(app, project, tmp_path, number):
     project.lock("app")
     before = project.files()
@@ -158,65 +157,6 @@ def test_the_index_build_stands_in_for_the_images(index, project):
 def test_require_gpu(app, project):
     project.lock("app", "--gpu", "T4")
     assert "no GPU" in project.run("verify", "--require-gpu", LOCK, code=1, PATH="").stderr
-
-
-@pytest.fixture
-def job_result(app, project):
-    """What a job would report. Made up: it exercises the bookkeeping, and measures nothing."""
-    project.lock("app", "--gpu", "T4", "--python", "3.9")
-    speed = {"hardware": "Tesla T4", "workload": "w", "precision": "fp32", "spread": 0.01}
-    return {
-        "digest": project.record()["evidence"]["digest"],
-        "ok": True,
-        "trained": True,
-        "python": "3.9.1",
-        "device": "cuda",
-        "gpu": "Tesla T4",
-        "capability": 75,
-        "packages": {"app": "1.0", "lib": "1.0"},
-        "throughput": [{**speed, "samples_per_second": 100, "tflops": 5}],
-    }
-
-
-@pytest.mark.parametrize(
-    "wrap",
-    [
-        lambda text: text,
-        lambda text: f"INFO 12:00 workerpool0-0 \x1b[34mLOCKGEN_RESULT {text}\x1b[0m#015\nbye",
-        lambda text: json.dumps([{"textPayload": f"LOCKGEN_RESULT {text}"}]),
-    ],
-)
-def test_record_takes_a_result_or_a_log(project, job_result, wrap):
-    project.run("verify", "--record", project.write("log", wrap(json.dumps(job_result))), LOCK)
-    assert project.record()["evidence"]["level"] == "trained-gpu"
-
-
-@pytest.mark.parametrize(
-    ("change", "complaint"),
-    [
-        ({"digest": "sha256:0"}, "a result for another lock"),
-        ({"gpu": "NVIDIA L4", "capability": 89}, "NVIDIA L4"),
-        ({"device": "cpu", "gpu": None}, "CPU"),
-        ({"ok": False, "failures": [{"kind": "nan", "message": "the loss is NaN"}]}, "is NaN"),
-        ({"packages": {"app": "1.0", "lib": "2.0"}}, "lib is 2.0"),
-        ({"throughput": []}, "throughput"),
-    ],
-)
-def test_record_refuses(project, job_result, change, complaint):
-    log = project.write("result.json", json.dumps(job_result | change))
-    assert complaint in project.run("verify", "--record", log, LOCK, code=1).stderr
-    assert project.record()["evidence"]["level"] == "resolved"
-
-
-def test_a_slowed_run_is_refused_even_after_the_pins_moved(app, project, job_result):
-    project.run("verify", "--record", project.write("first.json", json.dumps(job_result)), LOCK)
-    app.add("lib 2.0")
-    project.run("-U")
-    job_result["digest"] = project.record()["evidence"]["digest"]
-    job_result["packages"]["lib"] = "2.0"
-    job_result["throughput"][0]["samples_per_second"] = 60
-    slow = project.write("second.json", json.dumps(job_result))
-    assert "slow" in project.run("verify", "--record", slow, LOCK, code=1).stderr
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from lockgen.bot.held_back import Held
 from lockgen.lockfile.changes import Change
-from lockgen.lockfile.evidence import in_words, speed_in_words
+from lockgen.lockfile.evidence_text import in_words, speed_in_words
 from lockgen.lockfile.record import Evidence, Lock
 from lockgen.model.text import counted, listed, one_line
 
@@ -32,7 +32,7 @@ def body(
     if urgent:
         parts.append(f"**Fixed at once, whatever the cooldown:** {listed(map(_code, urgent))}.")
     evidence = lock.evidence
-    words = re.sub(r"([\\`*_\[\]<>@|&])", r"\\\1", one_line(in_words(evidence), 1000))
+    words = re.sub(r"([\\`*_\[\]<>@|&])", r"\\\1", one_line(in_words(lock, evidence), 1000))
     parts += ["## Evidence", f"`{evidence.level}`: {words}"]
     if before is None:
         parts.append("The lock that this replaces fails verification.")

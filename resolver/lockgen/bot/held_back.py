@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from lockgen.lockfile.record import Lock
 from lockgen.model.releases import Release
-from lockgen.model.requirements import without_marker
+from lockgen.model.requirements import UserRequirement, without_marker
 from lockgen.repair.verify_or_repair import Verified
+from lockgen.solver.graph import Edge
+from lockgen.solver.image import is_from_the_image
 from lockgen.solver.solve import Solution
 from lockgen.verify.failures import error_tail
 
@@ -62,7 +64,7 @@ def _without_trying(solution: Solution, pin: Release, requested: bool) -> Iterat
     if holdback and holdback.cases:
         rule = holdback.cases[0].rule
         reason = f"rule {rule.id}: {rule.reason}"
-    elif caps and requested:
+    elif caps and (requested or _is_the_images(caps[0])):
         reason = f"{caps[0].source} needs {without_marker(caps[0].requirement)}"
     elif obstacle and not caps:
         reason = f"{newest.version} {obstacle.text}"
@@ -71,3 +73,7 @@ def _without_trying(solution: Solution, pin: Release, requested: bool) -> Iterat
     else:
         return
     yield Held(name, str(pin.version), str(newest.version), reason)
+
+
+def _is_the_images(cap: Edge) -> bool:
+    return isinstance(cap.parent, UserRequirement) and is_from_the_image(cap.parent)

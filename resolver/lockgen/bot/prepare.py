@@ -21,7 +21,7 @@ from lockgen.repair.verify_or_repair import Verified, verify_or_repair
 from lockgen.session.lock_builder import Locked, make_lock
 from lockgen.session.plan import Plan, make_plan
 from lockgen.session.session import Session
-from lockgen.session.upgrades import Upgrades, open_session, request_for
+from lockgen.session.upgrades import Upgrades, open_session, refuse_changed_files, request_for
 from lockgen.solver.request import Cooldown
 from lockgen.system.context import Context
 from lockgen.verify.failures import refusal_for
@@ -61,6 +61,7 @@ def _upgrade(
 ) -> Proposal:
     # The least that must change, taken with no cooldown: yanked pins and newly known faults.
     fixed = make_lock(plan, session, request_for(plan, session, Upgrades()))
+    refuse_changed_files(current, fixed.lock, Upgrades())
     urgent = list(_urgent_fixes(current, fixed, session))
     request = request_for(plan, session, Upgrades(everything=True))
     if options.cooldown_days:

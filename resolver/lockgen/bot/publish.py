@@ -8,11 +8,13 @@ import msgspec
 from lockgen.bot.forges.forge import Forge, PullRequest
 from lockgen.bot.proposal import Proposal
 from lockgen.bot.remote import Remote, Tip
+from lockgen.exports.origins import locations
 from lockgen.lockfile.directory import LOCKS_FOLDER, RECORD, render
 from lockgen.lockfile.record import Lock
 from lockgen.model.errors import BadInput, Refusal
 from lockgen.model.text import one_line
 from lockgen.rules.loader import PROJECT_RULES, rule_text
+from lockgen.system.locations import origin
 
 _NEEDLESS = "lockgen closed this: there is no longer an upgrade to ship for this lock."
 
@@ -87,15 +89,18 @@ class Publisher:
         return current
 
     def _files(self, proposal: Proposal, lock: Lock, current: Lock, base: Tip) -> dict[str, str]:
-        if _provenance(lock) != _provenance(current):
+        if _provenance(lock) != _provenance(current) or not _file_hosts(lock) <= _file_hosts(
+            current
+        ):
             raise Refusal(
                 f"the proposal for {proposal.folder} changes where packages or probes come from",
                 "the bot only moves versions: run lockgen yourself, and commit that first",
             )
         files = {self._in_repository(proposal.folder, n): text for n, text in render(lock).items()}
-        probe = current.settings.probe and self._in_repository(current.settings.probe)
+        project = posixpath.join(proposal.folder, current.project) if current.project else ""
+        probe = current.settings.probe and self._in_repository(project, current.settings.probe)
         for learned in proposal.rules:
-            folder = self._in_repository(PROJECT_RULES, learned.rule.id)
+            folder = self._in_repository(project, PROJECT_RULES, learned.rule.id)
             files[f"{folder}/rule.toml"] = rule_text(learned.rule)
             inside = probe and learned.needs_probe and not probe.startswith("..")
             if probe and inside and (script := self._remote.read(base.commit, probe)):
@@ -111,3 +116,8 @@ def _provenance(lock: Lock) -> object:
     settings = lock.settings
     named = settings.index_url, settings.extra_index_urls, settings.find_links, settings.probe
     return lock.indexes, lock.project, addresses, named
+
+
+def _file_hosts(lock: Lock) -> set[object]:
+    urls = [*locations(lock), *(pin.file_url for pin in lock.pins.values() if pin.file_url)]
+    return {origin(url) for url in urls}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from lockgen.model.text import without_credentials
+from lockgen.model.secrets import without_credentials
 from lockgen.system.git import git
 
 _ASKPASS = """#!/bin/sh
@@ -28,7 +28,7 @@ class Tip:
 
 class Remote:
     def __init__(self, url: str, login: tuple[str, str] | None, scratch: Path) -> None:
-        self._url = without_credentials(url) if login else url
+        self._url = _canonical(without_credentials(url)) if login else url
         self._scratch = scratch
         self._variables = {
             "LC_ALL": "C",
@@ -87,3 +87,8 @@ class Remote:
         return git(
             *self._options, *arguments, cwd=self._scratch, variables=self._variables, text=text
         )
+
+
+def _canonical(url: str) -> str:
+    """GitLab redirects an address without `.git`, and with a token no redirect is followed."""
+    return url.rstrip("/").removesuffix(".git") + ".git"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import get_args
 
 import click
 
@@ -10,7 +11,8 @@ from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json
 from lockgen.inputs.settings import Settings
 from lockgen.lockfile.changes import changes
-from lockgen.lockfile.evidence import report_lines
+from lockgen.lockfile.evidence_text import report_lines
+from lockgen.lockfile.record import Level
 from lockgen.model.text import counted
 from lockgen.operations.lock import LockOptions, LockResult, Staleness, check_lock, lock
 from lockgen.repair.budget import Budget
@@ -39,6 +41,11 @@ from lockgen.verify.options import VerifyOptions
 @options.indexes
 @options.context
 @options.flag("--check", help="Write nothing; exit 1 if the lock is stale.")
+@click.option(
+    "--require",
+    type=click.Choice(get_args(Level)),
+    help="With --check, also exit 1 if the lock's evidence is below this level.",
+)
 @options.flag("--verify", help="Install the lock and smoke-train it before writing it.")
 @options.running
 @options.flag("--repair", help="If verification fails, search for the smallest change that passes.")
@@ -52,6 +59,7 @@ def command(
     output: Path | None,
     upgrades: Upgrades,
     check: bool,
+    require: Level | None,
     verify: bool,
     verification: VerifyOptions,
     repair: bool,
@@ -60,12 +68,14 @@ def command(
     as_json: bool,
 ) -> int:
     """Resolve for a target and write a lock directory."""
+    if require and not check:
+        raise click.UsageError("--require goes with --check")
     runs = verify or flags.probe or repair or verification.require_gpu or verification.ddp
     chosen = LockOptions(
         flags, output, upgrades, verification if runs else None, budget if repair else None
     )
     if check:
-        staleness = check_lock(ROOT, chosen, context)
+        staleness = check_lock(ROOT, chosen, context, require)
         _show_staleness(staleness, as_json)
         return 1 if staleness.reasons else 0
     result = lock(ROOT, chosen, context)
@@ -124,4 +134,4 @@ def _summary(result: LockResult) -> Iterator[str]:
         yield from (f"  {change}" for change in repair.changes)
         yield from (f"  learned {folder}: commit it with the lock" for folder in repair.rules)
     yield from (f"note: {note}" for note in result.notes)
-    yield from report_lines(result.lock.evidence)
+    yield from report_lines(result.lock, result.lock.evidence)

@@ -50,6 +50,9 @@ def main() -> NoReturn:
     # Also where a shell started this in the background, with SIGINT ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
+    # A closed terminal must stop the code under test too, except under nohup.
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     # A run is short and makes many small objects, so eager collection only costs time.
     gc.set_threshold(200_000)
     terminal = Terminal()

@@ -99,6 +99,12 @@ indexes = together(
     click.option("-i", "--index-url", metavar="URL", help="In place of pip's default index."),
     many("--extra-index-url", "extra_index_urls", metavar="URL", help="A further index."),
     many("-f", "--find-links", metavar="URL|DIR", help="A flat list of files."),
+    many(
+        "--trusted-host",
+        "trusted_hosts",
+        metavar="HOST",
+        help="Do not check this host's certificate.",
+    ),
 )
 time_limit = click.option(
     "--time-limit",

@@ -9,6 +9,7 @@ import click
 import msgspec
 
 from lockgen.model.progress import Progress
+from lockgen.model.secrets import redacted
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -36,7 +37,7 @@ class Terminal(Progress):
 
     def say(self, text: str) -> None:
         self.clear()
-        click.echo(text, err=True)
+        click.echo(redacted(text), err=True)
         self._last = time.monotonic()
 
     def warn(self, text: str) -> None:
@@ -55,7 +56,7 @@ class Terminal(Progress):
         if self._spinner is None:
             self._spinner = Status("", console=Console(stderr=True))
             self._spinner.start()
-        self._spinner.update(Text(text))
+        self._spinner.update(Text(redacted(text)))
 
 
 def show(*lines: str) -> None:

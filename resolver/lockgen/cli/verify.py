@@ -5,7 +5,7 @@ import click
 from lockgen.cli import options
 from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json
-from lockgen.lockfile.evidence import report_lines
+from lockgen.lockfile.evidence_text import report_lines
 from lockgen.operations.verify import VerifyLockOptions, verify
 from lockgen.system.context import Context
 
@@ -16,6 +16,7 @@ from lockgen.system.context import Context
 @options.flag("--here", help="Check the running environment in place of a fresh one.")
 @click.option("--interpreter", metavar="PYTHON", help="The environment's Python; implies --here.")
 @click.option("--record", type=options.PATH, help="Take a job's result or log as the evidence.")
+@options.flag("--reset-baseline", help="Forget the recorded GPU speeds, and start from this run's.")
 @options.indexes
 @options.context
 @options.as_json
@@ -27,9 +28,10 @@ def command(chosen: VerifyLockOptions, context: Context, as_json: bool) -> None:
     if chosen.record and (chosen.here or chosen.interpreter or chosen.flags.probe):
         raise click.UsageError("--record runs nothing, so it goes without --here and --probe")
     result = verify(ROOT, chosen, context)
+    recorded = result.lock.evidence
     if as_json:
-        show_json({"evidence": result.evidence, "recorded": result.recorded.level})
+        show_json({"evidence": result.evidence, "recorded": recorded.level})
         return
-    show(*report_lines(result.evidence))
-    if result.recorded != result.evidence:
-        show(f"The lock keeps its earlier, stronger evidence: {result.recorded.level}.")
+    show(*report_lines(result.lock, result.evidence))
+    if recorded.level != result.evidence.level:
+        show(f"The lock keeps its earlier, stronger evidence: {recorded.level}.")

@@ -13,7 +13,7 @@ def from_image(lock: Lock) -> list[str]:
 
 
 def index_urls(lock: Lock) -> list[str]:
-    named = (lock.indexes.index_url, *lock.indexes.extra_index_urls)
+    named = (lock.indexes.index_url, *lock.indexes.further_urls)
     return [] if lock.indexes.no_index else [url for url in named if url]
 
 

@@ -35,6 +35,8 @@ def sagemaker_job(lock: Lock, options: ExportOptions) -> Export:
         notes.append(f"{_ROLE_PLACEHOLDER} is a placeholder: give --role")
     if not options.s3_output:
         notes.append(f"{_OUTPUT_PLACEHOLDER} is a placeholder: give --s3-output")
+    if lock.target.gpu and (caveat := find_gpu(lock.target.gpu).sagemaker_caveat):
+        notes.append(caveat)
     request: dict[str, Any] = {
         "TrainingJobName": name,
         "RoleArn": options.role or _ROLE_PLACEHOLDER,

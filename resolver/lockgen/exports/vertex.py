@@ -10,12 +10,19 @@ from lockgen.model.errors import BadInput
 from lockgen.model.text import listed
 from lockgen.targets.gpus import find_gpu, known_gpus
 
+_ALL_ARGUMENTS = 100_000
 _CPU_MACHINE = "n1-standard-8"
 
 
 def vertex_job(lock: Lock, options: ExportOptions) -> Export:
     # Vertex itself installs a training package into the user site.
     payload = jobs.payload(lock, options, user_site=True)
+    if len(payload) + sum(map(len, jobs.LAUNCHER)) > _ALL_ARGUMENTS:
+        raise BadInput(
+            f"this lock packs into {len(payload):,} characters, and Vertex AI allows "
+            f"{_ALL_ARGUMENTS:,} for all of a job's arguments",
+            "build an image with --format dockerfile, and run that as the job",
+        )
     image, notes = choose_image(lock, options)
     pool = {
         "machineSpec": _machine(lock, options),

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from typing import IO
 from urllib.parse import unquote, urlsplit
 
 import requests
 from requests.utils import get_auth_from_url, get_netrc_auth
 
 from lockgen.model.errors import BadInput, FetchError
-from lockgen.model.text import without_credentials
+from lockgen.model.secrets import without_login
 from lockgen.system.http import HttpSession, RetryPolicy
 from lockgen.system.locations import origin
 from lockgen.system.network import NetworkSettings
@@ -27,20 +28,22 @@ _DEFAULT_TIMEOUT_SECONDS = 15
 
 
 class IndexClient:
-    def __init__(self, named_urls: Sequence[str]) -> None:
+    def __init__(self, named_urls: Sequence[str], network: NetworkSettings) -> None:
         try:
             timeout = float(os.environ.get("LOCKGEN_TIMEOUT", _DEFAULT_TIMEOUT_SECONDS))
         except ValueError:
             raise BadInput("LOCKGEN_TIMEOUT must be a number of seconds") from None
-        self._session = HttpSession(NetworkSettings.from_pip(), _RETRY, timeout)
+        self._session = HttpSession(network, _RETRY, timeout)
         self._logins = {origin(url): _login_in(url) for url in named_urls if urlsplit(url).username}
         self._netrc: Once[object, tuple[str, str] | None] = Once()
 
-    def get(self, url: str, limit: int, headers: Mapping[str, str]) -> Reply:
+    def get(
+        self, url: str, limit: int, headers: Mapping[str, str], sink: IO[bytes] | None = None
+    ) -> Reply:
         for _ in range(_MAX_REDIRECTS):
-            url = without_credentials(url)
+            url = without_login(url)
             request = requests.Request("GET", url, dict(headers), auth=self._login_for(url))
-            reply = self._session.send(request, limit)
+            reply = self._session.send(request, limit, sink)
             if (wait := _RETRY.wait_after(reply)) is not None:
                 asks = f" and asks to wait {wait:.0f} s" if wait > _RETRY.backoff_max else ""
                 raise Unreachable(url, f"the server answered {reply.status}{asks}")

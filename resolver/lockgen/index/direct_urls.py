@@ -1,31 +1,33 @@
 """Reading a requirement that names its own place, without running it."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import unquote, urlsplit
 
 import msgspec
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from lockgen.index.git_sources import fetch_build_files, split_reference
 from lockgen.index.metadata_reader import MetadataReader
 from lockgen.index.releases import FileFilter, located
 from lockgen.index.transport import Transport
-from lockgen.index.zips import MAX_MEMBER_BYTES
-from lockgen.inputs.links import Link, folder_files
-from lockgen.inputs.source_tree import is_build_file, read_source_tree
+from lockgen.inputs.links import Link
+from lockgen.inputs.project_sources import ProjectSources, with_urls
+from lockgen.inputs.pyproject import Pyproject
+from lockgen.inputs.source_tree import Files, folder_files, read_source_tree
 from lockgen.model.declarations import Declaration
 from lockgen.model.errors import BadInput, Inconclusive
 from lockgen.model.releases import Artifact, Release
-from lockgen.model.text import without_credentials
+from lockgen.model.requirements import parse_requirement
+from lockgen.model.secrets import without_credentials
 from lockgen.system.cache import Cache
-from lockgen.system.git import git
 from lockgen.system.locations import expand_variables, local_path, portable
 
 _COMMIT = re.compile(r"[0-9a-f]{40}")
-_GIT_SECONDS = 300
 _NO_PROJECT = "has no pyproject.toml or setup.py here, so its dependencies are unlocked"
 _UNLOCKED = "cannot be read without running it, so its dependencies are unlocked"
 
@@ -37,6 +39,8 @@ class DirectUrl:
     declaration: Declaration
     asked: str
     name_is_guess: bool
+    sources: Sequence[ProjectSources] = ()
+    """Where its own project takes its dependencies from."""
 
 
 def asked_for(link: Link, root: Path) -> str:
@@ -69,10 +73,12 @@ class DirectUrlReader:
         address, url, file = expand_variables(link.location), asked_for(link, self._root), None
         path = local_path(address)
         path = path and self._root / path
+        files: dict[str, str] = {}
         if address.startswith("git+"):
-            commit, declaration = self._from_git(address, link.subdirectory, pinned)
+            commit, files = self._from_git(address, link.subdirectory, pinned)
+            declaration = read_source_tree(files)
             repository, mark, fragment = url.partition("#")
-            url = f"{_split_reference(repository)[0]}@{commit}{mark}{fragment}"
+            url = f"{split_reference(repository)[0]}@{commit}{mark}{fragment}"
         elif path and not path.exists():
             raise _missing(link)
         elif path and path.is_dir():
@@ -86,10 +92,32 @@ class DirectUrlReader:
             declaration = self._from_archive(file, link.subdirectory)
         else:
             raise BadInput(f"{url} is neither git, an archive nor a folder")
-        return self._direct(link, url, declaration, file)
+        direct = self._direct(link, url, declaration, file)
+        return self._with_sources(direct, files, path and path / link.subdirectory)
+
+    def _with_sources(self, direct: DirectUrl, files: Files, folder: Path | None) -> DirectUrl:
+        if "pyproject.toml" not in files:
+            return direct
+        interpreter, extras = self._files.interpreter, direct.link.requirement.extras
+        try:
+            pyproject = msgspec.toml.decode(files["pyproject.toml"], type=Pyproject)
+            tools = pyproject.sources(files.get("uv.toml"), extras, interpreter, folder)
+        except msgspec.DecodeError as error:
+            raise BadInput(
+                f"the pyproject.toml of {direct.asked} cannot be read: {error}"
+            ) from error
+        requires = []
+        for text in direct.declaration.requires:
+            # A workspace member only matters if it is needed.
+            with suppress(ValueError):
+                if any(interpreter.applies(parse_requirement(text), e) for e in ("", *extras)):
+                    text = with_urls(text, tools)
+            requires.append(text)
+        declaration = msgspec.structs.replace(direct.declaration, requires=tuple(requires))
+        return replace(direct, declaration=declaration, sources=tools)
 
     def _direct(self, link: Link, url: str, found: Declaration, file: Artifact | None) -> DirectUrl:
-        stem = _split_reference(url.partition("#")[0])[0].rstrip("/").rpartition("/")[2]
+        stem = split_reference(url.partition("#")[0])[0].rstrip("/").rpartition("/")[2]
         guess = re.sub(r"[^\w.-]+", "-", stem.removesuffix(".git")).strip("._-") or "project"
         name = (
             link.requirement.name
@@ -118,68 +146,20 @@ class DirectUrlReader:
 
     def _from_git(
         self, address: str, subdirectory: str, pinned: str | None
-    ) -> tuple[str, Declaration]:
-        repository, reference = _split_reference(address.removeprefix("git+"))
-        kept = _split_reference(pinned.partition("#")[0])[1] if pinned else None
+    ) -> tuple[str, dict[str, str]]:
+        repository, reference = split_reference(address.removeprefix("git+"))
+        kept = split_reference(pinned.partition("#")[0])[1] if pinned else None
         reference = kept or reference or "HEAD"
         key = f"{repository} {reference} {subdirectory}"
-        stored = self._cache.get("git", key, tuple[str, Declaration])
+        stored = self._cache.get("git-files", key, tuple[str, dict[str, str]])
         if stored and (self._transport.offline or _COMMIT.fullmatch(reference)):
             return stored
         if self._transport.offline:
             raise Inconclusive(f"{repository} is not in the cache", "run once without --offline")
-        commit, files = _fetch_build_files(repository, reference, subdirectory)
-        found = commit, read_source_tree(files)
+        commit, _ = found = fetch_build_files(repository, reference, subdirectory)
         for each in {key, f"{repository} {commit} {subdirectory}"}:
-            self._cache.put("git", each, found)
+            self._cache.put("git-files", each, found)
         return found
-
-
-def _split_reference(url: str) -> tuple[str, str | None]:
-    """The `@` in the path names a branch or commit. One before the host names a user."""
-    found = re.fullmatch(r"(.*?://[^/]*/.*)@([^@]+)", url)
-    return (found[1], found[2]) if found else (url, None)
-
-
-def _fetch_build_files(
-    repository: str, reference: str, subdirectory: str
-) -> tuple[str, dict[str, str]]:
-    if reference.startswith("-") or not re.match(r"(https?|ssh|git|file)://", repository):
-        raise BadInput(f"{without_credentials(repository)}@{reference} is no git address")
-    with TemporaryDirectory(prefix="lockgen-git-") as folder:
-        # By environment, since the address can hold a password.
-        settings = {
-            "GIT_DIR": folder,
-            "GIT_CONFIG_COUNT": "1",
-            "GIT_CONFIG_KEY_0": "remote.origin.url",
-        }
-        settings["GIT_CONFIG_VALUE_0"] = repository
-
-        def run(*arguments: str) -> str:
-            return git(*arguments, variables=settings, seconds=_GIT_SECONDS)
-
-        run("init", "--quiet", "--bare", "--template=")
-        try:
-            run("fetch", "--quiet", "--depth=1", "--no-tags", "origin", reference)
-            commit = run("rev-parse", "FETCH_HEAD^{commit}")
-        except Inconclusive:
-            if not re.fullmatch(r"[0-9a-f]{7,40}", reference):
-                raise
-            # An abbreviated commit can be found only in the whole history.
-            run(
-                "fetch",
-                "--quiet",
-                "origin",
-                "+refs/heads/*:refs/heads/*",
-                "+refs/tags/*:refs/tags/*",
-            )
-            commit = run("rev-parse", f"{reference}^{{commit}}")
-        files = {}
-        for entry in run("ls-tree", "--long", f"{commit}:{subdirectory.strip('/')}").splitlines():
-            _, kind, blob, size, name = entry.split(maxsplit=4)
-            if kind == "blob" and is_build_file(name) and int(size) <= MAX_MEMBER_BYTES:
-                files[name] = run("cat-file", "blob", blob)
-    return commit, files
 
 
 def _missing(link: Link) -> BadInput:

@@ -2,21 +2,21 @@
 
 import re
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cache, partial
+from typing import NamedTuple
 
 import msgspec
-from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from lockgen.index.pages import Page, page_for, parse_listing
+from lockgen.index.pages import Page, is_empty_listing, is_file_listing, page_for, parse_listing
 from lockgen.index.transport import Transport, succeeded
 from lockgen.model.errors import BadInput, FetchError
 from lockgen.model.releases import Artifact
-from lockgen.model.text import without_credentials
+from lockgen.model.secrets import secrets_in, with_gaps, with_gaps_filled
 from lockgen.system.cache import Cache
-from lockgen.system.documents import decode
 from lockgen.system.locations import local_path
 from lockgen.system.once import Once
 from lockgen.system.replies import Reply
@@ -31,11 +31,45 @@ _ACCEPT = {
 
 
 @dataclass(frozen=True)
+class SearchPath:
+    """Where packages are looked for, as addresses with no variables left in them."""
+
+    indexes: Sequence[str] = ()
+    """In order. The first that has a package serves it."""
+    pooled: int = 1
+    """This many of the first indexes count as one."""
+    bound: Mapping[str, str] = field(default_factory=dict)
+    """The only index for a package or a pattern of names."""
+    flat: Collection[str] = ()
+    """The indexes that are one list of files."""
+    find_links: Sequence[str] = ()
+
+
+class Offer(NamedTuple):
+    """One version on one index or find-links."""
+
+    source: str
+    page: Page
+    spelling: str
+
+    def files(self) -> list[tuple[str, Artifact]]:
+        """Each with the URL that its own is relative to."""
+        return [(self.page.base_url, file) for file in self.page.files(self.spelling)]
+
+
+@dataclass(frozen=True)
 class Listing:
-    versions: dict[Version, list[tuple[Page, str]]]
-    """Each version's pages, with its spelling there."""
+    versions: dict[Version, list[Offer]]
     shadowed: str | None = None
     """A later index with a newer release, which was passed over."""
+    forbidden: Sequence[str] = ()
+    """Indexes that would have had their say, but answered 403."""
+
+    def files(self, version: Version) -> list[tuple[str, Artifact]]:
+        """Where two sources have the same file name, the first one's file."""
+        offered = [pair for offer in self.versions.get(version, ()) for pair in offer.files()]
+        first = {file.filename: (base, file) for base, file in reversed(offered)}
+        return list(reversed(first.values()))
 
 
 class _Stored(msgspec.Struct, frozen=True):
@@ -44,51 +78,75 @@ class _Stored(msgspec.Struct, frozen=True):
     etag: str | None = None
     forbidden: bool = False
 
+    def with_urls(self, change: Callable[[str], str]) -> "_Stored":
+        return msgspec.structs.replace(self, page=self.page and self.page.with_urls(change))
+
 
 class Finder:
-    def __init__(
-        self, indexes: Sequence[str], find_links: Sequence[str], transport: Transport, cache: Cache
-    ) -> None:
-        self._indexes = [without_credentials(url).rstrip("/") for url in indexes]
-        self._find_links = [without_credentials(url) for url in find_links]
+    def __init__(self, path: SearchPath, transport: Transport, cache: Cache) -> None:
+        self.search_path = path
         self._transport = transport
         self._cache = cache
         self._listings: Once[str, Listing] = Once()
         self._flat: Once[str, tuple[str, list[Artifact]]] = Once()
+        self._has_served: set[str] = set()
 
     def listing(self, name: str) -> Listing:
         return self._listings.get(name, lambda: self._merge(name))
 
+    def names_listed(self) -> list[str]:
+        return sorted(self._listings.known())
+
+    def check_forbidden(self, names: Iterable[str]) -> None:
+        """Buckets say 403 for what they lack, but an index that says nothing else wants a login."""
+        for name in names:
+            for index in self.listing(name).forbidden:
+                if index not in self._has_served:
+                    succeeded(Reply(_page_url(index, name), 403, {}, b""))
+
     def _merge(self, name: str) -> Listing:
         """The first index that has the package serves it. Later ones add only +local builds."""
-        replies = {index: self._project_page(index, name) for index in self._indexes}
-        pages = {index: r.page for index, r in replies.items() if r.page and r.page.versions}
-        flat = [page_for(name, *self._flat_listing(url)) for url in self._find_links]
-        if not pages and not any(page.versions for page in flat):
-            # Bucket-backed indexes say 403 for what they lack, but so does a missing password.
-            for index in (index for index, reply in replies.items() if reply.forbidden):
-                succeeded(Reply(f"{index}/{name}/", 403, {}, b""))
-        versions: dict[Version, list[tuple[Page, str]]] = {}
-        shadowed = None
-        for position, (index, page) in enumerate(pages.items()):
-            newest = max(versions, default=None)
+        path = self.search_path
+        patterns = (url for pattern, url in path.bound.items() if fnmatchcase(name, pattern))
+        if bound := path.bound.get(name) or next(patterns, None):
+            path = SearchPath([bound])
+        versions: dict[Version, list[Offer]] = {}
+        for url in path.find_links:
+            page = page_for(name, *self._flat_listing(url))
             for version, spelling in _versions(page):
-                if position == 0 or version.local:
-                    versions.setdefault(version, []).append((page, spelling))
+                versions.setdefault(version, []).append(Offer(url, page, spelling))
+        newest, shadowed, forbidden = None, None, []
+        for position, index in enumerate(path.indexes):
+            stored, serves = (
+                self._project_page(index, name),
+                newest is None or position < path.pooled,
+            )
+            if stored.forbidden and bound:
+                succeeded(Reply(_page_url(index, name), 403, {}, b""))
+            if stored.forbidden and serves:
+                forbidden.append(index)
+            if not (stored.page and stored.page.versions):
+                continue
+            self._has_served.add(index)
+            for version, spelling in _versions(stored.page):
+                if serves or version.local:
+                    versions.setdefault(version, []).append(Offer(index, stored.page, spelling))
                 elif newest and version > newest:
                     shadowed = index
-        for page in flat:
-            for version, spelling in _versions(page):
-                versions.setdefault(version, []).append((page, spelling))
-        return Listing(versions, shadowed)
+            newest = max(versions, default=None)
+        return Listing(versions, shadowed, forbidden)
 
     def _project_page(self, index: str, name: str) -> _Stored:
-        url = f"{index}/{name}/"
+        if index in self.search_path.flat:
+            return _Stored(page_for(name, *self._flat_listing(index)))
+        url, secrets = _page_url(index, name), secrets_in(index)
         if folder := local_path(url):
             if not folder.parent.is_dir():
                 raise BadInput(f"the index {folder.parent} is not a folder")
             return _Stored(page_for(name, *self._read_local(url)) if folder.is_dir() else None)
         stored = self._cache.get("pages", url, _Stored)
+        if stored and secrets:
+            stored = stored.with_urls(partial(with_gaps_filled, secrets))
         if stored and (self._transport.offline or time.time() < stored.expires):
             return stored
         validator = {"If-None-Match": stored.etag} if stored and stored.etag else {}
@@ -97,16 +155,19 @@ class Finder:
             fresh = _Stored(stored.page, _expiry(reply), stored.etag)
         elif reply.status in (404, 410):
             fresh = _Stored(None)
-        elif reply.status == 403 and index != self._indexes[0]:
+        elif reply.status == 403:
             fresh = _Stored(None, forbidden=True)
         else:
-            page = page_for(name, *_parse(succeeded(reply)))
-            if not page.versions and _is_about_something_else(reply, name):
+            base, files = _parse(succeeded(reply))
+            page = page_for(name, base, files)
+            if not (page.versions or _is_json(reply) or is_empty_listing(reply.body, files, name)):
                 raise FetchError(
                     reply.url, f"{reply.url} is not a valid index page: it lists no {name}"
                 )
             fresh = _Stored(page, _expiry(reply), reply.headers.get("etag"))
-        self._cache.put("pages", url, fresh)
+        self._cache.put(
+            "pages", url, fresh.with_urls(partial(with_gaps, secrets)) if secrets else fresh
+        )
         return fresh
 
     def _flat_listing(self, url: str) -> tuple[str, list[Artifact]]:
@@ -120,9 +181,12 @@ class Finder:
         if self._transport.offline:
             stored = self._cache.get("links", url, tuple[str, list[Artifact]])
             if stored:
-                return stored
-        listing = _parse(succeeded(self._transport.get(url, MAX_PAGE_BYTES, _ACCEPT)))
-        self._cache.put("links", url, listing)
+                return _with_urls(stored, partial(with_gaps_filled, secrets_in(url)))
+        reply = succeeded(self._transport.get(url, MAX_PAGE_BYTES, _ACCEPT))
+        listing = _parse(reply)
+        if not (_is_json(reply) or is_file_listing(reply.body, listing[1])):
+            raise FetchError(url, f"{url} is not a valid find-links page: it lists no package")
+        self._cache.put("links", url, _with_urls(listing, partial(with_gaps, secrets_in(url))))
         return listing
 
     def _read_local(self, url: str, *, flat: bool = False) -> tuple[str, list[Artifact]]:
@@ -137,6 +201,11 @@ class Finder:
         return url, [Artifact(file.name, file.as_uri()) for file in files]
 
 
+def _page_url(index: str, name: str) -> str:
+    address, mark, query = index.partition("?")
+    return f"{address.rstrip('/')}/{name}/{mark}{query}"
+
+
 def _parse(reply: Reply) -> tuple[str, list[Artifact]]:
     content_type = reply.headers.get("content-type", "text/html")
     if "json" not in content_type and "html" not in content_type:
@@ -149,12 +218,15 @@ def _parse(reply: Reply) -> tuple[str, list[Artifact]]:
     return parse_listing(reply.url, content_type, reply.body)
 
 
-def _is_about_something_else(reply: Reply, name: str) -> bool:
-    """A proxy's login or error page, served with status 200, is not an empty listing."""
-    if "json" in reply.headers.get("content-type", ""):
-        return False
-    words = re.sub(r"<[^<>]*>", " ", decode(reply.body)).strip()
-    return bool(words) and name not in canonicalize_name(words)
+def _is_json(reply: Reply) -> bool:
+    return "json" in reply.headers.get("content-type", "")
+
+
+def _with_urls(
+    listing: tuple[str, list[Artifact]], change: Callable[[str], str]
+) -> tuple[str, list[Artifact]]:
+    base, files = listing
+    return change(base), [msgspec.structs.replace(file, url=change(file.url)) for file in files]
 
 
 def _expiry(reply: Reply) -> float:

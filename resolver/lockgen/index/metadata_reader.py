@@ -25,9 +25,14 @@ class MetadataReader:
         self._cache = cache
         self._known: Once[tuple[str, str], Any] = Once()
 
+    @property
+    def downloads_whole_wheels(self) -> bool:
+        return self._transport.ignores_ranges
+
     def declaration(self, file: Artifact, subdirectory: str = "") -> Declaration:
         read = partial(self._read_declaration, subdirectory=subdirectory)
-        return self._remembered("metadata", file, Declaration, read, subdirectory)
+        kind = "metadata" if file.is_wheel else "source-metadata"
+        return self._remembered(kind, file, Declaration, read, subdirectory)
 
     def torch_build(self, file: Artifact) -> TorchBuild | None:
         found = self._remembered("torch", file, list[TorchBuild], self._read_torch_build)
@@ -45,6 +50,8 @@ class MetadataReader:
         part: str = "",
     ) -> T:
         key = f"{file.url} {file.sha256}{part}"
+        if kind == "hashes":
+            key += f" {file.size} {file.uploaded}"  # all that could show a changed file
 
         def load() -> T:
             if local_path(file.url):

@@ -2,9 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from html.parser import HTMLParser
-from typing import Any
 from urllib.parse import unquote, urldefrag, urljoin
 
 import msgspec
@@ -16,6 +15,7 @@ from lockgen.system.documents import decode
 
 _WHEEL = re.compile(r"([\w.]+)-([\w.+!]+)(-\d[\w.]*)?-[\w.]+-[\w.]+-[\w.]+\.whl", re.ASCII)
 _SOURCE = re.compile(r"([\w.+!-]+)\.(tar\.gz|tgz|zip|tar\.bz2|tar\.xz)", re.ASCII)
+_FILE = re.compile(r"\.(whl|zip|tgz|tar(\.\w+)?|egg|exe|msi|rpm|dmg)$")
 
 
 class Page(msgspec.Struct, frozen=True):
@@ -27,6 +27,13 @@ class Page(msgspec.Struct, frozen=True):
     def files(self, version: str) -> list[Artifact]:
         files = _FILES.decode(self.versions[version])
         return [file for file in files if not file.is_wheel or _WHEEL.fullmatch(file.filename)]
+
+    def with_urls(self, change: Callable[[str], str]) -> "Page":
+        def changed(encoded: msgspec.Raw) -> msgspec.Raw:
+            files = [msgspec.structs.replace(f, url=change(f.url)) for f in _FILES.decode(encoded)]
+            return msgspec.Raw(msgspec.msgpack.encode(files))
+
+        return Page(change(self.base_url), {v: changed(each) for v, each in self.versions.items()})
 
 
 class _Hashes(msgspec.Struct, gc=False):
@@ -41,8 +48,8 @@ class _JsonFile(msgspec.Struct, rename="kebab", gc=False):
     yanked: bool | str | None = None
     upload_time: str | None = None
     size: int | None = None
-    core_metadata: Any = None
-    dist_info_metadata: Any = None
+    core_metadata: _Hashes | bool | str | None = None
+    dist_info_metadata: _Hashes | bool | str | None = None
 
 
 class _JsonPage(msgspec.Struct):
@@ -70,7 +77,8 @@ def parse_listing(url: str, content_type: str, body: bytes) -> tuple[str, list[A
             "" if file.yanked is True else file.yanked or None,
             file.upload_time,
             file.size,
-            file.core_metadata not in (None, False) or file.dist_info_metadata not in (None, False),
+            bool(metadata := file.core_metadata or file.dist_info_metadata),
+            metadata.sha256 if isinstance(metadata, _Hashes) else None,
         )
         for file in files
     ]
@@ -91,6 +99,34 @@ def page_for(project: str, base_url: str, files: Iterable[Artifact]) -> Page:
             grouped[version].append(file)
     encode = msgspec.msgpack.encode
     return Page(base_url, {text: msgspec.Raw(encode(found)) for text, found in grouped.items()})
+
+
+def is_empty_listing(body: bytes, files: Sequence[Artifact], project: str) -> bool:
+    """Whether an HTML page with no usable file is the project's own, and not a login page."""
+    if files:
+        names = (canonicalize_name(file.filename) for file in files if _FILE.search(file.filename))
+        return any(name.startswith(f"{project}-") for name in names)
+    text = _plain_words(body)
+    heading = rf"(links-for-)?{re.escape(project)}"
+    return text is not None and bool(re.fullmatch(rf"({heading}-?)*", text))
+
+
+def is_file_listing(body: bytes, files: Sequence[Artifact]) -> bool:
+    """The same for a find-links page, which may also be a server's view of an empty folder."""
+    if any(_FILE.search(file.filename) for file in files):
+        return True
+    text = _plain_words(body)
+    return text is not None and (
+        not text or text.startswith(("index-of", "directory-listing", "links"))
+    )
+
+
+def _plain_words(body: bytes) -> str | None:
+    """Joined by hyphens. None for a page that would run, ask or lead on to something."""
+    html = decode(body)
+    if re.search(r"(?i)<(script|form|input|i?frame)\b|http-equiv=.?refresh", html):
+        return None
+    return "-".join(re.findall(r"[a-z0-9]+", re.sub(r"<[^<>]*>", " ", html).lower()))
 
 
 def _version_in(filename: str, project: str, prefix: re.Pattern[str]) -> str | None:
@@ -127,6 +163,7 @@ class _Links(HTMLParser):
                     values.get("data-upload-time"),
                     None,
                     metadata not in (None, "false"),
+                    metadata[7:] if metadata and metadata.startswith("sha256=") else None,
                 )
             )
 

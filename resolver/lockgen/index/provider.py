@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 
@@ -10,6 +11,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from lockgen.index.finder import Finder
+from lockgen.index.image_contents import ImageContents
 from lockgen.index.metadata_reader import MetadataReader
 from lockgen.index.releases import FileFilter, located
 from lockgen.model.declarations import (
@@ -18,17 +20,21 @@ from lockgen.model.declarations import (
     split_by_extra,
     under_conditions,
 )
-from lockgen.model.progress import Progress
 from lockgen.model.releases import Artifact, Metadata, Obstacle, Release, TorchBuild
-from lockgen.model.requirements import exact_version, parse_requirement
-from lockgen.model.text import one_line, without_credentials
+from lockgen.model.requirements import exact_version, parse_requirement, range_text
+from lockgen.model.secrets import without_credentials
+from lockgen.model.text import one_line
+from lockgen.system.context import Context
 from lockgen.system.once import Once
+from lockgen.system.replies import TooLarge
 from lockgen.system.workers import Workers
 from lockgen.targets.gpus import (
     TORCH_COMPANIONS,
     constrains_torch,
     incompatibility,
     is_cuda_library,
+    is_toolkit_library,
+    is_torch_library,
 )
 from lockgen.targets.target import Target
 
@@ -46,7 +52,7 @@ class IndexProvider:
         workers: Workers,
         declared: Declared,
         direct: Mapping[str, tuple[Release, Declaration]],
-        progress: Progress,
+        context: Context,
     ) -> None:
         self._target = target
         self._image = target.image_versions()
@@ -56,11 +62,13 @@ class IndexProvider:
         self._workers = workers
         self._declared = declared
         self._direct = direct
-        self._progress = progress
+        self._progress = context.progress
+        self._cache = context.cache
         self._versions: Once[str, list[Version]] = Once()
         self._releases: dict[tuple[str, Version], Release] = {}
         self._metadata: Once[tuple[str, Version], Metadata] = Once()
         self._expected: set[tuple[str, Version]] = set()
+        self.image_contents = ImageContents(target, self._image_declaration, workers)
         self.on_metadata: Callable[[Release, Metadata], None] = lambda release, metadata: None
 
     def versions(self, name: str) -> Sequence[Version]:
@@ -77,8 +85,12 @@ class IndexProvider:
     def torch_build(self, release: Release) -> TorchBuild | None:
         return self._reader.torch_build(release.files[0])
 
+    def image_requirements(self) -> Mapping[str, Sequence[Requirement]]:
+        return self.image_contents.requirements
+
     def expect(self, releases: Sequence[Release]) -> None:
-        for release in releases:
+        # A wrong guess would cost a whole wheel.
+        for release in () if self._reader.downloads_whole_wheels else releases:
             if (release.name, release.version) not in self._expected and not release.needs_build:
                 self._expected.add((release.name, release.version))
                 self._workers.submit(partial(self.metadata, release))
@@ -93,6 +105,19 @@ class IndexProvider:
                     return release
         return None
 
+    def _image_declaration(self, name: str, version: Version) -> Declaration | None:
+        """Cached by name, so that a warm run lists none of the image's hundreds of packages."""
+        key = f"{self._finder.search_path} {self._target.python} {name} {version}"
+        if found := self._cache.get("image", key, Declaration):
+            return found
+        twin = self.index_build(name, version)
+        with suppress(TooLarge):
+            if twin and not (found := self._declaration(twin)).broken and not found.assumed:
+                if self._stated(twin) is None:
+                    self._cache.put("image", key, found)
+                return found
+        return None
+
     def _list(self, name: str) -> list[Version]:
         if name in self._direct:
             return [self._direct[name][0].version]
@@ -102,8 +127,7 @@ class IndexProvider:
         return sorted(self._finder.listing(name).versions.keys() | held, reverse=True)
 
     def _files_of(self, name: str, version: Version) -> list[tuple[str, Artifact]]:
-        pages = self._finder.listing(name).versions.get(version, ())
-        return [(page.base_url, file) for page, spelling in pages for file in page.files(spelling)]
+        return self._finder.listing(name).files(version)
 
     def _judge(self, name: str, version: Version) -> Release:
         if name in self._direct:
@@ -141,7 +165,26 @@ class IndexProvider:
             for dependency in metadata.requires
             if not is_cuda_library(dependency.name)
         ]
-        return replace(metadata, requires=tuple(requires), obstacle=None)
+        limits = tuple(self._library_limits(release, metadata))
+        return replace(metadata, requires=tuple(requires), limits=limits, obstacle=None)
+
+    def _library_limits(self, release: Release, twin: Metadata) -> Iterator[Requirement]:
+        """Another package must not install over the CUDA libraries that the image's build loads."""
+        held = {name: version for name, version in self._image.items() if version}
+        if release.name == "torch":
+            yield from (
+                parse_requirement(f"{n}=={v}") for n, v in held.items() if is_torch_library(n)
+            )
+        for dependency in twin.requires:
+            # The index's build may be for another toolkit than the image's.
+            differs = release.version.local and is_toolkit_library(dependency.name)
+            if is_cuda_library(dependency.name) and dependency.name not in held and not differs:
+                yield parse_requirement(
+                    under_conditions(
+                        dependency.name + range_text(dependency.specifier),
+                        marker=str(dependency.marker or ""),
+                    )
+                )
 
     def _declaration(self, release: Release) -> Declaration:
         if self._stated(release) is not None:
@@ -164,7 +207,7 @@ class IndexProvider:
 
     def _interpret(self, release: Release, declaration: Declaration) -> Metadata:
         if (stated := self._stated(release)) is not None:
-            return Metadata(tuple(stated))
+            return Metadata(tuple(map(self._unspoofable, stated)))
         if declaration.broken:
             return _unreadable(declaration.broken)
         if not self._files.interpreter.supports(declaration.requires_python):
@@ -190,6 +233,7 @@ class IndexProvider:
             frozenset(map(canonicalize_name, declaration.extras)),
             compiles=declaration.compiles,
             assumed=declaration.assumed,
+            requires_python=declaration.requires_python,
             optional=cache(lambda extra: list(optional(extra))),
         )
 

@@ -1,22 +1,34 @@
 """Bytes from a URL, local or remote. A failure is an error, never an empty answer."""
 
+import threading
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from tempfile import TemporaryFile
+from typing import IO, TYPE_CHECKING
 
 from lockgen.model.errors import FetchError, Inconclusive
 from lockgen.system.locations import local_path
+from lockgen.system.network import NetworkSettings
 from lockgen.system.once import Once
 from lockgen.system.replies import Reply, TooLarge
 
 if TYPE_CHECKING:
     from lockgen.index.client import IndexClient
 
+MAX_DOWNLOAD_BYTES = 8 * 2**30
+
 
 class Transport:
-    def __init__(self, named_urls: Sequence[str], *, offline: bool = False) -> None:
+    def __init__(
+        self, named_urls: Sequence[str], network: NetworkSettings, *, offline: bool = False
+    ) -> None:
         """Credentials in `named_urls` are used for their own hosts."""
         self.offline = offline
+        self.ignores_ranges = False
+        """Some server has sent a whole large file where a part was asked for."""
         self._named_urls = named_urls
+        self._network = network
+        self._downloading = threading.Lock()
+        self._last_download: tuple[str, IO[bytes]] | None = None
         self._client: Once[None, IndexClient] = Once()
 
     def get(self, url: str, limit: int, headers: Mapping[str, str] | None = None) -> Reply:
@@ -24,6 +36,19 @@ class Transport:
         if self.offline:
             raise FetchError(url, f"{url} is not in the cache", "run once without --offline")
         return self._client.get(None, self._connect).get(url, limit, headers or {})
+
+    def download(self, url: str) -> IO[bytes]:
+        """A file too large for memory, on disk. The last is kept, since it is often read twice."""
+        self.ignores_ranges = True
+        with self._downloading:
+            if self._last_download is None or self._last_download[0] != url:
+                sink = TemporaryFile()  # noqa: SIM115
+                succeeded(
+                    self._client.get(None, self._connect).get(url, MAX_DOWNLOAD_BYTES, {}, sink)
+                )
+                sink.flush()
+                self._last_download = url, sink
+            return self._last_download[1]
 
     def content(self, url: str, limit: int) -> bytes:
         if (path := local_path(url)) is None:
@@ -39,7 +64,7 @@ class Transport:
         # Importing requests takes longer than a whole lock from the cache.
         from lockgen.index.client import IndexClient
 
-        return IndexClient(self._named_urls)
+        return IndexClient(self._named_urls, self._network)
 
 
 def succeeded(reply: Reply) -> Reply:

@@ -1,7 +1,9 @@
 """Reading single members of a wheel without downloading it."""
 
 import hashlib
+import mmap
 import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -13,8 +15,10 @@ from lockgen.model.errors import FetchError, Inconclusive
 from lockgen.model.releases import Artifact, TorchBuild
 from lockgen.system.documents import decode
 from lockgen.system.locations import local_path
+from lockgen.system.replies import TooLarge
 
 MAX_WHOLE_FILE_BYTES = 256 * 2**20
+_MAX_UNASKED_BYTES = 32 * 2**20
 _SMALLEST_READ = 32 * 2**10
 _TAIL = 128 * 2**10
 _TORCH_FLAGS = "torch/include/ATen/cuda/CUDAConfig.h"
@@ -26,7 +30,7 @@ def download(transport: Transport, file: Artifact) -> bytes:
     return content
 
 
-def _check_digest(file: Artifact, content: bytes) -> None:
+def _check_digest(file: Artifact, content: bytes | mmap.mmap) -> None:
     if file.sha256 and hashlib.sha256(content).hexdigest() != file.sha256:
         raise Inconclusive(f"{file.filename} does not have the hash that the index gives for it")
 
@@ -58,11 +62,12 @@ class _RemoteFile:
 
     def _fetch(self, start: int, end: int) -> tuple[int, bytes]:
         url = self._file.url
-        reply = self._transport.get(
-            url, MAX_WHOLE_FILE_BYTES, {"Range": f"bytes={start}-{end - 1}"}
-        )
+        if end - start > MAX_WHOLE_FILE_BYTES:
+            raise Malformed(f"{self._file.filename} is no readable zip file")
+        limit = max(end - start, _MAX_UNASKED_BYTES)
+        reply = self._transport.get(url, limit, {"Range": f"bytes={start}-{end - 1}"})
         if reply.status in (400, 405, 416):
-            reply = self._transport.get(url, MAX_WHOLE_FILE_BYTES)
+            reply = self._transport.get(url, limit)
         if succeeded(reply).status == 200:
             _check_digest(self._file, reply.body)
             start, self.size = 0, len(reply.body)
@@ -85,7 +90,13 @@ class _RemoteFile:
 def _open_wheel(transport: Transport, file: Artifact) -> Zip:
     if path := local_path(file.url):
         return Zip(file.filename, path.stat().st_size, partial(_read_local, path))
-    remote = _RemoteFile(transport, file)
+    try:
+        remote = _RemoteFile(transport, file)
+    except TooLarge:
+        # Only a server that ignores `Range` answers with that much.
+        whole = mmap.mmap(transport.download(file.url).fileno(), 0, access=mmap.ACCESS_READ)
+        _check_digest(file, whole)
+        return Zip(file.filename, len(whole), lambda start, end: whole[start:end])
     return Zip(file.filename, remote.size, remote.read)
 
 
@@ -99,7 +110,10 @@ def wheel_metadata(transport: Transport, file: Artifact) -> bytes:
     if file.has_metadata_file and not local_path(file.url):
         address, mark, query = file.url.partition("?")
         reply = transport.get(f"{address}.metadata{mark}{query}", MAX_MEMBER_BYTES)
-        if reply.status == 200 and b"Name:" in reply.body:
+        # Where the copy is not what the index promised, the wheel itself is read.
+        digest = hashlib.sha256(reply.body).hexdigest()
+        is_whole = (file.metadata_sha256 or digest).lower() == digest
+        if reply.status == 200 and is_whole and b"Name:" in reply.body:
             return reply.body
     project = canonicalize_name(file.filename.partition("-")[0])
 
@@ -113,12 +127,16 @@ def wheel_metadata(transport: Transport, file: Artifact) -> bytes:
 
 
 def torch_build(transport: Transport, file: Artifact) -> TorchBuild | None:
-    archive = _open_wheel(transport, file)
-    version = decode(archive.member("torch/version.py") or b"")
+    return read_torch_build(_open_wheel(transport, file).member)
+
+
+def read_torch_build(read: Callable[[str], bytes | None]) -> TorchBuild | None:
+    """`read` gives one of the package's files, from a wheel or an environment."""
+    version = decode(read("torch/version.py") or b"")
     cuda = re.search(r"""^cuda\b[^=\n]*= *(?:None|['"](\d+\.\d+))""", version, re.MULTILINE)
     if cuda is None:
         return None
-    targets = re.findall(r"code=(sm|compute)_(\d+)\b", decode(archive.member(_TORCH_FLAGS) or b""))
+    targets = re.findall(r"code=(sm|compute)_(\d+)\b", decode(read(_TORCH_FLAGS) or b""))
     cubins = {int(number) for kind, number in targets if kind == "sm"}
     ptx = {int(number) for kind, number in targets if kind == "compute"}
     return TorchBuild(cuda[1], tuple(sorted(cubins)), tuple(sorted(ptx)))

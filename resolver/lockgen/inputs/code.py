@@ -13,9 +13,11 @@ _SUFFIXES = (".py", ".ipynb")
 # A folder holding one of these is an environment, a lock or a rule: not the user's code.
 _FOREIGN_FOLDER = {"pyvenv.cfg", "conda-meta", "lockgen.json", "rule.toml"}
 # Scanned, not parsed: the code may be for another Python, or hold notebook magics.
+# The repeats are possessive, or a long string would cost memory for every character.
 _STRING_OR_COMMENT = re.compile(
     r"""(?P<docstring>^[ \t]*[rRuU]?(?P<fence>\"\"\"|''')(?s:.*?)(?P=fence))"""
-    r"""|(?P<string>(?P<long>\"\"\"|''')(?s:.*?)(?P=long)|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*')"""
+    r"""|(?P<string>(?P<long>\"\"\"|''')(?s:.*?)(?P=long)"""
+    r"""|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?)"""
     r"""|#[^\r\n]*""",
     re.MULTILINE,
 )
@@ -32,7 +34,7 @@ def mentioned_names(paths: Iterable[Path]) -> frozenset[str]:
         for file in files:
             for source in _sources(file):
                 code = _STRING_OR_COMMENT.sub(lambda found: found["string"] or " ", source)
-                names.update(_WORD.findall(code))
+                names.update(word[0] for word in _WORD.finditer(code))
     return frozenset(names)
 
 

@@ -1,18 +1,20 @@
 """The `pip:` part of a conda `environment.yml`."""
 
+import re
 from pathlib import Path
 
 import yaml
 
 from lockgen.inputs.requirements_file import RequirementsReader, logical_lines
-from lockgen.inputs.specification import Specification
+from lockgen.inputs.specification import Specification, require_python
 from lockgen.model.errors import BadInput, Place
 from lockgen.model.text import counted, one_line
 from lockgen.system.documents import read_text
 from lockgen.system.locations import relative
+from lockgen.targets.interpreter import Interpreter
 
 
-def read_environment(path: Path, spec: Specification) -> None:
+def read_environment(path: Path, spec: Specification, interpreter: Interpreter) -> None:
     source = relative(path, spec.root)
     try:
         root = yaml.compose(read_text(path), yaml.SafeLoader)
@@ -28,6 +30,10 @@ def read_environment(path: Path, spec: Specification) -> None:
         raise BadInput(
             "it has no `pip:` list", "lockgen does not lock conda packages", place=Place(source, 1)
         )
+    for dependency in dependencies:
+        if isinstance(dependency, yaml.ScalarNode):
+            place = Place(source, dependency.start_mark.line + 1)
+            require_python(_python_range(dependency.value), interpreter, place)
     lines = []
     for entry in entries:
         number = entry.start_mark.line + 1
@@ -46,3 +52,13 @@ def _list_under(key: str, node: yaml.Node | None) -> list[yaml.Node]:
     pairs = node.value if isinstance(node, yaml.MappingNode) else []
     lists = [value for name, value in pairs if name.value == key]
     return [item for each in lists if isinstance(each, yaml.SequenceNode) for item in each.value]
+
+
+def _python_range(text: str) -> str | None:
+    """An exact patch, as `conda env export` writes it, stands for its whole minor."""
+    found = re.fullmatch(r"(?:[\w-]+::)?python(?![\w-])\s*(.+)", text.strip())
+    if found is None:
+        return None
+    if exact := re.match(r"=*\s*(\d+(?:\.\d+)?)", found[1]):
+        return f"=={exact[1]}.*"
+    return found[1].replace(" ", "")

@@ -2,14 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import parse_qs
 
 from packaging.requirements import Requirement
 
 from lockgen.model.errors import Place
 from lockgen.model.requirements import parse_requirement
-from lockgen.system.documents import read_text
 
 ARCHIVE_SUFFIXES = (".whl", ".tar.gz", ".tgz", ".zip", ".tar.bz2", ".tar.xz")
 _NAMED = re.compile(
@@ -59,9 +57,3 @@ def parse_link(text: str, place: Place, *, editable: bool = False) -> Link | Non
         options.get("subdirectory", ""),
         options.get("sha256"),
     )
-
-
-def folder_files(folder: Path) -> dict[str, str]:
-    """A working copy's build files. Its egg-info is left out, since it may be stale."""
-    paths = (folder / name for name in ("pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml"))
-    return {path.name: read_text(path) for path in paths if path.is_file()}

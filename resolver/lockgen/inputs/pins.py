@@ -1,65 +1,102 @@
 """Reading a freeze, a compiled requirements file or another tool's lock as a list of versions."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-import msgspec
-
-from lockgen.inputs.requirements_file import logical_lines, without_options
-from lockgen.model.declarations import under_conditions
+from lockgen.inputs.requirements_file import MAX_INCLUDE_DEPTH, logical_lines, without_options
 from lockgen.model.errors import BadInput, Place, combined
 from lockgen.model.requirements import UserRequirement, exact_version, parse_requirement
-from lockgen.system.documents import Document, read_text
+from lockgen.system.documents import read_text
+from lockgen.system.locations import expand_variables, local_path
+from lockgen.targets.interpreter import Interpreter
 
 _TOML_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
+_INCLUDE = re.compile(r"(?P<option>-[rc]|--requirement|--constraint)[ =]?(?P<path>.+)")
 
 
 @dataclass
 class Pins:
+    """Only those that apply to the target."""
+
     exact: list[UserRequirement] = field(default_factory=list)
     other: list[UserRequirement] = field(default_factory=list)
     """Named, but with a range or a URL that shows no version."""
+    is_resolved: bool = False
+    """Another tool's lock, whose overrides and private metadata lockgen cannot see."""
+    notes: list[str] = field(default_factory=list)
 
 
-class _LockedPackage(msgspec.Struct, rename="kebab"):
-    name: str
-    version: str | None = None
-    marker: str | None = None
-    markers: str | dict[str, str] | None = None
-    resolution_markers: list[str] = []
+def read_pins(path: Path, interpreter: Interpreter, selected: Collection[str] = ()) -> Pins:
+    """`selected` are extras and groups, which matter where a lock has some that conflict."""
+    pins = Pins(is_resolved=path.name in _TOML_LOCKS or path.suffix == ".toml")
+    constraints: list[tuple[Place, str]] = []
+    if pins.is_resolved:
+        # Imported late, since locking seldom reads one.
+        from lockgen.inputs.foreign_locks import locked_packages
 
-
-def read_pins(path: Path) -> Pins:
-    pins, problems = Pins(), []
-    is_toml = path.name in _TOML_LOCKS or path.suffix == ".toml"
-    for number, line in _toml_lines(path) if is_toml else logical_lines(read_text(path)):
-        if re.match(r"-|[\w+]+://|\.", line):
-            continue
-        try:
-            requirement = parse_requirement(without_options(line))
-            if wheel := re.search(r"/[\w.]+-([\w.+!]+)-[^/]+\.whl", unquote(requirement.url or "")):
-                requirement = parse_requirement(f"{requirement.name}=={wheel[1]}")
-        except ValueError as error:
-            problems.append(BadInput(str(error), place=Place(path, number)))
-            continue
-        group = pins.exact if exact_version(requirement.specifier) else pins.other
-        group.append(UserRequirement(requirement, Place(path, number)))
-    if problems:
-        raise combined(problems)
+        lines = locked_packages(path, interpreter, selected, pins.notes)
+    else:
+        lines = list(_requirement_lines(path, constraints, ()))
+    stated = _parsed(lines, interpreter)
+    limits = {
+        c.name: c
+        for c in _parsed(constraints, interpreter)
+        if exact_version(c.requirement.specifier)
+    }
+    for each in stated:
+        each = each if exact_version(each.requirement.specifier) else limits.get(each.name, each)
+        (pins.exact if exact_version(each.requirement.specifier) else pins.other).append(each)
     return pins
 
 
-def _toml_lines(path: Path) -> Iterator[tuple[int, str]]:
-    document = Document(path)
-    tables = document.data.get("package") or document.data.get("packages", [])
-    for package in document.convert(tables, list[_LockedPackage]):
-        marker = package.marker or package.markers
-        markers = list(marker.values()) if isinstance(marker, dict) else [marker] if marker else []
-        condition = " or ".join(f"({each})" for each in markers or package.resolution_markers)
-        pin = f"{package.name}=={package.version}" if package.version else package.name
-        entry = re.search(rf'^name = "{re.escape(package.name)}"', document.text, re.MULTILINE)
-        line = document.text.count("\n", 0, entry.start()) + 1 if entry else 1
-        yield line, under_conditions(pin, marker=condition)
+def _parsed(lines: Iterable[tuple[Place, str]], interpreter: Interpreter) -> list[UserRequirement]:
+    found, problems = [], []
+    for place, line in lines:
+        try:
+            requirement = parse_requirement(without_options(line))
+            if not interpreter.applies(requirement):
+                continue
+            if wheel := re.search(r"/[\w.]+-([\w.+!]+)-[^/]+\.whl", unquote(requirement.url or "")):
+                requirement = parse_requirement(f"{requirement.name}=={wheel[1]}")
+            found.append(UserRequirement(requirement, place))
+        except ValueError as error:
+            problems.append(BadInput(str(error), place=place))
+    if problems:
+        raise combined(problems)
+    return found
+
+
+def _requirement_lines(
+    path: Path, constraints: list[tuple[Place, str]], parents: tuple[Path, ...]
+) -> Iterator[tuple[Place, str]]:
+    """Those of included files too. The lines of `-c` files go to `constraints`."""
+    if path.resolve() in parents or len(parents) >= MAX_INCLUDE_DEPTH:
+        raise BadInput(f"{path} includes itself, or too deeply")
+    for number, line in logical_lines(read_text(path)):
+        place = Place(path, number)
+        if include := _INCLUDE.fullmatch(line):
+            try:
+                included = _included(path, include["path"])
+                lines = list(_requirement_lines(included, constraints, (*parents, path.resolve())))
+            except BadInput as error:
+                raise error.at(place) from None
+            if include["option"] in ("-c", "--constraint"):
+                constraints += lines
+            else:
+                yield from lines
+        elif not re.match(r"-|[\w+]+://|\.", line):
+            yield place, line
+
+
+def _included(path: Path, written: str) -> Path:
+    try:
+        location = expand_variables(written.strip("'\"").replace("\\", "/"))
+    except ValueError as error:
+        raise BadInput(str(error)) from error
+    if (included := local_path(location)) is None:
+        raise BadInput(f"cannot include {written}", "save it in the project and include that")
+    return Path(os.path.normpath(path.parent / included))

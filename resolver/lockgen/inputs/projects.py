@@ -1,6 +1,7 @@
 """A project's own dependencies: `pyproject.toml`, `setup.py` and `setup.cfg`."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from subprocess import CalledProcessError
 from typing import Any
@@ -9,40 +10,27 @@ import msgspec
 from packaging.dependency_groups import CyclicDependencyGroup, resolve_dependency_groups
 from packaging.utils import NormalizedName, canonicalize_name
 
-from lockgen.inputs.links import folder_files
+from lockgen.inputs.project_sources import with_urls
+from lockgen.inputs.pyproject import Pyproject
 from lockgen.inputs.requirements_file import RequirementsReader
-from lockgen.inputs.source_tree import read_source_tree
-from lockgen.inputs.specification import Specification
-from lockgen.inputs.uv_settings import UvSettings
+from lockgen.inputs.source_tree import folder_files, read_source_tree
+from lockgen.inputs.specification import Specification, require_python
 from lockgen.model.declarations import Declaration, under_conditions
 from lockgen.model.errors import BadInput, Place
-from lockgen.model.requirements import parse_requirement, with_extras, without_marker
-from lockgen.model.text import one_line, without_credentials
+from lockgen.model.requirements import (
+    parse_requirement,
+    requirement_name,
+    with_extras,
+    without_marker,
+)
+from lockgen.model.secrets import redacted
+from lockgen.model.text import one_line
 from lockgen.system.documents import Document, line_of, read_text, subject_of
 from lockgen.targets.interpreter import Interpreter
 
 _ITSELF = "this-project"
 _Asked = dict[NormalizedName, bool]
 """The extras or groups asked for, each marked once some input has it."""
-
-
-class _Project(msgspec.Struct, rename="kebab"):
-    name: str | None = None
-    requires_python: str | None = None
-    dependencies: list[str] = []
-    optional_dependencies: dict[str, list[str]] = {}
-    dynamic: list[str] = []
-
-
-class _Tools(msgspec.Struct):
-    uv: UvSettings = UvSettings()
-    poetry: Any = None
-
-
-class _Pyproject(msgspec.Struct, rename="kebab"):
-    project: _Project | None = None
-    dependency_groups: dict[str, list[Any]] = {}
-    tool: _Tools = msgspec.field(default_factory=_Tools)
 
 
 class ProjectReader:
@@ -55,60 +43,80 @@ class ProjectReader:
         self._groups = groups
 
     def read(self, path: Path) -> None:
-        text, pyproject = read_text(path), _Pyproject()
-        if path.suffix.lower() == ".toml":
-            document = Document(path)
-            pyproject = document.convert(document.data, _Pyproject)
+        text, pyproject = read_text(path), Pyproject()
+        # The dependencies may be in setup.py, and their indexes in the file beside it.
+        toml = path if path.suffix.lower() == ".toml" else path.with_name("pyproject.toml")
+        if not toml.is_file():
+            return self._read(path, text, pyproject)
+        document = Document(toml)
+        try:
+            self._read(path, text, document.convert(document.data, Pyproject))
+        except (ValueError, msgspec.DecodeError) as error:
+            raise document.error(subject_of(error), str(error)) from error
+
+    def _read(self, path: Path, text: str, pyproject: Pyproject) -> None:
+        spec, uv = self._spec, pyproject.tool.uv
         declaration = self._declaration(path, pyproject)
-        if not self._interpreter.supports(declaration.requires_python):
-            raise BadInput(
-                f"the project needs Python {declaration.requires_python}, "
-                "which the target does not have",
-                "choose another target, or pass --python",
-                place=Place(path, line_of(text, declaration.requires_python or "")),
-            )
+        poetry = pyproject.poetry
+        for python in (
+            declaration.requires_python,
+            poetry and poetry.declaration().requires_python,
+        ):
+            line = line_of(text, python if python and python in text else "python")
+            require_python(python or None, self._interpreter, Place(path, line))
         for extra in self._extras.keys() & map(canonicalize_name, declaration.extras):
             self._extras[extra] = True
-        groups = set(map(canonicalize_name, pyproject.dependency_groups))
+        groups = (poetry.groups() if poetry else {}) | pyproject.dependency_groups
         wanted = list(declaration.requires)
-        for group in [name for name in self._groups if name in groups]:
+        for group in [name for name in self._groups if name in map(canonicalize_name, groups)]:
             self._groups[group] = True
-            wanted += _group_members(document, pyproject.dependency_groups, group)
-        uv = pyproject.tool.uv
-        selected = {*self._extras, *self._groups}
-        lines = [
-            (_line_of(text, written), line)
-            for written, needed in self._select(wanted, declaration.name)
-            for line in uv.lines_for(needed, selected, self._interpreter, path.parent)
-        ]
-        reader = RequirementsReader(self._spec)
-        reader.read_lines(path, lines)
-        limits = [(_line_of(text, each), each) for each in uv.constraint_dependencies]
-        reader.read_lines(path, limits, constraints=True)
-        overrides = Specification(
-            self._spec.root, problems=self._spec.problems, constraints=self._spec.overrides
-        )
-        limits = [(_line_of(text, each), each) for each in uv.override_dependencies]
-        RequirementsReader(overrides).read_lines(path, limits, constraints=True)
+            wanted += _group_members(path, text, groups, group)
+        uv_toml, selected = folder_files(path.parent).get("uv.toml"), {*self._extras, *self._groups}
+        tools = pyproject.sources(uv_toml, selected, self._interpreter, path.parent)
+        for sources in tools:
+            spec.add_sources(sources, path.parent)
 
-    def _declaration(self, path: Path, pyproject: _Pyproject) -> Declaration:
-        project = pyproject.project
+        def lines(pairs: Iterable[tuple[str, str]]) -> Iterator[tuple[int, str]]:
+            for written, line in pairs:
+                number = _line_of(text, written)
+                try:
+                    yield number, with_urls(line, tools)
+                except BadInput as error:
+                    spec.problems.append(error.at(Place(path, number)))
+
+        reader = RequirementsReader(spec)
+        reader.read_lines(path, lines(self._select(wanted, declaration.name)))
+        reader.read_lines(path, lines((c, c) for c in uv.constraint_dependencies), constraints=True)
+        with spec.reading_overrides() as overrides:
+            replaced = lines((each, each) for each in uv.override_dependencies)
+            RequirementsReader(overrides).read_lines(path, replaced, constraints=True)
+
+    def _declaration(self, path: Path, pyproject: Pyproject) -> Declaration:
+        project, files = pyproject.project, folder_files(path.parent)
         needed = {"dependencies", *(["optional-dependencies"] if self._extras else [])}
-        if project and needed.isdisjoint(project.dynamic):
+        if project and project.dependencies is not None and needed.isdisjoint(project.dynamic):
             optional = project.optional_dependencies
             extra = [under_conditions(each, name) for name in optional for each in optional[name]]
             requires = (*project.dependencies, *extra)
             return Declaration(
                 requires, tuple(optional), project.requires_python, name=project.name
             )
-        files = folder_files(path.parent)
-        if not (project or pyproject.tool.poetry or files.keys() & {"setup.py", "setup.cfg"}):
+        if path.suffix.lower() == ".toml":
+            files["pyproject.toml"] = read_text(path)
+        if poetry := pyproject.poetry:
+            poetry.declaration()  # for its complaints, which reading the tree would swallow
+        elif not (project or files.keys() & {"setup.py", "setup.cfg"}):
             if pyproject.dependency_groups:
                 return Declaration()
             raise BadInput("it has no [project] table", place=Place(path, 1))
         static = read_source_tree(files)
         lacks_extra = self._extras.keys() - set(map(canonicalize_name, static.extras))
-        return _build_metadata(path) if static.assumed or lacks_extra else static
+        could_be_built = not (poetry or (project and not project.dynamic))
+        return (
+            _build_metadata(path, static.requires_python)
+            if static.assumed or (lacks_extra and could_be_built)
+            else static
+        )
 
     def _select(self, requires: Sequence[str], own_name: str | None) -> list[tuple[str, str]]:
         """Each requirement that applies: as written, and without its marker."""
@@ -139,10 +147,15 @@ def _line_of(text: str, requirement: str) -> int:
         for end in (mark, ";", " ")
         if (at := text.find(mark + wanted + end)) >= 0
     ]
-    return text.count("\n", 0, min(quoted)) + 1 if quoted else line_of(text, wanted)
+    if quoted:
+        return text.count("\n", 0, min(quoted)) + 1
+    # Poetry writes the name as a key.
+    name = "[-_.]".join(map(re.escape, requirement_name(wanted).split("-")))
+    key = re.search(rf'(?im)^[ \t]*"?{name}"?[ \t]*=', text) if name else None
+    return text.count("\n", 0, key.start()) + 1 if key else line_of(text, wanted)
 
 
-def _group_members(document: Document, groups: Mapping[str, Any], name: str) -> Sequence[str]:
+def _group_members(path: Path, text: str, groups: Mapping[str, Any], name: str) -> Sequence[str]:
     try:
         return resolve_dependency_groups(groups, name)
     except ExceptionGroup as errors:
@@ -155,12 +168,10 @@ def _group_members(document: Document, groups: Mapping[str, Any], name: str) -> 
         else:
             fault, _, quoted = str(cause).partition("\n")
             subject = quoted.partition("\n")[0].strip() or name
-        raise BadInput(
-            fault, place=Place(document.path, _line_of(document.text, subject))
-        ) from None
+        raise BadInput(fault, place=Place(path, _line_of(text, subject))) from None
 
 
-def _build_metadata(path: Path) -> Declaration:
+def _build_metadata(path: Path, python: str | None) -> Declaration:
     """The user's own build runs here, on lockgen's Python. Nobody else's ever does."""
     from build import BuildBackendException, BuildException, FailedProcessError
     from piptools.build import build_project_metadata
@@ -172,7 +183,7 @@ def _build_metadata(path: Path) -> Declaration:
     except (BuildBackendException, BuildException, FailedProcessError, CalledProcessError) as error:
         output = getattr(getattr(error, "exception", error), "output", None) or str(error)
         lines = (output.decode(errors="replace") if isinstance(output, bytes) else output).strip()
-        cause = one_line(without_credentials(lines.rpartition("\n")[2]))
+        cause = one_line(redacted(lines.rpartition("\n")[2]))
         raise BadInput(f"its build fails: {cause}", place=Place(path)) from error
     # pip-tools turns the project's references to itself into its path.
     requires = [
@@ -184,4 +195,4 @@ def _build_metadata(path: Path) -> Declaration:
         )
         for each in built.requirements
     ]
-    return Declaration(tuple(requires), tuple(built.extras), name=_ITSELF)
+    return Declaration(tuple(requires), tuple(built.extras), python, name=_ITSELF)

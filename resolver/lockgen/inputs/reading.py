@@ -1,5 +1,7 @@
 """Choosing a reader for each input file."""
 
+import os
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -10,7 +12,7 @@ from lockgen.inputs.requirements_file import RequirementsReader
 from lockgen.inputs.settings import Settings
 from lockgen.inputs.specification import Specification
 from lockgen.model.errors import BadInput, Place
-from lockgen.model.requirements import UserRequirement, parse_requirement
+from lockgen.model.requirements import parse_requirement
 from lockgen.model.text import listed
 from lockgen.system.locations import relative
 from lockgen.targets.interpreter import Interpreter
@@ -30,7 +32,7 @@ def read_inputs(root: Path, settings: Settings, interpreter: Interpreter) -> Spe
             elif path.suffix.lower() in (".yml", ".yaml"):
                 from lockgen.inputs.conda import read_environment
 
-                read_environment(path, spec)
+                read_environment(path, spec, interpreter)
             elif path.suffix in (".py", ".ipynb"):
                 raise BadInput(
                     f"{relative(path, root)} is code, not requirements",
@@ -45,11 +47,10 @@ def read_inputs(root: Path, settings: Settings, interpreter: Interpreter) -> Spe
         if missing and not spec.problems:
             spec.problems.append(BadInput(f"no input has the {kind} {listed(missing, 'or')}"))
     _read_limits(settings.constraints, spec)
-    overrides = Specification(root, problems=spec.problems)
-    _read_limits(settings.overrides, overrides, "--override")
-    spec.overrides += overrides.constraints
-    spec.links += overrides.links
-    spec.constraint_links += overrides.links
+    with spec.reading_overrides() as overrides:
+        _read_limits(settings.overrides, overrides, "--override")
+    declared = (value.partition(":")[2].strip() for value in settings.declare)
+    _read_limits((dependency for dependency in declared if "@" in dependency), spec, "--declare")
     return spec
 
 
@@ -57,10 +58,12 @@ def _read_limits(values: Iterable[str], spec: Specification, flag: str = "--cons
     """Each value is a file, or else one requirement."""
     for value in values:
         try:
-            if (spec.root / value).exists() or not set(value) & set("<>=~"):
-                RequirementsReader(spec).read((spec.root / value), constraints=True)
+            if re.match(r"https?://", value):
+                raise BadInput(f"cannot read {value}", "save it in the project and name that file")
+            if os.path.exists(spec.root / value) or not set(value) & set("<>=~@"):
+                RequirementsReader(spec).read(spec.root / value, constraints=True)
             else:
-                spec.constraints.append(UserRequirement(parse_requirement(value), Place(flag)))
+                RequirementsReader(spec).read_value(value, flag)
         except BadInput as error:
             spec.problems.append(error)
         except ValueError as error:

@@ -11,14 +11,15 @@ from lockgen.inputs.links import parse_link
 from lockgen.inputs.specification import Specification
 from lockgen.model.errors import BadInput, Place
 from lockgen.model.requirements import UserRequirement, parse_requirement
-from lockgen.model.text import one_line, without_credentials
+from lockgen.model.secrets import redacted, without_login
+from lockgen.model.text import one_line
 from lockgen.system.documents import read_text
 from lockgen.system.locations import expand_variables, local_path, relative
 
 MAX_INCLUDE_DEPTH = 32
 _SHORT = {"-r": "--requirement", "-c": "--constraint", "-i": "--index-url", "-f": "--find-links"}
 _SWITCHES = {"--no-index", "--pre", "--prefer-binary", "--require-hashes"}
-_WITHOUT_EFFECT = {"--prefer-binary", "--require-hashes", "--use-feature", "--trusted-host"}
+_WITHOUT_EFFECT = {"--prefer-binary", "--require-hashes", "--use-feature"}
 _EDITABLE = re.compile(r"^(-e|--editable)[ =]?")
 _CONDA_PIN = re.compile(r"([\w.-]+) ?= ?(\d[\w.*]*)(=\w+)?")
 _TRAILING_OPTIONS = re.compile(r"\s--(hash|config-settings|global-option|install-option)[=\s].*")
@@ -71,9 +72,13 @@ class RequirementsReader:
             except BadInput as error:
                 self._spec.problems.append(error.at(place))
             except ValueError as error:
-                cause = one_line(without_credentials(str(error)))
+                cause = one_line(redacted(str(error)))
                 self._spec.problems.append(BadInput(cause, place=place))
         self._open.pop()
+
+    def read_value(self, text: str, flag: str) -> None:
+        """One constraint that was given on the command line."""
+        self._add(text, Place(flag), constraint=True)
 
     def _add(self, line: str, place: Place, *, constraint: bool) -> None:
         spec, text = self._spec, _EDITABLE.sub("", line)
@@ -100,8 +105,8 @@ class RequirementsReader:
             if option not in _SWITCHES:
                 value = value or next(words, "")
             self._apply(option, value, path)
-            if "://" in value:
-                self._spec.index_places[without_credentials(value).rstrip("/")] = place
+            if "://" in value or "${" in value:
+                self._spec.index_places[without_login(expand_variables(value)).rstrip("/")] = place
 
     def _apply(self, option: str, value: str, path: Path) -> None:
         spec = self._spec
@@ -114,6 +119,8 @@ class RequirementsReader:
                 spec.extra_index_urls.append(self._located(value, path))
             case "--find-links":
                 spec.find_links.append(self._located(value, path))
+            case "--trusted-host":
+                spec.trusted_hosts.append(value)
             case "--no-index":
                 spec.no_index = True
             case "--pre":

@@ -47,6 +47,7 @@ class Settings(Strict, kw_only=True, frozen=True, rename="kebab"):
     index_url: str | None = None
     extra_index_urls: tuple[str, ...] = ()
     find_links: tuple[str, ...] = ()
+    trusted_hosts: tuple[str, ...] = ()
 
     def stated(self) -> dict[str, Any]:
         values = {field: getattr(self, field) for field in Settings.__struct_fields__}

@@ -2,23 +2,41 @@
 
 import ast
 import configparser
+import posixpath
 import re
 import tomllib
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from lockgen.model.declarations import Declaration, parse_core_metadata, under_conditions
+from lockgen.system.documents import read_text
 
 _BUILD_FILES = ("PKG-INFO", "pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml")
 _EGG_INFO = re.compile(r"([^/]+/)?[^/]+\.egg-info/(PKG-INFO|requires\.txt)")
 _NATIVE_BUILD = re.compile(
     r"ext[_-]modules|rust_extensions|maturin|mesonpy|scikit[_-]build|skbuild"
 )
+_HAS_DEPENDENCIES = re.compile(
+    r"""install_requires(?!['"]?\s*[=:]\s*(\[\s*\]|\(\s*\)))|\bpbr\b|\[tool\.flit\.metadata"""
+    r"""|dynamic\s*=\s*\[[^\]]*['"]dependencies['"]"""
+)
 _UNDECLARED = "declares no dependencies that can be read without running it, so none were assumed"
+
+_UNREADABLE = (
+    ValueError,
+    TypeError,
+    KeyError,
+    AttributeError,
+    SyntaxError,
+    RecursionError,
+    configparser.Error,
+    msgspec.ValidationError,
+)
 
 Files = Mapping[str, str]
 
@@ -30,12 +48,15 @@ def is_build_file(path: str) -> bool:
 
 def read_source_tree(files: Files) -> Declaration:
     released = parse_core_metadata(files.get("PKG-INFO", ""))
-    stated = [
-        each for read in (_pyproject, _setup_cfg, _setup_py) if (each := _attempt(read, files))
-    ]
+    readers = (_pyproject, _poetry, _setup_cfg, _setup_py)
+    stated = [each for read in readers if (each := _attempt(read, files))]
     found = [released] if released.requires else []
     found += filter(None, [_egg_info(files)])
-    found += [each for each in stated if each.assumed is None]
+    known = [each for each in stated if each.assumed is None]
+    found += [each for each in known if any("extra ==" not in text for text in each.requires)]
+    # One file's silence counts only where no other file says that there is more.
+    if not found and not _points_elsewhere(files):
+        found += sorted(known, key=lambda each: not each.extras)
     if not found and _promises_static_metadata(files.get("PKG-INFO", "")):
         found.append(Declaration())
     identity = [released, *stated]
@@ -51,15 +72,7 @@ def read_source_tree(files: Files) -> Declaration:
 
 def _attempt(read: Callable[[Files], Declaration], files: Files) -> Declaration | None:
     """A build file that cannot be understood says nothing; another may still."""
-    with suppress(
-        ValueError,
-        TypeError,
-        KeyError,
-        AttributeError,
-        SyntaxError,
-        RecursionError,
-        configparser.Error,
-    ):
+    with suppress(*_UNREADABLE):
         return msgspec.convert(msgspec.to_builtins(read(files)), Declaration)
     return None
 
@@ -84,27 +97,102 @@ def _egg_info(files: Files) -> Declaration | None:
     return _declaration([], sections)
 
 
+def referenced_files(files: Files) -> list[str]:
+    """The requirement files that the build files name. They belong in `files` too."""
+    found = []
+    with suppress(*_UNREADABLE):
+        dynamic = _dynamic_tables(files)
+        tables = [
+            dynamic.get("dependencies", {}),
+            *dynamic.get("optional-dependencies", {}).values(),
+        ]
+        found += [path for table in tables for path in _paths(table.get("file", []))]
+    with suppress(*_UNREADABLE):
+        parser = _cfg(files)
+        values = [
+            parser.get("options", "install_requires", fallback=""),
+            *_cfg_extras(parser).values(),
+        ]
+        found += [
+            path for value in values if value.strip().startswith("file:") for path in _paths(value)
+        ]
+    return [path for path in found if not path.startswith(("/", ".."))]
+
+
+def _points_elsewhere(files: Files) -> bool:
+    """Whether some build file has dependencies, though none could be read."""
+    pyproject = files.get("pyproject.toml", "")
+    if "[tool.poetry" in pyproject:
+        return _attempt(_poetry, files) is None
+    if re.search(r"(?m)^\s*dependencies\s*=\s*\[\s*\]", pyproject):
+        return False
+    scripts = pyproject, files.get("setup.py", ""), files.get("setup.cfg", "")
+    return any(_HAS_DEPENDENCIES.search(script) for script in scripts)
+
+
 def _pyproject(files: Files) -> Declaration:
     project = tomllib.loads(files["pyproject.toml"])["project"]
-    dynamic = "dependencies" in project.get("dynamic", ())
+    requires, extras = project.get("dependencies", []), project.get("optional-dependencies", {})
+    dynamic = _dynamic_tables(files)
+    if "dependencies" in project.get("dynamic", ()):
+        requires = _joined(files, dynamic.get("dependencies", {}).get("file"))
+    for extra, table in dynamic.get("optional-dependencies", {}).items():
+        if (lines := _joined(files, table.get("file"))) is not None:
+            extras[extra] = lines
     return _declaration(
-        None if dynamic else project.get("dependencies", []),
-        project.get("optional-dependencies", {}),
+        requires,
+        extras,
         name=project.get("name"),
         version=project.get("version"),
         requires_python=project.get("requires-python"),
     )
 
 
-def _setup_cfg(files: Files) -> Declaration:
+def _dynamic_tables(files: Files) -> dict[str, Any]:
+    tools = tomllib.loads(files["pyproject.toml"]).get("tool", {})
+    return dict(tools.get("setuptools", {}).get("dynamic", {}))
+
+
+def _poetry(files: Files) -> Declaration:
+    table = tomllib.loads(files["pyproject.toml"])["tool"]["poetry"]
+    # Imported late, since poetry-core is slow to load.
+    from lockgen.inputs.poetry import PoetrySettings
+
+    return msgspec.convert(table, PoetrySettings).declaration()
+
+
+def _paths(value: str | list[str]) -> list[str]:
+    paths = value.strip().removeprefix("file:").split(",") if isinstance(value, str) else value
+    return [posixpath.normpath(path.strip()) for path in paths]
+
+
+def _joined(files: Files, value: str | list[str] | None) -> str | None:
+    """The text of the files that `value` names, or None where one is not at hand."""
+    if not value or not all(path in files for path in _paths(value)):
+        return None
+    return "\n".join(files[path] for path in _paths(value))
+
+
+def _cfg(files: Files) -> configparser.RawConfigParser:
     parser = configparser.RawConfigParser()
     parser.read_string(files["setup.cfg"])
-    requires = parser.get("options", "install_requires", fallback="file:")
-    extras = "options.extras_require"
+    return parser
+
+
+def _cfg_extras(parser: configparser.RawConfigParser) -> dict[str, str]:
+    section = "options.extras_require"
+    return dict(parser.items(section)) if parser.has_section(section) else {}
+
+
+def _setup_cfg(files: Files) -> Declaration:
+    def lines(value: str) -> str | None:
+        return _joined(files, value) if value.strip().startswith("file:") else value
+
+    parser = _cfg(files)
     version = parser.get("metadata", "version", fallback="attr:")
     return _declaration(
-        None if requires.startswith("file:") else requires,
-        dict(parser.items(extras)) if parser.has_section(extras) else {},
+        lines(parser.get("options", "install_requires", fallback="file:")),
+        {extra: text for extra, value in _cfg_extras(parser).items() if (text := lines(value))},
         name=parser.get("metadata", "name", fallback=None),
         version=None if ":" in version else version,
         requires_python=parser.get("options", "python_requires", fallback=None),
@@ -161,3 +249,13 @@ def _declaration(
 def _lines(text: str | Iterable[str]) -> list[str]:
     lines = text.splitlines() if isinstance(text, str) else text
     return [kept for line in lines if (kept := re.sub(r"(^|\s)#.*", "", line).strip())]
+
+
+def folder_files(folder: Path) -> dict[str, str]:
+    """A working copy's build files. Its egg-info is left out, since it may be stale."""
+
+    def read(names: Iterable[str]) -> dict[str, str]:
+        return {name: read_text(folder / name) for name in names if (folder / name).is_file()}
+
+    files = read(["pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml", "uv.toml"])
+    return files | read(referenced_files(files))

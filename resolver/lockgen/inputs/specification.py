@@ -1,13 +1,17 @@
 """Everything that the input files ask for, gathered in one place."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lockgen.inputs.links import Link
-from lockgen.model.errors import FetchError, LockgenError, Place, combined
+from lockgen.inputs.project_sources import ProjectSources
+from lockgen.model.errors import BadInput, FetchError, LockgenError, Place, combined
 from lockgen.model.requirements import UserRequirement
+from lockgen.model.text import listed
+from lockgen.system.locations import local_path, relative
+from lockgen.targets.interpreter import Interpreter
 
 
 @dataclass
@@ -21,10 +25,15 @@ class Specification:
     constraint_links: list[Link] = field(default_factory=list)
     """Those of `links` that only say where a package comes from, should it be needed."""
     index_url: str | None = None
+    priority_index_urls: list[str] = field(default_factory=list)
     extra_index_urls: list[str] = field(default_factory=list)
     find_links: list[str] = field(default_factory=list)
     index_places: dict[str, Place] = field(default_factory=dict)
     """The file and line that named each index."""
+    package_indexes: dict[str, str | None] = field(default_factory=dict)
+    flat_index_urls: list[str] = field(default_factory=list)
+    trusted_hosts: list[str] = field(default_factory=list)
+    best_match: bool = False
     no_index: bool = False
     pre: bool = False
     only_binary: set[str] = field(default_factory=set)
@@ -32,6 +41,37 @@ class Specification:
     problems: list[LockgenError] = field(default_factory=list)
     """Reading goes on past a bad line, so that one run reports them all."""
     notes: list[str] = field(default_factory=list)
+
+    def add_sources(self, sources: ProjectSources, folder: Path) -> None:
+        """`folder` is the project's own, which its relative locations count from."""
+
+        def located(location: str) -> str:
+            path = local_path(location)
+            return relative(folder / path, self.root) if path else location
+
+        self.index_url = located(sources.index_url) if sources.index_url else self.index_url
+        self.priority_index_urls += map(located, sources.before)
+        self.extra_index_urls += map(located, sources.after)
+        self.flat_index_urls += map(located, sources.flat)
+        self.find_links += map(located, sources.find_links)
+        self.no_index |= sources.no_index
+        self.best_match |= sources.best_match
+        self.bind({name: url and located(url) for name, url in sources.bound.items()})
+
+    def bind(self, indexes: Mapping[str, str | None]) -> None:
+        for name, url in indexes.items():
+            if (first := self.package_indexes.setdefault(name, url)) != url:
+                both = listed(each or "the default one" for each in (first, url))
+                raise BadInput(f"{name} is bound to two indexes: {both}")
+
+    @contextmanager
+    def reading_overrides(self) -> Iterator["Specification"]:
+        """What is read into the result as constraints becomes this one's overrides."""
+        overrides = Specification(self.root, problems=self.problems)
+        yield overrides
+        self.overrides += overrides.constraints
+        self.links += overrides.links
+        self.constraint_links += overrides.links
 
     @contextmanager
     def reporting_problems(self) -> Iterator[None]:
@@ -45,3 +85,12 @@ class Specification:
             raise combined([*self.problems, error]) from error
         if self.problems:
             raise combined(self.problems)
+
+
+def require_python(versions: str | None, interpreter: Interpreter, place: Place) -> None:
+    if not interpreter.supports(versions):
+        raise BadInput(
+            f"the project needs Python {versions}, which the target does not have",
+            "choose another target, or pass --python",
+            place=place,
+        )

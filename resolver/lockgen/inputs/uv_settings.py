@@ -1,17 +1,17 @@
-"""`[tool.uv]`. Ignoring its sources would take a stranger's package of the same name."""
+"""`[tool.uv]` and `uv.toml`."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Set
 from pathlib import Path
 
 import msgspec
 from packaging.utils import canonicalize_name
 
-from lockgen.model.errors import BadInput, Place
-from lockgen.model.requirements import parse_requirement, with_extras
+from lockgen.inputs.project_sources import ProjectSources
+from lockgen.model.requirements import parse_requirement
 from lockgen.targets.interpreter import Interpreter
 
 
-class _Source(msgspec.Struct, frozen=True):
+class Source(msgspec.Struct, frozen=True):
     git: str | None = None
     rev: str | None = None
     tag: str | None = None
@@ -25,14 +25,15 @@ class _Source(msgspec.Struct, frozen=True):
     group: str | None = None
     marker: str | None = None
 
-    def location(self, folder: Path) -> str | None:
+    def location(self, folder: Path | None) -> str | None:
         fragment = f"#subdirectory={self.subdirectory}" if self.subdirectory else ""
         if self.git:
             reference = self.rev or self.tag or self.branch
             repository = "git+" + self.git.removeprefix("git+")
             return repository + (f"@{reference}" if reference else "") + fragment
         if self.path:
-            return (folder / self.path).resolve().as_uri()
+            # In somebody's git repository, a path leads nowhere on this machine.
+            return (folder / self.path).resolve().as_uri() if folder else f"file:///{self.path}"
         return self.url and self.url + fragment
 
 
@@ -41,48 +42,69 @@ class _Index(msgspec.Struct, frozen=True):
     name: str | None = None
     explicit: bool = False
     default: bool = False
+    format: str = "simple"
 
 
-class UvSettings(msgspec.Struct, frozen=True, rename="kebab"):
-    sources: dict[str, _Source | list[_Source]] = {}
+class _IndexSettings(msgspec.Struct, frozen=True, rename="kebab"):
     index: tuple[_Index, ...] = ()
+    index_url: str | None = None
+    extra_index_url: tuple[str, ...] = ()
+    find_links: tuple[str, ...] = ()
+    no_index: bool = False
+    index_strategy: str = "first-index"
+
+
+class UvSettings(_IndexSettings, frozen=True, rename="kebab"):
+    sources: dict[str, Source | list[Source]] = {}
     constraint_dependencies: tuple[str, ...] = ()
     override_dependencies: tuple[str, ...] = ()
+    pip: _IndexSettings = _IndexSettings()
 
-    def lines_for(
-        self, text: str, selected: Set[str], interpreter: Interpreter, folder: Path
-    ) -> Iterator[str]:
-        """A requirement as lines of a requirements file, with the indexes that it needs."""
-        try:
-            requirement = parse_requirement(text)
-        except ValueError:
-            yield text
-            return
-        source = self._source(requirement.name, selected, interpreter)
-        for index in self.index:
-            if not index.explicit or (source.index and index.name == source.index):
-                yield f"{'--index-url' if index.default else '--extra-index-url'} {index.url}"
-        if source.workspace:
-            hint = "give it a `path` source instead"
-            raise BadInput(
-                f"{requirement.name} is a workspace member",
-                hint,
-                place=Place(folder / "pyproject.toml"),
-            )
-        location = source.location(folder)
-        yield (
-            f"{with_extras(requirement.name, requirement.extras)} @ {location}"
-            if location
-            else text
+
+def uv_sources(
+    project: UvSettings,
+    uv_toml: UvSettings | None,
+    selected: Set[str],
+    interpreter: Interpreter,
+    folder: Path | None,
+) -> ProjectSources:
+    """`selected` are the extras and groups that are being locked."""
+    sources, settings = ProjectSources(), uv_toml or project
+    for table in (settings, settings.pip):
+        sources.before += [each.url for each in table.index if not (each.explicit or each.default)]
+        sources.before += table.extra_index_url
+        defaults = [each.url for each in table.index if each.default]
+        sources.index_url = sources.index_url or next(iter(defaults), table.index_url)
+        sources.find_links += table.find_links
+        sources.no_index |= table.no_index
+        sources.best_match |= table.index_strategy != "first-index"
+    indexes = [*settings.index, *project.index]
+    sources.flat += [each.url for each in indexes if each.format == "flat"]
+    for key, choices in project.sources.items():
+        name = canonicalize_name(key)
+        source = _applicable(name, choices, selected, interpreter)
+        if source.index:
+            urls = [each.url for each in indexes if each.name == source.index]
+            if not urls:
+                raise ValueError(
+                    f"{name} is to come from the index '{source.index}', which is not defined"
+                )
+            sources.bound[name] = urls[0]
+        elif source.workspace:
+            sources.workspace_members.add(name)
+        elif location := source.location(folder):
+            sources.urls[name] = location
+    return sources
+
+
+def _applicable(
+    name: str, choices: Source | list[Source], selected: Set[str], interpreter: Interpreter
+) -> Source:
+    for source in choices if isinstance(choices, list) else [choices]:
+        condition = source.extra or source.group
+        on_target = not source.marker or interpreter.applies(
+            parse_requirement(f"{name}; {source.marker}")
         )
-
-    def _source(self, name: str, selected: Set[str], interpreter: Interpreter) -> _Source:
-        listed = next((v for key, v in self.sources.items() if canonicalize_name(key) == name), [])
-        for source in listed if isinstance(listed, list) else [listed]:
-            condition = source.extra or source.group
-            on_target = not source.marker or interpreter.applies(
-                parse_requirement(f"{name}; {source.marker}")
-            )
-            if on_target and (condition is None or canonicalize_name(condition) in selected):
-                return source
-        return _Source()
+        if on_target and (condition is None or canonicalize_name(condition) in selected):
+            return source
+    return Source()

@@ -1,5 +1,7 @@
 """How two locks differ."""
 
+from collections.abc import Iterator
+
 import msgspec
 
 from lockgen.lockfile.record import Lock
@@ -28,3 +30,13 @@ def changes(before: Lock | None, after: Lock) -> list[Change]:
         for name in sorted(old.keys() | new.keys())
         if old.get(name) != new.get(name)
     ]
+
+
+def changed_files(before: Lock | None, after: Lock) -> Iterator[tuple[str, str]]:
+    """The package and name of each file that both locks hold, with different hashes."""
+    for name, pin in after.pins.items():
+        old = before.pins.get(name) if before else None
+        if old and old.url == pin.url:
+            for filename, digest in pin.files.items():
+                if old.files.get(filename, digest) != digest:
+                    yield name, filename

@@ -1,6 +1,7 @@
 """Reading and writing a lock directory."""
 
 import json
+import os
 from pathlib import Path
 
 import msgspec
@@ -21,6 +22,9 @@ LOCKS_FOLDER = "lockfiles"
 
 
 def render(lock: Lock) -> dict[str, str]:
+    if lock.evidence.level != "trained-gpu":
+        # A CPU's timings differ with every run and machine, and gate nothing.
+        lock = lock.with_evidence(msgspec.structs.replace(lock.evidence, throughput=()))
     return {
         CONSTRAINTS: constraints_text(lock),
         REQUIREMENTS: requirements_text(lock),
@@ -80,8 +84,15 @@ def edited_files(folder: Path, lock: Lock) -> list[str]:
 
 
 def way_to_project(folder: Path, root: Path) -> str | None:
+    """None for two unrelated folders, since the way between them is only this machine's."""
     folder, root = folder.resolve(), root.resolve()
-    return relative(root, folder) if folder.is_relative_to(root) else None
+    common = Path(os.path.commonpath([folder, root]))
+    is_one_project = (
+        common == root
+        or folder.parent == common / LOCKS_FOLDER
+        or any((parent / ".git").exists() for parent in (common, *common.parents))
+    )
+    return relative(root, folder) if is_one_project else None
 
 
 def project_of(folder: Path, lock: Lock, root: Path) -> Path:

@@ -1,49 +1,110 @@
-"""Weighing evidence, and wording it so that it claims no more than what ran."""
+"""Weighing evidence: when it still holds, and what a new run adds to it."""
 
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
 from typing import get_args
 
 import msgspec
 
-from lockgen.lockfile.record import Evidence, Level, Lock, Measurement
+from lockgen.lockfile.record import Evidence, Level, Lock
+from lockgen.lockfile.smoke_facts import workload_names
 from lockgen.model.text import listed
+from lockgen.system.documents import read_text
+
+
+def reaches(evidence: Evidence, level: Level) -> bool:
+    levels = get_args(Level)
+    return levels.index(evidence.level) >= levels.index(level)
+
+
+def probe_digest(path: Path) -> str | None:
+    """By its lines, which a checkout on another system leaves the same."""
+    if not path.is_file():
+        return None
+    return hashlib.sha256("\n".join(read_text(path).splitlines()).encode()).hexdigest()
+
+
+def why_lapsed(previous: Lock, lock: Lock, root: Path) -> str | None:
+    """Why the previous lock's evidence is not about this one."""
+    return _other_work(previous, lock) or _other_probe(previous.evidence, lock, root)
+
+
+def with_lasting_evidence(previous: Lock, lock: Lock, root: Path) -> Lock:
+    evidence = previous.evidence
+    if _other_work(previous, lock):
+        return lock.resolved_only()
+    if not _other_probe(evidence, lock, root):
+        return lock.with_evidence(evidence)
+    if evidence.level != "trained-gpu":
+        return lock.resolved_only()
+    # A GPU run is costly, and says the same whatever the probe is. `gaps` names what is missing.
+    return lock.with_evidence(_with_probe_of(evidence, None))
+
+
+def gaps(lock: Lock, evidence: Evidence) -> Iterator[str]:
+    """What the level would lead one to expect, and did not run."""
+    if evidence.where == "recorded job" and evidence.imports is None:
+        yield "the job did not import the requested packages"
+    probe = lock.settings.probe
+    if probe and evidence.level != "resolved" and evidence.probe != probe:
+        yield f"{probe} has not been run on these pins"
+    elif evidence.probe and evidence.probe_sha256 is None:
+        yield f"{evidence.probe} may have changed since it ran"
 
 
 def strengthened(lock: Lock, evidence: Evidence) -> Lock:
     """A run on a CPU does not erase what a GPU showed about the same pins."""
-    levels = get_args(Level)
-    if levels.index(evidence.level) < levels.index(lock.evidence.level):
-        return lock
-    fresh = evidence.throughput if evidence.level == "trained-gpu" else ()
-    latest = {(m.hardware, m.workload, m.precision): m for m in (*lock.baselines, *fresh)}
-    return msgspec.structs.replace(lock, evidence=evidence, baselines=tuple(latest.values()))
+    earlier = lock.evidence
+    if not reaches(evidence, earlier.level):
+        kept = _with_probe_of(earlier, evidence) if evidence.probe else earlier
+        return lock.with_evidence(kept if earlier.level == "trained-gpu" else earlier)
+    if earlier.probe and not evidence.probe:
+        evidence = _with_probe_of(evidence, earlier)
+    if evidence.level != "trained-gpu":
+        # Another machine's patch release is no news, and would only change a committed file.
+        is_news = msgspec.structs.replace(
+            evidence, python=earlier.python, throughput=()
+        ) != msgspec.structs.replace(earlier, throughput=())
+        python = evidence.python if is_news else earlier.python
+        return lock.with_evidence(msgspec.structs.replace(evidence, python=python))
+    # The index's build says nothing about how fast the image's own is.
+    measured = [*lock.baselines, *(() if evidence.stand_ins else evidence.throughput)]
+    measured.sort(key=lambda each: each.samples_per_second)
+    best = {(m.hardware, m.workload, m.precision): m for m in measured}
+    baselines = tuple(best[key] for key in sorted(best))
+    return msgspec.structs.replace(lock, evidence=evidence, baselines=baselines)
 
 
-def in_words(evidence: Evidence) -> str:
-    python = f"on Python {evidence.python}"
-    trained = f"the smoke train ({', '.join(evidence.workloads)}) learned"
-    sentence = {
-        "resolved": "The metadata and the rules agree, but nothing was installed or run.",
-        "installed": f"It installs {python}, but nothing was run.",
-        "imported": f"It installs and imports {python}. There was nothing to train.",
-        "probed": f"It installs and imports {python}. There was nothing to train.",
-        "trained-cpu": f"It installs {python} and {trained} on a CPU.",
-        "trained-gpu": f"It installs {python} and {trained} on a {evidence.gpu}, within its gates.",
-    }[evidence.level]
-    if evidence.probe:
-        sentence += f" {evidence.probe} passed."
-    if evidence.stand_ins:
-        builds = listed(f"{name} {version}" for name, version in evidence.stand_ins.items())
-        sentence += f" The index's {builds} stood in for the image's."
-    return sentence if evidence.level == "trained-gpu" else f"{sentence} No GPU ran."
+def _other_work(previous: Lock, lock: Lock) -> str | None:
+    if (previous.digest, previous.target) != (lock.digest, lock.target):
+        return "the pins or the target changed"
+    if added := [
+        n for n, pin in lock.pins.items() if pin.requested and not previous.pins[n].requested
+    ]:
+        return f"{listed(added)} had not been requested, and so was not imported"
+    ran = [name for name in previous.evidence.workloads if name != "ddp"]
+    if ran != workload_names(lock) and previous.evidence.level != "resolved":
+        return "the smoke train has other workloads now"
+    return None
 
 
-def report_lines(evidence: Evidence) -> list[str]:
-    speeds = [
-        f"  {m.workload}, {m.precision}, {m.hardware}: {speed_in_words(m)}, {m.tflops:.3g} TFLOP/s"
-        for m in evidence.throughput
-    ]
-    return [f"Evidence: {evidence.level}. {in_words(evidence)}", *speeds]
+def _other_probe(evidence: Evidence, lock: Lock, root: Path) -> str | None:
+    probe = lock.settings.probe
+    if evidence.probe is None:
+        return None
+    if probe not in (None, evidence.probe):
+        return f"the probe is now {probe}"
+    digest = probe_digest(root / evidence.probe)
+    if digest is None or evidence.probe_sha256 not in (None, digest):
+        return f"{evidence.probe} has changed since it passed"
+    return None
 
 
-def speed_in_words(measurement: Measurement) -> str:
-    return f"{measurement.samples_per_second:.1f} samples/s (spread {measurement.spread:.0%})"
+def _with_probe_of(evidence: Evidence, other: Evidence | None) -> Evidence:
+    probe = (other.probe, other.probe_sha256) if other else (None, None)
+    if probe == (evidence.probe, evidence.probe_sha256):
+        return evidence
+    return msgspec.structs.replace(
+        evidence, probe=probe[0], probe_sha256=probe[1], probe_ran_apart=other is not None
+    )

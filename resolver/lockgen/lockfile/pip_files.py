@@ -18,6 +18,9 @@ def constraints_text(lock: Lock) -> str:
         elif not (pin.url.startswith(".") or pin.name_is_guess):
             limits[name] = f" @ {pin.url.replace(' ', '%20')}"
     lines = [name + limit for name, limit in sorted(limits.items())]
+    # This file has no hashes, so only a URL keeps pip from taking a namesake.
+    urls = {name: pin.file_url for name, pin in lock.pins.items() if pin.file_url}
+    lines += [f"{name} @ {url}" for name, url in urls.items() if local_path(url) is None]
     return "\n".join([*_header(lock), *lines, ""])
 
 
@@ -49,11 +52,8 @@ def unhashable(lock: Lock) -> list[str]:
 
 def requirement_line(name: str, pin: Pin, *, hashed: bool = False) -> str:
     # Extras stay: in hash mode, an old pip takes `fsspec[http]` for an unpinned package.
-    line = (
-        _url_line(name, pin, pin.url)
-        if pin.url
-        else f"{with_extras(name, pin.extras)}=={pin.version}"
-    )
+    url = pin.url or (None if hashed else pin.file_url)
+    line = _url_line(name, pin, url) if url else f"{with_extras(name, pin.extras)}=={pin.version}"
     digests = sorted(set(pin.files.values())) if hashed else []
     return line + "".join(f" \\\n    --hash=sha256:{digest}" for digest in digests)
 
@@ -80,16 +80,18 @@ def _index_options(lock: Lock) -> Iterator[str]:
     if indexes.no_index:
         yield "--no-index"
     named = [("--index-url", indexes.index_url)]
-    named += [("--extra-index-url", url) for url in indexes.extra_index_urls]
+    named += [("--extra-index-url", url) for url in indexes.further_urls]
+    named = [(option, url) for option, url in named if url not in indexes.flat_index_urls]
     for option, url in named:
         # pip needs an absolute path for an index on disk, and a lock holds none.
         if url and local_path(url) is None:
             yield f"{option} {url.replace(' ', '%20')}"
-    for location in indexes.find_links:
+    for location in (*indexes.find_links, *indexes.flat_index_urls):
         if local_path(location) is None:
             yield f"--find-links {location.replace(' ', '%20')}"
         else:
             yield f"--find-links {shlex.quote(posixpath.join(lock.project or '', location))}"
+    yield from (f"--trusted-host {host}" for host in indexes.trusted_hosts)
     yield from format_options(indexes)
 
 

@@ -35,6 +35,10 @@ class Pin(Strict, kw_only=True, frozen=True):
     rules: tuple[str, ...] = ()
     files: dict[str, Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z")]] = {}
     """The SHA-256 of each file that the target can install."""
+    index: Unbroken | None = None
+    """The index or find-links that served it, unless that was the main index."""
+    file_url: Unbroken | None = None
+    """Its best file, where a second index could offer another package of that name and version."""
     built_from_source: bool = False
     assumed: str | None = None
 
@@ -65,6 +69,22 @@ class Indexes(Strict, frozen=True):
     no_index: bool = False
     only_binary: tuple[Unbroken, ...] = ()
     no_binary: tuple[Unbroken, ...] = ()
+    priority_index_urls: tuple[Unbroken, ...] = ()
+    """Asked before the main index."""
+    best_match: bool = False
+    """Those and the main index pool their versions."""
+    package_indexes: dict[Unbroken, Unbroken | None] = {}
+    """The only index for a package or a pattern of names. None is pip's default."""
+    flat_index_urls: tuple[Unbroken, ...] = ()
+    """Those of the indexes that are one list of files."""
+    trusted_hosts: tuple[Annotated[str, Meta(pattern=r"^[\w.:\[\]-]+\Z")], ...] = ()
+
+    @property
+    def further_urls(self) -> list[str]:
+        """Every index but the main one."""
+        bound = filter(None, self.package_indexes.values())
+        urls = dict.fromkeys([*self.priority_index_urls, *self.extra_index_urls, *bound])
+        return [url for url in urls if url != self.index_url or url in self.extra_index_urls]
 
 
 class Measurement(msgspec.Struct, kw_only=True, frozen=True):
@@ -86,7 +106,12 @@ class Evidence(Strict, kw_only=True, frozen=True):
     stand_ins: dict[str, str] = {}
     """The index's builds that ran in place of the image's."""
     workloads: tuple[str, ...] = ()
+    imports: dict[str, tuple[str, ...]] | None = None
+    """The modules that were imported for each requested package."""
     probe: str | None = None
+    probe_sha256: str | None = None
+    probe_ran_apart: bool = False
+    """The probe passed on these pins, but in another run than the rest."""
     gpu: str | None = None
     throughput: tuple[Measurement, ...] = ()
 
@@ -110,7 +135,7 @@ class Lock(Strict, kw_only=True, frozen=True):
     """False where that code never resumes, or an advisory already says that resuming fails."""
     evidence: Evidence
     baselines: tuple[Measurement, ...] = ()
-    """The last GPU throughput for each hardware and workload. It outlives a change of pins."""
+    """The best GPU throughput for each hardware and workload. It outlives a change of pins."""
 
     @property
     def digest(self) -> str:

@@ -1,5 +1,6 @@
 """Choosing the workloads for a lock, and joining their parts into one standalone script."""
 
+import hashlib
 import pprint
 import re
 from collections.abc import Iterable, Mapping
@@ -20,6 +21,9 @@ one line that starts with LOCKGEN_RESULT, which `lockgen verify --record` reads 
 _PLACEHOLDER = "{}  # lockgen fills this in"
 _DOCSTRING = re.compile(r'\A"""(.*)"""\n')
 _IMPORT = re.compile(r"^(?:import (\S+)|from (\S+) import (\([^)]*\)|.+))\n", re.MULTILINE)
+_CHECKSUM = "# SHA-256 of the above: "
+# Scripts from before there was a checksum are all the same apart from their LOCK.
+_WITHOUT_A_CHECKSUM = "8a59484048bdc82fff5bdc881600402b4afed23132b911d6bb6b28dc67147a42"
 _PACKAGE = "lockgen.smoke."
 # Older transformers releases lack the interfaces that the workloads use.
 _OLDEST_TOKENIZER = (3, 1)
@@ -74,7 +78,21 @@ def assemble(lock: Mapping[str, Any]) -> str:
         f"WORKLOADS = {_as_source(workloads)}\nDDP_WORKLOADS = {_as_source(ddp)}",
         'if __name__ == "__main__":\n    sys.exit(main(WORKLOADS, DDP_WORKLOADS))\n',
     ]
-    return sections[0] + "\n\n" + "\n\n\n".join(sections[1:])
+    text = sections[0] + "\n\n" + "\n\n\n".join(sections[1:])
+    return f"{text}\n{_CHECKSUM}{_sha256(text)}\n"
+
+
+def is_intact(script: str, lock_digest: str) -> bool:
+    """Whether some release of lockgen wrote this script for that lock, and nobody has edited it."""
+    text, found, checksum = "\n".join(script.splitlines()).rpartition(f"\n{_CHECKSUM}")
+    if not found:
+        text = re.sub(r"(?s)\nLOCK = \{.*?\n\nMARKER", "", checksum)
+        checksum = _WITHOUT_A_CHECKSUM
+    return lock_digest in script and _sha256(text) == checksum
+
+
+def _sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 class _Script:

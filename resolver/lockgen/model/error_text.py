@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lockgen.model.errors import ErrorGroup, LockgenError, Place, Unsatisfiable
-from lockgen.model.text import without_credentials
+from lockgen.model.secrets import redacted
 
 _MOST_SHOWN = 200
 
 
 def error_report(error: LockgenError) -> str:
     """As the command line prints it."""
-    hint = f"\nhint: {without_credentials(error.hint)}" if error.hint else ""
+    hint = f"\nhint: {redacted(error.hint)}" if error.hint else ""
     return f"error: {error_text(error)}{hint}"
 
 
 def error_text(error: LockgenError, root: Path = Path()) -> str:
     """All but the hint. Files under `root` are named from there."""
-    return without_credentials("\n".join(_lines(error, root)))
+    return redacted("\n".join(_lines(error, root)))
 
 
 def _lines(error: LockgenError, root: Path) -> Iterator[str]:

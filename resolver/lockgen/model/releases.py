@@ -23,6 +23,7 @@ class Artifact(msgspec.Struct, frozen=True, array_like=True, gc=False):
     uploaded: str | None = None
     size: int | None = None
     has_metadata_file: bool = False
+    metadata_sha256: str | None = None
 
     @property
     def is_wheel(self) -> bool:
@@ -69,6 +70,9 @@ class Metadata:
     compiles: bool = False
     assumed: str | None = None
     """What lockgen took for granted where the release did not say."""
+    requires_python: str | None = None
+    limits: tuple[Requirement, ...] = ()
+    """Ranges that bind a package only if something else brings it into the lock."""
     optional: Callable[[str], Iterable[Requirement]] = lambda extra: ()
     """More of `requires`, by extra. Most are never wanted, so they are parsed on demand."""
 

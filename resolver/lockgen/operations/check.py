@@ -1,39 +1,32 @@
 """`lockgen check`: judge the pins that another tool chose."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 import msgspec
+from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from lockgen.inputs.pins import read_pins
 from lockgen.inputs.settings import Settings, project_settings
-from lockgen.model.errors import BadInput
-from lockgen.model.releases import TorchBuild
-from lockgen.model.requirements import UserRequirement, exact_version
+from lockgen.model.errors import BadInput, Inconclusive
+from lockgen.model.releases import Release
+from lockgen.model.requirements import (
+    UserRequirement,
+    exact_version,
+    parse_requirement,
+    with_extras,
+)
 from lockgen.model.text import listed
-from lockgen.rules.remedies import remedy
-from lockgen.rules.rule import Versions
-from lockgen.rules.scope import active_cases
+from lockgen.rules.scope import ActiveCase, active_cases
+from lockgen.session.findings import Finding, dependency_findings, machine_findings, rule_findings
 from lockgen.session.plan import target_for
 from lockgen.session.session import Session
-from lockgen.solver.policy import Policy
-from lockgen.solver.validation import machine_faults
+from lockgen.solver.solve import Conflict, solve
 from lockgen.system.context import Context
-from lockgen.targets.gpus import constrains_torch, incompatibility
 from lockgen.targets.target import Target
-
-
-class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
-    place: str
-    text: str
-    fatal: bool
-    rule: str | None = None
-    fix: str | None = None
-    source: str | None = None
-    security: str | None = None
 
 
 @dataclass(frozen=True)
@@ -63,25 +56,104 @@ def check(root: Path, options: CheckOptions, context: Context) -> CheckResult:
 
 
 def _check_pins(path: Path, session: Session, *, rules_only: bool) -> list[Finding]:
-    request, pins = session.request, read_pins(path)
-    user_requirements = {
-        d.name: d for d in pins.exact if request.interpreter.applies(d.requirement)
-    }
-    loose = {d.name: d for d in pins.other if request.interpreter.applies(d.requirement)}
-    versions = {name: _version(stated) for name, stated in user_requirements.items()}
-    if not versions and not loose:
-        return [Finding(str(path), "holds no pin, so nothing was checked", fatal=False)]
-    findings = list(
-        _rule_findings(session, loose | user_requirements, dict.fromkeys(loose) | versions)
-    )
-    if not rules_only:
-        session.prefetch(replace(request, kept=versions))
-        for name, stated in user_requirements.items():
-            findings += _machine_findings(session, stated, versions[name])
+    request, settings = session.request, session.settings
+    selected = {canonicalize_name(name) for name in (*settings.extras, *settings.groups)}
+    pins = read_pins(path, request.interpreter, selected)
+    exact = {stated.name: stated for stated in pins.exact}
+    loose = {stated.name: stated for stated in pins.other if stated.name not in exact}
+    versions = {name: _version(stated) for name, stated in exact.items()}
+    notes = pins.notes if versions or loose else ["holds no pin, so nothing was checked"]
     if loose:
-        text = f"not pinned to one version, so not checked: {listed(sorted(loose))}"
-        findings.append(Finding(str(path), text, fatal=False))
-    return findings
+        notes.append(f"not pinned to one version, so not checked: {listed(sorted(loose))}")
+    findings = [
+        Finding(
+            str(each.place),
+            f"{each} contradicts {exact[each.name]} ({exact[each.name].place})",
+            fatal=True,
+        )
+        for each in pins.exact
+        if not each.requirement.specifier.contains(versions[each.name], prereleases=True)
+    ]
+    findings += rule_findings(session, loose | exact, dict.fromkeys(loose) | versions)
+    if not rules_only and versions:
+        session.prefetch(replace(request, kept=versions))
+        for name, stated in exact.items():
+            findings += machine_findings(session, stated, versions[name])
+        releases = _releases(session, exact)
+        if not pins.is_resolved:
+            findings += dependency_findings(session, exact, releases, versions)
+        session.sources.finder.check_forbidden(exact.keys() - request.target.fixed.keys())
+        is_wrong = any(finding.fatal for finding in findings)
+        if is_wrong and (fix := _fix_from_the_solver(session, exact, releases, versions)):
+            findings = [msgspec.structs.replace(f, fix=fix) if f.fatal else f for f in findings]
+    return findings + [Finding(str(path), note, fatal=False) for note in notes]
+
+
+def _releases(session: Session, exact: Mapping[str, UserRequirement]) -> dict[str, Release]:
+    """Those of the pins that the indexes have, and whose metadata can be read."""
+    provider, releases = session.provider, {}
+    for name, stated in exact.items():
+        for version in islice(
+            stated.requirement.specifier.filter(provider.versions(name), True), 1
+        ):
+            if (release := provider.release(name, version)).obstacle is None:
+                releases[name] = release
+    return releases
+
+
+def _fix_from_the_solver(
+    session: Session,
+    exact: Mapping[str, UserRequirement],
+    releases: Mapping[str, Release],
+    versions: Mapping[str, Version],
+) -> str | None:
+    """One change for the whole file, so that no fix leads into another problem."""
+    request, provider = session.request, session.provider
+    needed = {
+        dependency.name
+        for release in releases.values()
+        for dependency in request.dependencies(provider.metadata(release))
+        if dependency.specifier.contains(versions.get(dependency.name) or "0", prereleases=True)
+    }
+    # Those that only came along are left free to go, or they would hold their parents in place.
+    wanted = [
+        UserRequirement(
+            parse_requirement(with_extras(name, stated.requirement.extras)), stated.place
+        )
+        for name, stated in exact.items()
+        if name not in needed and provider.versions(name)
+    ]
+    kept = {
+        name: releases[name].version if name in releases else Version(v.public)
+        for name, v in versions.items()
+    }
+    # A pin that needs a compiler has to move, which a kept one would not.
+    kept = {
+        n: v
+        for n, v in kept.items()
+        if not (n in releases and releases[n].needs_build and releases[n].native)
+    }
+    cases = active_cases(session.rules, request.target, session.names, exact.keys())
+    try:
+        graph = solve(replace(request, requirements=wanted, cases=cases, kept=kept), provider).graph
+    except (Conflict, Inconclusive):
+        return None
+    moved = [
+        f"{name}=={pin.version}"
+        for name, pin in graph.pins.items()
+        if name in exact and not exact[name].requirement.specifier.contains(pin.version, True)
+    ]
+    by_rules = (
+        n for n in graph.pins if any(isinstance(e.parent, ActiveCase) for e in graph.edges[n])
+    )
+    added = [f"{name}=={graph.pins[name].version}" for name in by_rules if name not in exact]
+    gone = sorted(releases.keys() - graph.pins.keys())
+    parts = [
+        f"{verb} {listed(items)}"
+        for verb, items in (("use", moved), ("add", added), ("drop", gone))
+        if items
+    ]
+    return "; ".join(parts) if moved or added else None
 
 
 def _version(stated: UserRequirement) -> Version:
@@ -89,63 +161,3 @@ def _version(stated: UserRequirement) -> Version:
         return Version(exact_version(stated.requirement.specifier) or "")
     except InvalidVersion as error:
         raise BadInput(str(error), place=stated.place) from error
-
-
-def _rule_findings(
-    session: Session, user_requirements: dict[str, UserRequirement], pins: Versions
-) -> Iterator[Finding]:
-    for active in active_cases(session.rules, session.request.target, session.names, pins.keys()):
-        unknown = any(
-            dependency.name in pins and pins[dependency.name] is None
-            for dependency in active.case.required
-        )
-        if unknown or not active.broken_by(pins, session.request.image):
-            continue
-        rule = active.rule
-        members = [
-            user_requirements[m.name] for m in active.case.members if m.name in user_requirements
-        ]
-        said = rule.reason if active.binding else active.advisory()
-        yield Finding(
-            str(members[0].place),
-            f"{listed(map(str, members))}: {said}",
-            fatal=active.binding,
-            rule=rule.id,
-            fix=remedy(rule, active.case) if rule.effect != "advise" else None,
-            source=rule.source,
-            security=rule.security,
-        )
-
-
-def _machine_findings(
-    session: Session, stated: UserRequirement, version: Version
-) -> Iterator[Finding]:
-    request, provider, name = session.request, session.provider, stated.name
-    target, specifier = request.target, stated.requirement.specifier
-    found = list(specifier.filter(provider.versions(name), prereleases=True))
-    if name in target.fixed:
-        if not found:
-            text = f"{stated} would replace the image's {name} {target.fixed[name]}"
-            yield Finding(str(stated.place), text, fatal=True)
-        return
-    if not found:
-        tag = re.fullmatch(r"cu(\d+)(\d)|cpu", version.local or "") if name == "torch" else None
-        build = tag and TorchBuild(tag[1] and f"{tag[1]}.{tag[2]}")
-        reason = incompatibility(build, target) if build and constrains_torch(target) else None
-        text = reason or "is on no index that was named, so its files were not checked"
-        yield Finding(str(stated.place), f"{stated} {text}", fatal=bool(reason))
-        return
-    release = provider.release(name, found[0])
-    if release.obstacle:
-        yield Finding(str(stated.place), f"{release} {release.obstacle.text}", fatal=True)
-        return
-    for fault in machine_faults(request, provider, release):
-        yield Finding(str(stated.place), fault, fatal=True)
-    if release.yanked is not None:
-        yield Finding(str(stated.place), f"{release} is yanked", fatal=False)
-    if release.needs_build and release.native:
-        older = [each for each in provider.versions(name) if each <= release.version]
-        best = Policy(request, provider).best(name, older)
-        fix = f"use {name}=={best.version}" if best and not best.needs_build else None
-        text = f"{release} has no wheel for the target, so installing it needs a compiler"
-        yield Finding(str(stated.place), text, fatal=True, fix=fix)

@@ -15,10 +15,9 @@ from lockgen.exports.kubernetes import kubernetes_job
 from lockgen.exports.pylock import pylock
 from lockgen.exports.sagemaker import sagemaker_job
 from lockgen.exports.vertex import vertex_job
-from lockgen.index.releases import located
 from lockgen.lockfile.directory import edited_files, project_of, read_lock
 from lockgen.lockfile.record import Lock, Pin
-from lockgen.model.errors import BadInput, Refusal
+from lockgen.model.errors import BadInput
 from lockgen.model.progress import Progress
 from lockgen.model.releases import Artifact
 from lockgen.model.text import listed
@@ -67,26 +66,7 @@ def _locate_all(lock: Lock, sources: Sources, progress: Progress) -> dict[str, l
 
 
 def _locate(sources: Sources, name: str, pin: Pin) -> list[Artifact]:
-    """A lock holds no addresses, so they are looked up, and held to its hashes."""
+    """A lock holds few addresses, so they are looked up, and held to its hashes."""
     if not (pin.files and pin.version):
         raise BadInput(f"{name} is locked with no hash, which pylock needs")
-    pages = sources.finder.listing(name).versions.get(Version(pin.version), [])
-    offered = [
-        located(page.base_url, file)
-        for page, spelling in pages
-        for file in page.files(spelling)
-        if file.filename in pin.files
-    ]
-    files = []
-    for filename, digest in pin.files.items():
-        namesakes = [file for file in offered if file.filename == filename]
-        if not namesakes:
-            raise Refusal(f"the index no longer offers {filename}", "lock again")
-        same = next((file for file in namesakes if sources.reader.sha256(file) == digest), None)
-        if same is None:
-            raise Refusal(
-                f"the index's {filename} no longer has the hash that was locked",
-                "find out why it changed before you lock again",
-            )
-        files.append(same)
-    return files
+    return sources.locked_files(name, Version(pin.version), pin.files)

@@ -9,14 +9,14 @@ import msgspec
 from lockgen.inputs.settings import Settings
 from lockgen.lockfile.changes import Change
 from lockgen.lockfile.directory import write_lock
-from lockgen.lockfile.record import Lock
+from lockgen.lockfile.record import Level, Lock
 from lockgen.repair.budget import Budget
 from lockgen.session.lock_builder import Locked, make_lock
 from lockgen.session.notes import lock_notes
 from lockgen.session.plan import Plan, make_plan
 from lockgen.session.session import Session
-from lockgen.session.staleness import staleness
-from lockgen.session.upgrades import Upgrades, open_session, request_for
+from lockgen.session.staleness import missing_evidence, staleness
+from lockgen.session.upgrades import Upgrades, open_session, refuse_changed_files, request_for
 from lockgen.system.context import Context
 from lockgen.system.locations import relative
 from lockgen.verify.options import VerifyOptions
@@ -60,19 +60,25 @@ def lock(root: Path, options: LockOptions, context: Context) -> LockResult:
     plan, repair = _plan(root, options, context, forget=("no_rules",)), None
     with open_session(plan, context, options.upgrades) as session:
         locked = make_lock(plan, session, request_for(plan, session, options.upgrades))
+        refuse_changed_files(plan.previous, locked.lock, options.upgrades)
         if options.verification:
             locked, repair = _verify(plan, session, locked, options.verification, options.repair)
-        notes = lock_notes(session, locked.solution, locked.lock)
+        notes = lock_notes(session, locked.solution, locked.lock, plan.previous)
     write_lock(plan.folder, locked.lock)
     return LockResult(plan.folder, locked.lock, plan.previous, notes, repair)
 
 
-def check_lock(root: Path, options: LockOptions, context: Context) -> Staleness:
+def check_lock(
+    root: Path, options: LockOptions, context: Context, required: Level | None = None
+) -> Staleness:
     """`--check`: the same resolution, compared with the lock directory and not written."""
     plan = _plan(root, options, context, forget=())
     with open_session(plan, context, options.upgrades) as session:
         fresh = make_lock(plan, session, request_for(plan, session, options.upgrades)).lock
-    return Staleness(plan.folder, list(staleness(plan, fresh)))
+    reasons = list(staleness(plan, fresh))
+    if required and plan.previous:
+        reasons += missing_evidence(plan.previous, fresh, plan.root, required)
+    return Staleness(plan.folder, reasons)
 
 
 def _plan(root: Path, options: LockOptions, context: Context, forget: tuple[str, ...]) -> Plan:

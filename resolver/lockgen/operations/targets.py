@@ -8,8 +8,10 @@ import msgspec
 
 from lockgen.inputs.pins import read_pins
 from lockgen.inputs.settings import Settings
+from lockgen.model.errors import BadInput
 from lockgen.model.requirements import exact_version
 from lockgen.targets.capture import inspect_interpreter, installed_gpu, with_packages
+from lockgen.targets.interpreter import Interpreter
 from lockgen.targets.loader import built_in_names, load_target, overridden
 from lockgen.targets.target import UNKNOWN_VERSION, Target
 
@@ -32,7 +34,7 @@ def capture(root: Path, options: CaptureOptions) -> Target:
     freeze, base, flags = options.freeze, options.base, options.flags
     target = load_target(base or "linux", root)
     if freeze:
-        pins = read_pins(root / freeze)
+        pins = read_pins(root / freeze, Interpreter(overridden(target, **flags.machine())))
         packages = {
             stated.name: exact_version(stated.requirement.specifier) or UNKNOWN_VERSION
             for stated in (*pins.other, *pins.exact)
@@ -42,13 +44,19 @@ def capture(root: Path, options: CaptureOptions) -> Target:
         unconfirmed = (*target.unconfirmed, *unknown)
     else:
         machine = inspect_interpreter(options.interpreter)
-        packages, unconfirmed = machine.packages, ()
+        packages, unconfirmed, gpu = machine.packages, (), installed_gpu()
+        if gpu and not (gpu.model or flags.gpu):
+            raise BadInput(
+                f"lockgen does not know the {gpu.name}, and its driver does not say what it is",
+                "give its compute capability, for example --gpu sm_86",
+            )
         target = overridden(
             target,
             python=machine.python,
             architecture=machine.architecture,
             glibc=machine.glibc,
-            **installed_gpu(),
+            gpu=gpu and gpu.model,
+            driver=gpu and gpu.driver,
         )
     description = f"Captured from {freeze.name if freeze else 'a running machine'}"
     target = msgspec.structs.replace(target, description=description, unconfirmed=unconfirmed)

@@ -1,6 +1,7 @@
 """`lockgen verify`: run an existing lock, or take a job's result, and record the evidence."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,9 +9,10 @@ import msgspec
 
 from lockgen.inputs.settings import Settings
 from lockgen.lockfile.directory import edited_files, project_of, read_lock, write_lock
-from lockgen.lockfile.evidence import strengthened
-from lockgen.lockfile.record import Evidence, Lock
+from lockgen.lockfile.evidence import strengthened, with_lasting_evidence
+from lockgen.lockfile.record import Evidence, Indexes, Lock
 from lockgen.model.errors import Refusal
+from lockgen.model.secrets import without_credentials
 from lockgen.model.text import listed
 from lockgen.session.sources import Sources
 from lockgen.system.context import Context
@@ -33,13 +35,14 @@ class VerifyLockOptions:
     interpreter: str | None = None
     record: Path | None = None
     """A job's result or log, which takes the place of a run."""
+    reset_baseline: bool = False
 
 
 @dataclass(frozen=True)
 class VerifyResult:
     evidence: Evidence
-    recorded: Evidence
-    """What the lock holds now, which may be earlier and stronger."""
+    lock: Lock
+    """As it was written. Its evidence may be earlier and stronger."""
 
 
 def verify(root: Path, options: VerifyLockOptions, context: Context) -> VerifyResult:
@@ -50,20 +53,28 @@ def verify(root: Path, options: VerifyLockOptions, context: Context) -> VerifyRe
             f"a pin or hash in {listed(edited)} does not match lockgen.json",
             f"write the lock again with `lockgen -o {options.lock_dir}`",
         )
+    project, settings = project_of(folder, lock, root), lock.settings
+    if options.flags.probe:
+        probe = relative(root / options.flags.probe, project)
+        settings = msgspec.structs.replace(settings, probe=probe)
+    baselines = () if options.reset_baseline else lock.baselines
+    updated = msgspec.structs.replace(lock, settings=settings, baselines=baselines)
+    lock = with_lasting_evidence(lock, updated, project)
     if options.record:
         evidence = recorded_evidence(lock, root / options.record)
     else:
-        evidence = _run(root, lock, options, context)
+        evidence = _run(root, project, lock, options, context)
     if read_lock(folder).digest != lock.digest:
         raise Refusal(f"{options.lock_dir} changed while it was being verified")
     verified = strengthened(lock, evidence)
     write_lock(folder, verified)
-    return VerifyResult(evidence, verified.evidence)
+    return VerifyResult(evidence, verified)
 
 
-def _run(root: Path, lock: Lock, options: VerifyLockOptions, context: Context) -> Evidence:
-    project, flags = project_of(root / options.lock_dir, lock, root), options.flags
-    probe = relative(root / flags.probe, project) if flags.probe else lock.settings.probe
+def _run(
+    root: Path, project: Path, lock: Lock, options: VerifyLockOptions, context: Context
+) -> Evidence:
+    probe, flags = lock.settings.probe, options.flags
     setup = run_setup(project, lock.target, probe, options.verification, context.progress)
     context.progress.say(f"Verifying {options.lock_dir} for {lock.target.summary()}")
     try:
@@ -72,9 +83,33 @@ def _run(root: Path, lock: Lock, options: VerifyLockOptions, context: Context) -
             return verify_here(lock, python.absolute(), setup, context)
         if options.here:
             return verify_here(lock, None, setup, context)
-        named = {key: value for key, value in flags.stated().items() if key != "probe"}
-        sources = Sources(project, msgspec.structs.replace(lock.indexes, **named), context)
+        sources = Sources(project, _named_again(lock.indexes, flags), context)
         with open_verifier(lock.target, sources.access, setup, context) as verifier:
             return verifier.verify(lock)
     except Failure as failure:
         raise refusal_for(failure, lock, project) from failure
+
+
+def _named_again(indexes: Indexes, flags: Settings) -> Indexes:
+    """A URL that the lock already has only brings its credentials. Any other replaces."""
+    recorded = {indexes.index_url, *indexes.further_urls, *indexes.find_links}
+    given = filter(None, [flags.index_url, *flags.extra_index_urls, *flags.find_links])
+    full = {without_credentials(url): url for url in given}
+
+    def filled(urls: Sequence[str], named: Sequence[str] = ()) -> tuple[str, ...]:
+        replaces = any(without_credentials(url) not in recorded for url in named)
+        return tuple(named) if replaces else tuple(full.get(url, url) for url in urls)
+
+    main = filled(*([url] if url else [] for url in (indexes.index_url, flags.index_url)))
+    return msgspec.structs.replace(
+        indexes,
+        index_url=next(iter(main), None),
+        extra_index_urls=filled(indexes.extra_index_urls, flags.extra_index_urls),
+        find_links=filled(indexes.find_links, flags.find_links),
+        priority_index_urls=filled(indexes.priority_index_urls),
+        flat_index_urls=filled(indexes.flat_index_urls),
+        package_indexes={
+            n: url and full.get(url, url) for n, url in indexes.package_indexes.items()
+        },
+        trusted_hosts=(*indexes.trusted_hosts, *flags.trusted_hosts),
+    )

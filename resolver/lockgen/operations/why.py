@@ -99,6 +99,8 @@ def _holds(session: Session, lock: Lock, name: str) -> list[str]:
     except Conflict as conflict:
         reasons = [line for line in explain(conflict) if not line.startswith(_WHY)]
         return [*lines, f"{newest} does not fit:", *(f"  {line}" for line in reasons)]
+    if breaks := [limit for limit in pins.breaks if limit.name == name]:
+        return [*lines, *(f"{limit.place} needs {limit}" for limit in breaks)]
     return [*lines, _how_to_upgrade(name, kept, pins.graph.versions)]
 
 

@@ -48,7 +48,7 @@ def replay(
             raise Refusal("the rule does not cover its own bad set")
         if rule.effect != "advise" and _is_hit(rule, good):
             raise Refusal("the rule covers its own good set")
-        setup = RunSetup(root, probe, on_gpu=False, options=options)
+        setup = RunSetup(root, probe, gpu=None, options=options)
         with open_verifier(good.target, access, setup, context) as verifier:
             try:
                 verifier.verify(bad, steps)

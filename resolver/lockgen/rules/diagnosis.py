@@ -2,30 +2,78 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache, cached_property
 
 from lockgen.rules.rule import Rule
 
 _MAX_LINE = 4000
 _ESCAPES = {"#015": "", "#012": "\n", "#011": " ", "\\n": "\n", '\\"': '"', "\\'": "'", "\r": ""}
 _COLOUR = re.compile(r"(\x1b|#033|\\u001b|\\x1b|\\033|\^\[)\[[0-9;?]*[A-Za-z]")
-
-
-def readable(log: str) -> str:
-    """Undo what terminals and log services do to text. Prefixes stay: signatures ignore them."""
-    log = _COLOUR.sub("", log)
-    log = re.sub("|".join(map(re.escape, _ESCAPES)), lambda found: _ESCAPES[found[0]], log)
-    return "\n".join(line[:_MAX_LINE] for line in log.replace("\xa0", " ").split("\n"))
+# The parts of a regular expression that need not appear as they are written.
+_NOT_LITERAL = re.compile(r"(?:\\.|[^\\])(?:[?*]|\{[\d,]*\})|\\\w|[.^$+?*\0]")
+_SET = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]")
+_GROUP = re.compile(r"\\.|\((?:\\.|[^()\\])*\)")
 
 
 def matching_rules(rules: Iterable[Rule], log: str) -> list[Rule]:
     """The likeliest first: the most specific signature, then the one nearest the log's end."""
+    plain = _COLOUR.sub("", log)
     # Windows paths look like escapes, so the log is also read as it stands.
-    texts = readable(log), _COLOUR.sub("", log)
+    texts = list(map(_Log, dict.fromkeys([_unescaped(plain), plain])))
     ranks = {}
     for rule in rules:
         for text in texts if rule.signature else ():
-            found = [list(re.finditer(pattern, text)) for pattern in rule.signature]
-            if all(found):
-                ranks[rule.id] = (len(found), found[0][-1].end() / len(text)), rule
+            if all(map(text.last_match, rule.signature)):
+                ranks[rule.id] = (len(rule.signature), text.last_match(rule.signature[0])), rule
                 break
     return [rule for _, rule in sorted(ranks.values(), key=lambda each: each[0], reverse=True)]
+
+
+def _unescaped(log: str) -> str:
+    """Undo what log services do to text. Prefixes stay: signatures ignore them."""
+    for escape, character in _ESCAPES.items():
+        log = log.replace(escape, character)
+    return log.replace("\xa0", " ")
+
+
+class _Log:
+    """A pattern runs only near the words that it needs, which a plain search finds far quicker."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self.last_match = cache(self._last_match)
+
+    @cached_property
+    def _lowered(self) -> str:
+        return self._text.lower()
+
+    def _last_match(self, pattern: str) -> float:
+        """Where it ends, as a share of the log's length. 0 for no match."""
+        compiled, ends = re.compile(pattern), []
+        text = self._lowered if compiled.flags & re.IGNORECASE else self._text
+        for word in _required_words(pattern):
+            word, end = word.lower() if compiled.flags & re.IGNORECASE else word, len(text)
+            while end > 0 and (at := text.rfind(word, 0, end)) >= 0:
+                found = list(compiled.finditer(text, max(at - 2 * _MAX_LINE, 0), at + _MAX_LINE))
+                if found:
+                    ends.append(found[-1].end() / len(text))
+                    break
+                end = at - _MAX_LINE
+        return max(ends, default=0)
+
+
+def _required_words(pattern: str) -> list[str]:
+    """For each alternative, the longest text that a match must hold. It may be empty."""
+    if re.compile(pattern).flags & re.VERBOSE or re.search(r"\\[xuUN0-9]", pattern):
+        return [""]
+
+    def blank(found: re.Match[str]) -> str:
+        return found[0] if found[0].startswith("\\") else "\0"
+
+    pattern = _SET.sub(blank, pattern)
+    while (outer := _GROUP.sub(blank, pattern)) != pattern:
+        pattern = outer
+    # An escaped character becomes one of a private range, and so loses its special meaning.
+    pattern = re.sub(r"\\(\W)", lambda found: chr(0xF0000 + ord(found[1])), pattern)
+    longest = (max(_NOT_LITERAL.split(each), key=len) for each in pattern.split("|"))
+    return ["".join(chr(ord(c) % 0xF0000) for c in word) for word in longest]

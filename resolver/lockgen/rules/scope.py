@@ -43,19 +43,32 @@ class ActiveCase:
         return f"{rule.reason} {rule.advice}"
 
 
+@dataclass(frozen=True)
+class CodeNames:
+    """The names that the user's code and probe mention."""
+
+    names: Set[str] = frozenset()
+    is_whole: bool = False
+    """The code itself was read, so a name that is missing is not used. A probe only adds names."""
+
+    def uses(self, patterns: Iterable[str]) -> bool | None:
+        """None where that is not known."""
+        return _mentions(self.names, patterns) or (False if self.is_whole else None)
+
+
 def active_cases(
-    rules: Iterable[Rule], target: Target, names: Set[str] | None, requested: Set[str] = frozenset()
+    rules: Iterable[Rule], target: Target, code: CodeNames | None, requested: Set[str] = frozenset()
 ) -> list[ActiveCase]:
-    """`names` are those the user's code mentions, or None when no code was given."""
     python = Interpreter(target).version
     present = {*requested, *target.fixed, *target.preinstalled}
     cases = []
     for rule in rules:
         if not _fits_machine(rule, target) or present & set(map(canonicalize_name, rule.unless)):
             continue
-        if rule.uses and names is not None and not mentions(names, rule.uses):
+        known = (code or CodeNames()).uses(rule.uses) if rule.uses else True
+        if known is False:
             continue
-        used = not rule.uses or names is not None or rule.assume_used
+        used = known or rule.assume_used
         cases += [
             ActiveCase(rule, case, binding=used and rule.effect != "advise")
             for case in rule.case
@@ -64,7 +77,7 @@ def active_cases(
     return cases
 
 
-def mentions(names: Set[str], uses: Iterable[str]) -> bool:
+def _mentions(names: Set[str], uses: Iterable[str]) -> bool:
     """A dotted use needs all its parts, since imports split them up. `*` is a wildcard."""
     return any(
         all(matching(names, part) if "*" in part else part in names for part in use.split("."))

@@ -7,7 +7,13 @@ from lockgen.index.direct_urls import DirectUrl, DirectUrlReader, asked_for
 from lockgen.inputs.links import Link, parse_link
 from lockgen.inputs.specification import Specification
 from lockgen.model.errors import BadInput, LockgenError
-from lockgen.model.requirements import UserRequirement, parse_requirement, with_extras
+from lockgen.model.requirements import (
+    UserRequirement,
+    parse_requirement,
+    requirement_name,
+    with_extras,
+)
+from lockgen.system.locations import local_path
 from lockgen.targets.interpreter import Interpreter
 from lockgen.targets.target import Target
 
@@ -31,6 +37,7 @@ def read_links(
             for link, future in pending:
                 try:
                     direct = _admit(future.result(), found, target)
+                    _adopt_sources(direct, spec)
                     wave += [
                         x
                         for x in _own_links(direct, interpreter)
@@ -71,3 +78,18 @@ def _own_links(direct: DirectUrl, interpreter: Interpreter) -> list[Link]:
         and "${" not in link.location
         and any(interpreter.applies(link.requirement, e) for e in extras)
     ]
+
+
+def _adopt_sources(direct: DirectUrl, spec: Specification) -> None:
+    """A folder is the user's own project. A repository only gets to bind its own dependencies."""
+    folder = local_path(direct.link.location)
+    needed = set(map(requirement_name, direct.declaration.requires))
+    for sources in direct.sources:
+        if folder:
+            spec.add_sources(sources, spec.root / folder / direct.link.subdirectory)
+            continue
+        bound = {name: url for name, url in sources.bound.items() if name in needed}
+        for name, url in bound.items():
+            if url and ("${" in url or local_path(url)):
+                raise BadInput(f"{direct.asked} takes {name} from {url}, which is not a plain URL")
+        spec.bind({name: url for name, url in bound.items() if name not in spec.package_indexes})

@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from lockgen.lockfile.directory import way_to_project
+from lockgen.lockfile.evidence import with_lasting_evidence
 from lockgen.lockfile.record import FORMAT, Evidence, Lock, Pin
 from lockgen.model.releases import Release
 from lockgen.model.requirements import UserRequirement
-from lockgen.rules.scope import mentions
 from lockgen.session.plan import Plan, recordable
 from lockgen.session.rule_effects import RuleEffect, applied_rules, rule_effects
 from lockgen.session.session import DEFAULT_STACK, Session
@@ -40,7 +40,6 @@ def make_lock(plan: Plan, session: Session, request: Request) -> Locked:
 
 
 def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
-    """Evidence carries over from the previous lock when it is about the same pins and machine."""
     effects = list(rule_effects(solution))
     rules_of = defaultdict(set)
     for active, name, _ in effects:
@@ -60,19 +59,17 @@ def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
             for name, release in solution.graph.pins.items()
         },
         rules=tuple(applied_rules(effects)),
-        uses_trainer=session.names is None or mentions(session.names, _TRAINER_NAMES),
+        uses_trainer=session.names.uses(_TRAINER_NAMES) is not False,
         uses_resume=_tries_resuming(session, effects),
         evidence=Evidence(level="resolved", digest=""),
         baselines=previous.baselines if previous else (),
     )
-    if previous and (previous.digest, previous.target) == (lock.digest, lock.target):
-        return lock.with_evidence(previous.evidence)
-    return lock.resolved_only()
+    return with_lasting_evidence(previous, lock, plan.root) if previous else lock.resolved_only()
 
 
 def _tries_resuming(session: Session, effects: list[RuleEffect]) -> bool:
-    if session.names is not None:
-        return mentions(session.names, _RESUME_NAMES)
+    if (resumes := session.names.uses(_RESUME_NAMES)) is not None:
+        return resumes
     return not any(_RESUME_NAMES[0] in c.rule.uses for c, _, _ in effects if not c.binding)
 
 
@@ -80,6 +77,9 @@ def _pin(session: Session, solution: Solution, release: Release, rules: set[str]
     edges = solution.graph.edges[release.name]
     metadata, direct = session.provider.metadata(release), session.direct.get(release.name)
     known_extras = solution.graph.extras[release.name] if metadata.assumed else metadata.extras
+    index, file_url = (
+        session.sources.provenance(release) if release.origin == "index" else (None, None)
+    )
     return Pin(
         version=None if release.unlocked else str(release.version),
         origin=release.origin,
@@ -93,6 +93,8 @@ def _pin(session: Session, solution: Solution, release: Release, rules: set[str]
         via=tuple(sorted({label for edge in edges if (label := _via(edge))} - {release.name})),
         rules=tuple(sorted(rules)),
         files=_hashes(session, release),
+        index=index,
+        file_url=file_url,
         built_from_source=release.needs_build,
         assumed=metadata.assumed,
     )

@@ -1,29 +1,54 @@
 """What a user should hear about a fresh lock, beyond its pins and rules."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
+from functools import cache
 
+import msgspec
+
+from lockgen.lockfile.changes import changed_files
+from lockgen.lockfile.evidence import why_lapsed
 from lockgen.lockfile.pip_files import unhashable
 from lockgen.lockfile.record import Lock
+from lockgen.model.releases import Release
+from lockgen.model.secrets import redacted
 from lockgen.model.text import listed
+from lockgen.session.image_notes import image_notes
 from lockgen.session.session import Session
 from lockgen.session.upgrades import UPGRADE_FLAG
 from lockgen.solver.solve import Solution
+from lockgen.targets.gpus import find_gpu
+from lockgen.targets.interpreter import Interpreter
 from lockgen.targets.target import Target
 
 
-def lock_notes(session: Session, solution: Solution, lock: Lock) -> list[str]:
+def lock_notes(
+    session: Session, solution: Solution, lock: Lock, previous: Lock | None
+) -> list[str]:
     limits = solution.problem.request.constraints
     absent = sorted({d.name for d in limits if d.place.source == UPGRADE_FLAG} - lock.pins.keys())
-    return [
+    notes = [
         *end_of_life(lock.target),
+        *_about_the_machine(lock.target),
         *session.spec.notes,
         *([] if lock.pins else ["the inputs ask for nothing on this target"]),
         *(f"there is no {name} in the lock to upgrade" for name in absent),
         *_held_back(solution),
         *_about_pins(session, solution),
+        *_about_python(session, solution),
+        *image_notes(session, solution),
+        *_about_indexes(session, lock),
+        *(
+            f"{file} has other contents than were locked before"
+            for _, file in changed_files(previous, lock)
+        ),
         *_about_installing(lock),
     ]
+    lapsed = previous and previous.evidence.level != lock.evidence.level == "resolved"
+    if previous and lapsed and (reason := why_lapsed(previous, lock, session.root)):
+        notes.append(f"the earlier evidence no longer holds: {reason}")
+    return list(map(redacted, notes))
 
 
 def end_of_life(target: Target) -> Iterator[str]:
@@ -59,12 +84,67 @@ def _about_pins(session: Session, solution: Solution) -> Iterator[str]:
             yield f"{pin} is yanked" + (pin.yanked and f": {pin.yanked}")
         if pin.needs_build and (pin.native or metadata.compiles):
             yield f"{pin} has no wheel for the target, so installing it needs a compiler"
-        if pin.origin == "index" and (later := session.sources.finder.listing(name).shadowed):
-            yield f"{name} comes from the first index that has it, though {later} has a newer one"
 
 
 def _about_installing(lock: Lock) -> Iterator[str]:
     if blockers := unhashable(lock):
         yield f"no hashes were written: pip takes all or none, and {listed(blockers)} has none"
+        exposed = (
+            n for n, p in lock.pins.items() if p.index and not p.file_url and "+" not in p.label
+        )
+        if names := listed(exposed):
+            yield f"without hashes, pip may take {names} from another index that has that version"
     if lock.overrides:
         yield "overrides contradict some metadata, so install with `pip install --no-deps`"
+
+
+def _about_the_machine(target: Target) -> Iterator[str]:
+    caveat = target.gpu and find_gpu(target.gpu).sagemaker_caveat
+    if caveat and target.platform == "sagemaker":
+        yield caveat
+
+
+def _about_python(session: Session, solution: Solution) -> Iterator[str]:
+    """A bare 3.11 is taken for a late patch, which the machine may not have."""
+    request = solution.problem.request
+    target, late = request.target, request.interpreter
+
+    @cache
+    def at(patch: int) -> Interpreter:
+        return Interpreter(msgspec.structs.replace(target, python=f"{target.python}.{patch}"))
+
+    def suits(pin: Release, early: Interpreter) -> bool:
+        metadata = session.provider.metadata(pin)
+        ranges = [metadata.requires_python, *(file.requires_python for file in pin.files[:1])]
+        left_out = (
+            r
+            for r in metadata.requires
+            if not late.applies(r) and r.name not in solution.graph.pins
+        )
+        return all(map(early.supports, ranges)) and not any(map(early.applies, left_out))
+
+    floors = {}
+    for pin in solution.graph.pins.values() if target.python == target.python_minor else ():
+        if pin.origin != "image":
+            floors[pin] = next((n for n in range(late.version.micro) if suits(pin, at(n))), 0)
+    if floor := max(floors.values(), default=0):
+        names = listed(str(pin) for pin, patch in floors.items() if patch == floor)
+        yield (
+            f"this lock needs Python {target.python}.{floor} or later, for {names}; "
+            "if the machine's is older, give its whole version with --python"
+        )
+
+
+def _about_indexes(session: Session, lock: Lock) -> Iterator[str]:
+    refused = defaultdict(list)
+    for name in (name for name, pin in lock.pins.items() if pin.origin == "index"):
+        listing = session.sources.finder.listing(name)
+        if later := listing.shadowed:
+            yield f"{name} comes from the first index that has it, though {later} has a newer one"
+        for index in listing.forbidden:
+            refused[index].append(name)
+    for index, names in refused.items():
+        yield (
+            f"{index} answered 403 for {listed(names)}, which was taken to mean that it has no "
+            "such package, since it served others"
+        )

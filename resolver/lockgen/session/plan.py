@@ -1,5 +1,6 @@
 """Settling what to lock: flags over `[tool.lockgen]` over what the existing lock records."""
 
+import os
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,8 +11,9 @@ from lockgen.inputs.settings import Settings, project_settings
 from lockgen.lockfile.directory import LOCKS_FOLDER, has_lock, locks_under, project_of, read_lock
 from lockgen.lockfile.record import Lock
 from lockgen.model.errors import BadInput
+from lockgen.model.secrets import without_credentials
 from lockgen.model.text import listed
-from lockgen.system.locations import portable, relative
+from lockgen.system.locations import local_path, portable, relative
 from lockgen.targets.loader import built_in_names, is_path, load_target, overridden
 from lockgen.targets.target import Target
 
@@ -34,23 +36,28 @@ def make_plan(
     root: Path, flags: Settings, output: Path | None = None, forget: tuple[str, ...] = ()
 ) -> Plan:
     """`forget` names recorded settings that this run must not inherit."""
-    project = project_settings(root)
     output = output and root / output
+    if output and has_lock(output):
+        root, flags = _from_the_locks_project(root, flags, output)
+    project = project_settings(root)
     folder = output or (root / project.output if project.output else None)
     reference = flags.target or (None if output and has_lock(output) else project.target)
     if reference is None:
-        folder = folder or _only_lock(root)
-        reference = _recorded_settings(root, folder, read_lock(folder)).target
+        if folder is None:
+            return make_plan(root, flags, Path(relative(_only_lock(root), root)), forget)
+        reference = read_lock(folder).settings.target
     assert reference
     name = load_target(reference, root).name
     folder = folder or root / LOCKS_FOLDER / name
     previous = read_lock(folder) if has_lock(folder) else None
+    if previous and project_of(folder, previous, root) != root:
+        return make_plan(root, flags, Path(relative(folder, root)), forget)
 
     configured = project.targets.get(name, Settings()).over(project)
     settings = flags.over(configured)
     inherited = {}
     if previous and not flags.inputs and previous.target.name == name:
-        recorded = _recorded_settings(root, folder, previous).stated()
+        recorded = previous.settings.stated()
         unwanted = {"target", *forget, *previous.configured, *settings.stated()}
         inherited = {field: value for field, value in recorded.items() if field not in unwanted}
     settings = msgspec.structs.replace(settings, **inherited, target=reference)
@@ -84,20 +91,30 @@ def target_for(settings: Settings, root: Path) -> Target:
 
 
 def recordable(settings: Settings, root: Path) -> Settings:
-    portable_settings = settings.relocated(partial(portable, root=root))
-    if settings.target and is_path(settings.target) and not is_path(portable_settings.target or ""):
-        return msgspec.structs.replace(portable_settings, target=f"./{portable_settings.target}")
-    return portable_settings
+    declared = tuple(map(without_credentials, settings.declare))
+    settings = msgspec.structs.replace(settings, declare=declared)
+    return _keeping_a_path_target(settings, settings.relocated(partial(portable, root=root)))
 
 
-def _recorded_settings(root: Path, folder: Path, lock: Lock) -> Settings:
-    project = project_of(folder, lock, root)
-    if project != root:
-        raise BadInput(
-            f"{folder} was locked from {relative(project, root)}, and its paths count from there",
-            "run lockgen in that folder",
-        )
-    return lock.settings
+def _keeping_a_path_target(before: Settings, after: Settings) -> Settings:
+    """`./mine` is a file, and `mine` a built-in target."""
+    if before.target and is_path(before.target) and not is_path(after.target or ""):
+        return msgspec.structs.replace(after, target=f"./{after.target}")
+    return after
+
+
+def _from_the_locks_project(root: Path, flags: Settings, folder: Path) -> tuple[Path, Settings]:
+    """A lock keeps the folder that its paths count from, wherever lockgen is run."""
+    project = project_of(folder, read_lock(folder), root)
+
+    def moved(location: str) -> str:
+        path = local_path(location)
+        is_path_here = path is not None and os.path.exists(root / path)
+        return relative(root / path, project) if path and is_path_here else location
+
+    return project, flags if project == root else _keeping_a_path_target(
+        flags, flags.relocated(moved)
+    )
 
 
 def _only_lock(root: Path) -> Path:

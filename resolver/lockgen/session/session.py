@@ -10,11 +10,11 @@ from lockgen.index.releases import FileFilter
 from lockgen.inputs.code import mentioned_names
 from lockgen.inputs.reading import read_declarations, read_inputs
 from lockgen.inputs.settings import Settings
-from lockgen.model.errors import Inconclusive, Place
+from lockgen.model.errors import Inconclusive, Place, Unsatisfiable
 from lockgen.model.requirements import UserRequirement, parse_requirement
 from lockgen.rules.loader import RuleBook
 from lockgen.rules.rule import Rule
-from lockgen.rules.scope import active_cases
+from lockgen.rules.scope import CodeNames, active_cases
 from lockgen.session.sources import Sources, named_indexes
 from lockgen.solver.blockers import solve_or_refuse
 from lockgen.solver.request import Request
@@ -63,18 +63,21 @@ class Session:
 
             reader = DirectUrlReader(root, sources.transport, sources.reader, context.cache, files)
             self.direct = read_links(spec, target, reader, kept_links or {})
+            # Those projects may have named indexes of their own.
+            self.sources = Sources(root, named_indexes(settings, spec), context, archives)
 
         def on_target(user_requirements: Sequence[UserRequirement]) -> list[UserRequirement]:
             return [
                 stated for stated in user_requirements if interpreter.applies(stated.requirement)
             ]
 
+        requirements = on_target(spec.requirements)
         self.request = Request(
             target,
-            on_target(spec.requirements),
+            requirements,
             on_target(spec.constraints),
             on_target(spec.overrides),
-            active_cases(self.rules, target, self.names, {r.name for r in spec.requirements}),
+            active_cases(self.rules, target, self.names, {r.name for r in requirements}),
             pre=settings.pre or spec.pre,
         )
         self._workers = Workers()
@@ -88,11 +91,17 @@ class Session:
             self._workers,
             read_declarations(settings.declare),
             {name: (each.release, each.declaration) for name, each in self.direct.items()},
-            context.progress,
+            context,
         )
 
     def solve(self, request: Request) -> Solution:
-        solution = solve_or_refuse(request, self.provider)
+        finder = self.sources.finder
+        try:
+            solution = solve_or_refuse(request, self.provider)
+        except Unsatisfiable:
+            finder.check_forbidden(finder.names_listed())
+            raise
+        finder.check_forbidden(n for n, pin in solution.graph.pins.items() if pin.origin == "index")
         if faults := validate(request, self.provider, solution.graph.pins):
             raise Inconclusive(
                 "the solver's answer fails validation:",
@@ -114,9 +123,9 @@ class Session:
         self._workers.close()
 
 
-def code_names(root: Path, settings: Settings) -> frozenset[str] | None:
+def code_names(root: Path, settings: Settings) -> CodeNames:
     paths = [*settings.code, *filter(None, [settings.probe])]
-    return mentioned_names(map(root.joinpath, paths)) if paths else None
+    return CodeNames(mentioned_names(map(root.joinpath, paths)), is_whole=bool(settings.code))
 
 
 def active_rules(root: Path, settings: Settings, cache: Cache) -> list[Rule]:

@@ -1,11 +1,16 @@
 """Whether the lock on disk is what a run would write."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from lockgen.lockfile.changes import changes
 from lockgen.lockfile.directory import SMOKE_TRAIN, edited_files
-from lockgen.lockfile.record import Lock
+from lockgen.lockfile.evidence import gaps, reaches, why_lapsed
+from lockgen.lockfile.record import Level, Lock
+from lockgen.lockfile.smoke_facts import workload_names
+from lockgen.lockfile.smoke_script import is_intact
 from lockgen.session.plan import Plan
+from lockgen.system.documents import read_text
 
 
 def staleness(plan: Plan, fresh: Lock) -> Iterator[str]:
@@ -21,7 +26,21 @@ def staleness(plan: Plan, fresh: Lock) -> Iterator[str]:
     for field in ("target", "requested", "overrides", "indexes"):
         if getattr(stored, field) != getattr(fresh, field):
             yield f"`{field}` in lockgen.json is out of date"
-    if not (plan.folder / SMOKE_TRAIN).is_file():
+    script = plan.folder / SMOKE_TRAIN
+    if not script.is_file():
         yield f"{SMOKE_TRAIN} is missing"
+    elif not is_intact(read_text(script), stored.digest):
+        yield f"{SMOKE_TRAIN} was edited"
+    elif not moved and workload_names(stored) != workload_names(fresh):
+        yield f"{SMOKE_TRAIN} has other workloads than your code needs"
     for name in edited_files(plan.folder, stored):
         yield f"{name} is missing or was edited"
+
+
+def missing_evidence(stored: Lock, fresh: Lock, root: Path, required: Level) -> Iterator[str]:
+    evidence = fresh.evidence
+    if not reaches(evidence, required):
+        lapse = stored.evidence.level != "resolved" and why_lapsed(stored, fresh, root)
+        yield f"the evidence is {evidence.level}, not {required}" + (f": {lapse}" if lapse else "")
+    elif required != "resolved":
+        yield from gaps(fresh, evidence)

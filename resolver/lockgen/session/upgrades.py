@@ -5,13 +5,19 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from lockgen.inputs.pins import read_pins
+from lockgen.lockfile.changes import changed_files
 from lockgen.lockfile.directory import CONSTRAINTS, REQUIREMENTS
-from lockgen.model.errors import BadInput, Place
-from lockgen.model.requirements import UserRequirement, exact_version, parse_requirement
+from lockgen.lockfile.record import Lock
+from lockgen.model.errors import BadInput, Place, Refusal
+from lockgen.model.requirements import (
+    UserRequirement,
+    exact_version,
+    parse_requirement,
+    requirement_name,
+)
 from lockgen.session.plan import Plan
 from lockgen.session.session import Session
 from lockgen.solver.request import Request
@@ -29,12 +35,16 @@ class Upgrades:
     seed: Path | None = None
     """Another tool's pins, to start from in place of the lock's."""
 
+    @property
+    def names(self) -> set[str]:
+        return set(map(requirement_name, self.packages))
+
 
 def _kept_links(plan: Plan, upgrades: Upgrades) -> dict[str, str]:
     """For each git requirement that is not to move, the URL with the commit that the lock has."""
     if plan.previous is None or upgrades.everything:
         return {}
-    moving = set(map(canonicalize_name, upgrades.packages))
+    moving = upgrades.names
     pins = plan.previous.pins.items()
     return {
         pin.asked: pin.url for name, pin in pins if pin.asked and pin.url and name not in moving
@@ -66,7 +76,7 @@ def _existing_pins(plan: Plan, interpreter: Interpreter, seed: Path | None) -> d
     leftovers = [plan.folder / name for name in (CONSTRAINTS, REQUIREMENTS)]
     kept = {}
     for path in [plan.root / seed] if seed else filter(Path.is_file, leftovers):
-        pins = read_pins(path)
+        pins = read_pins(path, interpreter)
         if not seed and (loose := [d for d in pins.other if not d.requirement.url]):
             raise BadInput(
                 f"{loose[0]} is no pin, so this file is not a lock to replace",
@@ -75,8 +85,7 @@ def _existing_pins(plan: Plan, interpreter: Interpreter, seed: Path | None) -> d
             )
         for stated in pins.exact:
             with suppress(InvalidVersion):
-                if interpreter.applies(stated.requirement):
-                    kept[stated.name] = Version(exact_version(stated.requirement.specifier) or "")
+                kept[stated.name] = Version(exact_version(stated.requirement.specifier) or "")
     return kept
 
 
@@ -96,3 +105,20 @@ def _protect_inputs(plan: Plan, request: Request) -> None:
 def open_session(plan: Plan, context: Context, upgrades: Upgrades | None = None) -> Session:
     kept = _kept_links(plan, upgrades or Upgrades())
     return Session(plan.root, plan.settings, plan.target, context, kept)
+
+
+def refuse_changed_files(previous: Lock | None, fresh: Lock, upgrades: Upgrades) -> None:
+    """A published file never changes, so one that has is a fault or an attack until shown not."""
+    changed = [
+        (name, filename)
+        for name, filename in changed_files(previous, fresh)
+        # A wheel in the user's own folder is theirs to rebuild.
+        if name not in upgrades.names and not (fresh.pins[name].url or "").startswith(".")
+    ]
+    if changed:
+        flags = " ".join(f"-P {name}" for name in dict(changed))
+        raise Refusal(
+            "files that were locked now have other contents:",
+            f"find out why; `lockgen {flags}` accepts them",
+            details=[filename for _, filename in changed],
+        )

@@ -11,6 +11,7 @@ import sys
 from typing import Any, Dict, List, Tuple
 
 from lockgen.smoke.gates import baseline_findings, gate_findings, slowdowns
+from lockgen.smoke.imports import canonical, import_requested
 from lockgen.smoke.results import LOCK, MARKER, Json, SmokeFailure, failure, say, write_whole
 from lockgen.smoke.run import RANKS, Workload, locked
 from lockgen.smoke.supervisor import stage_of, supervise
@@ -27,7 +28,7 @@ def installed_versions() -> Dict[str, str]:
                 text = file.read()
                 name, version = (re.search(rf"(?m)^{k}: *(\S+)", text) for k in ("Name", "Version"))
                 if name and version:
-                    versions.setdefault(re.sub(r"[-_.]+", "-", name[1]).lower(), version[1])
+                    versions.setdefault(canonical(name[1]), version[1])
     return versions
 
 
@@ -46,9 +47,14 @@ def fill_result(result: Json, options: argparse.Namespace) -> None:
     baseline = read_baseline(options.baseline) if options.baseline else None
     if options.ddp and not locked("torch"):
         raise SmokeFailure("bad-input", "--ddp needs torch, which is not in this lock")
-    for names in [["main"], RANKS] if options.ddp else [["main"]]:
+    groups = [["imports"]] if LOCK.get("requested") else []
+    for names in groups + ([["main"], RANKS] if options.ddp else [["main"]]):
         state = supervise(names, options)
-        result.update((k, state[k]) for k in ("device", "gpu", "capability") if k in state)
+        if names == ["imports"]:
+            state["workloads"] = []
+        result.update(
+            (k, state[k]) for k in ("device", "gpu", "capability", "imports") if k in state
+        )
         for key in ("workloads", "throughput", "failures"):
             result[key] += state.get(key, [])
         if result["failures"]:
@@ -81,6 +87,7 @@ def report(options: argparse.Namespace) -> int:
         "capability": None,
         "python": platform.python_version(),
         "packages": {name: versions.get(name) for name in LOCK.get("packages", {})},
+        "imports": None,
         "workloads": [],
         "throughput": [],
         "gates": [],
@@ -134,6 +141,8 @@ def main(workloads: List[Tuple[str, Workload]], ddp_workloads: List[Tuple[str, W
     add("--worker", help=argparse.SUPPRESS)
     add("--folder", help=argparse.SUPPRESS)
     options = parser.parse_args()
+    if options.worker == "imports":
+        return work(options, [("imports", import_requested)])
     if options.worker:
         return work(options, ddp_workloads if options.worker in RANKS else workloads)
     return report(options)

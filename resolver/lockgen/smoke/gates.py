@@ -7,6 +7,10 @@ from lockgen.smoke.results import Failures, Json, failure
 
 # Shares of the published peak. They are cautious guesses: no GPU has been measured against them.
 FLOOR_SHARES = {"fp32": 0.10, "fp16": 0.02, "bf16": 0.02}
+# A MIG slice, or a vGPU such as "GRID T4-4Q" or "NVIDIA A10-8C".
+PART_OF_A_CARD = r"\bMIG\b|\bGRID\b|-\d+[ABCQ]\b"
+# The cards of capability 7.5 that were made without tensor cores.
+NO_TENSOR_CORES = r"\bGTX\b|\bMX\d|\bT\d{3,4}\b"
 LEAST_TOLERANCE = 0.25
 SPREADS_TOLERATED = 3
 
@@ -32,6 +36,7 @@ def gate_findings(
     throughput = result.get("throughput") or []
     gates += [floor_finding(measured, lock) for measured in throughput]
     if throughput:
+        gates += tensor_core_findings(result)
         gates += baseline_findings(lock.get("baselines") or [], throughput)
     return gates
 
@@ -55,7 +60,10 @@ def is_named(driver_name: str, name: str) -> bool:
 
 
 def known_gpu(name: str, lock: Json) -> Json:
-    return next((gpu for gpu in lock.get("gpus") or [] if is_named(name, gpu["name"])), {})
+    for gpu in lock.get("gpus") or []:
+        if any(is_named(name, each) for each in (gpu["name"], *gpu.get("variants", ()))):
+            return dict(gpu)
+    return {}
 
 
 def identity_finding(result: Json, lock: Json, expected: str) -> Json:
@@ -63,7 +71,8 @@ def identity_finding(result: Json, lock: Json, expected: str) -> Json:
     if re.fullmatch(r"sm_\d+", expected.lower()):
         ok = expected.lower() == f"sm_{capability}"
     else:
-        ok = is_named(name, known_gpu(expected, lock).get("name", expected))
+        wanted = known_gpu(expected, lock)
+        ok = known_gpu(name, lock) == wanted if wanted else is_named(name, expected)
     verdict = "as expected" if ok else f"not the expected {expected}"
     return finding("wrong-gpu", ok, f"the GPU is {name} (sm_{capability}), {verdict}")
 
@@ -72,8 +81,7 @@ def floor_finding(measured: Json, lock: Json) -> Json:
     hardware, precision = measured["hardware"], measured["precision"]
     gpu = known_gpu(hardware, lock)
     peak = gpu.get("fp32_tflops" if precision == "fp32" else "fp16_tflops")
-    # A MIG slice has only a part of the card's peak.
-    if not peak or precision not in FLOOR_SHARES or is_named(hardware, "MIG"):
+    if not peak or precision not in FLOOR_SHARES or re.search(PART_OF_A_CARD, hardware):
         message = f"no floor: lockgen knows no {precision} peak for {hardware}"
         return finding("below-floor", True, message, calibrated=False)
     share = FLOOR_SHARES[precision]
@@ -84,6 +92,19 @@ def floor_finding(measured: Json, lock: Json) -> Json:
         f"({share:.0%} of its published peak)"
     )
     return finding("below-floor", ok, message, calibrated=False)
+
+
+def tensor_core_findings(result: Json) -> List[Json]:
+    """Needs no calibration: where tensor cores work, mixed precision beats the same run's fp32."""
+    if (result.get("capability") or 0) < 70 or re.search(NO_TENSOR_CORES, result.get("gpu") or ""):
+        return []
+    rates = {each["precision"]: each["samples_per_second"] for each in result["throughput"]}
+    plain, findings = rates.pop("fp32", None), []
+    for precision, rate in rates.items() if plain else ():
+        verdict = "faster" if rate > plain else "no faster"
+        message = f"{precision} is {verdict} than fp32: {rate:.1f} against {plain:.1f} samples/s"
+        findings.append(finding("mixed-precision-slow", rate > plain, message))
+    return findings
 
 
 def comparable(before: List[Json], after: List[Json]) -> List[Tuple[Json, Json]]:

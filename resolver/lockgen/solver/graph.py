@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from packaging.requirements import Requirement
-from packaging.version import Version
 
 from lockgen.model.releases import Release
 from lockgen.model.requirements import UserRequirement, parse_requirement
@@ -50,14 +50,14 @@ class Graph:
 
     def limits(self, name: str) -> list[Edge]:
         """Everything that bounds a package's version, whether or not it asks for the package."""
+        own = self.edges[name]
+        return own + [e for e in self._other_limits if e.requirement.name == name and e not in own]
+
+    @cached_property
+    def _other_limits(self) -> list[Edge]:
         request = self._request
-        limits = [Edge(d, request.overridden(d.requirement)) for d in request.constraints]
-        for fixed, version in request.target.fixed.items():
-            if fixed not in self.pins:
-                release = self._provider.release(fixed, Version(version))
-                requires = request.dependencies(self._provider.metadata(release))
-                limits += [Edge(release, requirement) for requirement in requires]
-        return self.edges[name] + [limit for limit in limits if limit.requirement.name == name]
+        limits = [Edge(each, request.overridden(each.requirement)) for each in request.constraints]
+        return limits + [Edge(*pair) for pair in request.image_limits(self._provider)]
 
     def _follow(self, edge: Edge) -> list[Edge]:
         name = edge.requirement.name

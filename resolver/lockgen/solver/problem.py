@@ -142,11 +142,8 @@ class Problem:
         for stated in request.constraints:
             limit = request.overridden(stated.requirement)
             self._limits[stated.name].append((limit, Asked(stated, constraint=True)))
-        for name, version in request.target.fixed.items():
-            release = self.provider.release(name, Version(version))
-            for limit in request.dependencies(self.provider.metadata(release)):
-                if limit.name not in request.target.fixed:
-                    self._limits[limit.name].append((limit, Depends(release, "", limit)))
+        for release, limit in request.image_limits(self.provider):
+            self._limits[limit.name].append((limit, Depends(release, "", limit)))
         for active in request.binding:
             for name in active.case.names:
                 self._dormant[name].append(active)

@@ -1,6 +1,6 @@
 """What goes into a search, and the one seam through which it learns about releases."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -36,6 +36,9 @@ class Provider(Protocol):
 
     def torch_build(self, release: Release) -> TorchBuild | None:
         """None where the wheel does not say."""
+
+    def image_requirements(self) -> Mapping[str, Sequence[Requirement]]:
+        """What each of the image's preinstalled packages requires, where that is known."""
 
     def expect(self, releases: Sequence[Release]) -> None:
         """A hint that their metadata will be asked for. It never changes an answer."""
@@ -85,6 +88,16 @@ class Request:
             if exact_version(stated.requirement.specifier):
                 pins.setdefault(stated.name, []).append(stated.requirement)
         return pins
+
+    def image_limits(self, provider: Provider) -> Iterator[tuple[Release, Requirement]]:
+        """What the image's fixed packages require. It binds whether or not they are asked for."""
+        for name, version in self.target.fixed.items():
+            release = provider.release(name, Version(version))
+            metadata = provider.metadata(release)
+            limits = [self.overridden(r) for r in metadata.limits if self.interpreter.applies(r)]
+            for limit in (*self.dependencies(metadata), *limits):
+                if limit.name not in self.target.fixed:
+                    yield release, limit
 
     def overridden(self, requirement: Requirement) -> Requirement:
         ranges = [

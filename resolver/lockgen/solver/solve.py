@@ -1,12 +1,16 @@
 """From a request to a solution, or to the proof that there is none."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 
 from lockgen.model.errors import Inconclusive
+from lockgen.model.requirements import UserRequirement
 from lockgen.solver.forward import walk_forward
 from lockgen.solver.graph import Graph
 from lockgen.solver.holdbacks import Holdback, find_holdback, slide_floor
+from lockgen.solver.image import broken_requirements
 from lockgen.solver.learning import Impossible, LearningSearch
 from lockgen.solver.nogoods import ABSENT, Cause, package_of
 from lockgen.solver.partial_solution import PartialSolution
@@ -29,9 +33,38 @@ class Solution:
     holdbacks: dict[str, Holdback]
     slides: dict[str, date]
     """Ancient pins that nothing could avoid, each with the day that it falls before."""
+    breaks: Sequence[UserRequirement] = ()
+    """What the image's packages require and no set of pins could keep."""
 
 
 def solve(request: Request, provider: Provider) -> Solution:
+    """The image's packages bind like constraints, until that would leave no sound answer."""
+    solution = _without_slides(request, provider)
+    tried: set[UserRequirement] = set()
+    while True:
+        broken = broken_requirements(request, provider, solution.graph)
+        fresh = [limit for limit in broken if limit not in tried]
+        if not fresh:
+            return replace(solution, breaks=broken)
+        tried.update(fresh)
+        # Usually they can all be kept. If not, each gets its own chance.
+        for limits in [fresh, *([limit] for limit in fresh if len(fresh) > 1)]:
+            stricter = replace(request, constraints=[*request.constraints, *limits])
+            with suppress(Conflict):
+                kept = _without_slides(stricter, provider)
+                if _is_no_worse(kept, solution, limits):
+                    solution, request = kept, stricter
+                    if limits is fresh:
+                        break
+
+
+def _is_no_worse(kept: Solution, before: Solution, limits: Sequence[UserRequirement]) -> bool:
+    """Only a package that the image limits may become old for the image's sake."""
+    excused = {limit.name for limit in limits} | before.slides.keys()
+    return kept.slides.keys() <= excused
+
+
+def _without_slides(request: Request, provider: Provider) -> Solution:
     """Old releases lack the bounds of newer ones, so a search drifts to them. This stops it."""
     solution = _search(request, provider)
     examined: set[str] = set()

@@ -64,7 +64,10 @@ def _requirement_faults(
         release = provider.release(name, Version(version))
         limits += [
             (str(release), requirement)
-            for requirement in provider.metadata(release).requires
+            for requirement in (
+                *provider.metadata(release).requires,
+                *provider.metadata(release).limits,
+            )
             if request.interpreter.applies(requirement)
             and requirement.name not in request.target.fixed
         ]

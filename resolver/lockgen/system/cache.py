@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
-from lockgen.model.text import without_credentials
+from lockgen.model.secrets import without_login
 from lockgen.system.files import replace_file
 
 _LAYOUT = "v1"
@@ -38,7 +38,7 @@ class Cache:
             replace_file(self._path(kind, key), _checksum(content) + content)
 
     def _path(self, kind: str, key: str) -> Path:
-        digest = hashlib.sha256(without_credentials(key).encode()).hexdigest()
+        digest = hashlib.sha256(without_login(key).encode()).hexdigest()
         return self.folder.joinpath(_LAYOUT, kind, digest[:32])
 
 

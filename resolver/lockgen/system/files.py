@@ -11,6 +11,8 @@ from pathlib import Path
 
 from lockgen.model.errors import Inconclusive
 
+# A run that was killed leaves this folder behind, and the next one removes it.
+_STAGED = ".lockgen-staged"
 _AT_CWD = -100
 _RENAME_EXCHANGE = 2
 
@@ -35,7 +37,7 @@ def replace_files(folder: Path, texts: Mapping[str, str]) -> None:
         real = folder.resolve()
         with _exclusive(real.parent):
             beside = len(texts) > 1 and _can_stage_beside(real)
-            staged = real.with_name(f".{real.name}.staged") if beside else real / ".staged"
+            staged = real.with_name(f".{real.name}{_STAGED}") if beside else real / _STAGED
             shutil.rmtree(staged, ignore_errors=True)
             try:
                 staged.mkdir()
@@ -106,7 +108,7 @@ else:
         postponed: list[int] = []
         handlers = {
             number: signal.signal(number, lambda received, _: postponed.append(received))
-            for number in (signal.SIGINT, signal.SIGTERM)
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
         }
         try:
             yield

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from lockgen.model.errors import Inconclusive
-from lockgen.model.text import one_line, without_credentials
+from lockgen.model.secrets import redacted
+from lockgen.model.text import one_line
 
 
 def git(
@@ -31,6 +32,6 @@ def git(
     except subprocess.TimeoutExpired as error:
         raise Inconclusive(f"git gave no answer in {seconds:g} s") from error
     if done.returncode:
-        complaint = without_credentials(done.stderr.decode(errors="replace"))
+        complaint = redacted(done.stderr.decode(errors="replace"))
         raise Inconclusive(f"git failed: {one_line(complaint)}")
     return done.stdout.decode(errors="replace").strip()

@@ -1,29 +1,28 @@
 """The HTTP session that indexes and forges share: retries, time limits and size limits."""
 
-import os
-import ssl
+import io
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import IO
 
 import requests
-from requests.adapters import HTTPAdapter
 from requests.utils import get_environ_proxies
 from urllib3.exceptions import HTTPError, InvalidHeader, MaxRetryError, ReadTimeoutError
 from urllib3.util import Retry
 
-from lockgen.model.errors import BadInput
-from lockgen.model.text import one_line, without_credentials
+from lockgen.model.secrets import redacted
+from lockgen.model.text import one_line
 from lockgen.system.locations import origin
 from lockgen.system.network import NetworkSettings
 from lockgen.system.once import Once
 from lockgen.system.replies import Reply, TooLarge, Unreachable
+from lockgen.system.tls import SharedTrustAdapter
 
-CONNECTIONS = 64
 # A reply may take this many timeouts in all, so that a trickle cannot hold a run for ever.
 _TIMEOUTS_PER_REPLY = 20
+_TIMEOUTS_PER_DOWNLOAD = 240
 
 Sleep = Callable[[float], None]
 
@@ -60,19 +59,22 @@ class HttpSession:
         timeout: float,
         sleep: Sleep = time.sleep,
     ) -> None:
-        self._adapter = _SharedTrust(settings)
+        self._adapter = SharedTrustAdapter(settings)
         self._settings = settings
         self._retry = retry
         self._timeout = timeout
         self._sleep = sleep
         self._proxies: Once[object, dict[str, str]] = Once()
 
-    def send(self, request: requests.Request, limit: int) -> Reply:
-        """The last reply, whatever its status. Raises Unreachable where none came."""
+    def send(self, request: requests.Request, limit: int, sink: IO[bytes] | None = None) -> Reply:
+        """The last reply, whatever its status. Raises Unreachable where none came.
+
+        With a `sink`, the body goes there and not into the reply.
+        """
         retry = self._retry
         while True:
             try:
-                reply = self._send_once(request, limit)
+                reply = self._send_once(request, limit, sink)
             except (requests.RequestException, HTTPError, OSError, ValueError) as error:
                 cause, wait = _root_cause(error), retry.get_backoff_time()
                 following = _after_one_more(retry, stalled="timed out" in cause)
@@ -90,7 +92,7 @@ class HttpSession:
             self._sleep(wait)
             retry = following
 
-    def _send_once(self, request: requests.Request, limit: int) -> Reply:
+    def _send_once(self, request: requests.Request, limit: int, sink: IO[bytes] | None) -> Reply:
         url, prepared = request.url, request.prepare()
         prepared.headers.setdefault("User-Agent", "lockgen")
         prepared.headers.setdefault("Accept-Encoding", "identity")
@@ -100,20 +102,26 @@ class HttpSession:
             declared = response.headers.get("content-length", "")
             if declared.isdecimal() and int(declared) > limit:
                 raise TooLarge(url, limit)
-            body, patience = bytearray(), self._timeout * _TIMEOUTS_PER_REPLY
+            memory = io.BytesIO()
+            body = sink or memory
+            body.seek(0)
+            body.truncate()
+            patience = self._timeout * (_TIMEOUTS_PER_DOWNLOAD if sink else _TIMEOUTS_PER_REPLY)
             trickle = threading.Timer(patience, response.raw.shutdown)
             trickle.daemon = True
             trickle.start()
             try:
                 for chunk in response.raw.stream(2**22, decode_content=True):
-                    body += chunk
-                    if len(body) > limit:
+                    body.write(chunk)
+                    if body.tell() > limit:
                         raise TooLarge(url, limit)
             finally:
                 trickle.cancel()
                 if time.monotonic() - started > patience:
                     raise TimeoutError("timed out while the reply trickled in") from None
-            return Reply(url, response.status_code, response.headers, bytes(body), request.method)
+            return Reply(
+                url, response.status_code, response.headers, memory.getvalue(), request.method
+            )
 
     def _proxies_for(self, url: str) -> dict[str, str]:
         proxy = self._settings.proxy
@@ -133,35 +141,4 @@ def _root_cause(error: BaseException) -> str:
         error = inner
     if "IncompleteRead" in type(error).__name__:
         return "the reply was cut off"
-    return one_line(without_credentials(str(error))) or type(error).__name__
-
-
-class _SharedTrust(HTTPAdapter):
-    """requests would parse the whole certificate bundle again for every connection."""
-
-    def __init__(self, settings: NetworkSettings) -> None:
-        super().__init__(pool_maxsize=CONNECTIONS)
-        self._settings = settings
-        self._context: Once[None, ssl.SSLContext] = Once()
-
-    def build_connection_pool_key_attributes(
-        self, request: Any, verify: Any, cert: Any = None
-    ) -> Any:
-        host, pool = super().build_connection_pool_key_attributes(request, verify, cert)
-        if host["scheme"] == "https":
-            pool["ssl_context"] = self._context.get(None, self._tls_context)
-        return host, pool
-
-    def cert_verify(self, conn: Any, url: Any, verify: Any, cert: Any) -> None:
-        """The shared context already verifies."""
-
-    def _tls_context(self) -> ssl.SSLContext:
-        bundle = self._settings.bundle or requests.utils.DEFAULT_CA_BUNDLE_PATH
-        try:
-            where = "capath" if os.path.isdir(bundle) else "cafile"
-            context = ssl.create_default_context(**{where: bundle})  # type: ignore[arg-type]
-            if self._settings.client_certificate:
-                context.load_cert_chain(self._settings.client_certificate)
-        except OSError as error:
-            raise BadInput(f"cannot load the certificates in {bundle}: {error}") from error
-        return context
+    return one_line(redacted(str(error))) or type(error).__name__

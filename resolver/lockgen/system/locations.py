@@ -4,9 +4,9 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
-from lockgen.model.text import without_credentials
+from lockgen.model.secrets import has_slash_in_login, remember_variable, without_credentials
 
 _PORTS = {"http": 80, "https": 443}
 
@@ -25,18 +25,32 @@ def relative(path: Path, root: Path) -> str:
 def portable(location: str, root: Path) -> str:
     """A location as a lock may record it: relative to the project, and without credentials."""
     path = local_path(location)
-    return without_credentials(location) if path is None else relative(root / path, root)
+    is_requirement = "://" in location and not location.startswith("file:")
+    return (
+        without_credentials(location)
+        if path is None or is_requirement
+        else relative(root / path, root)
+    )
 
 
 def expand_variables(text: str) -> str:
-    """Fill in `${NAME}` as pip does."""
+    """Fill in `${NAME}` as pip does. What goes into a URL is treated as a secret from then on."""
 
-    def value(variable: re.Match[str]) -> str:
-        if not os.environ.get(variable[1]):
-            raise ValueError(f"the environment variable {variable[1]} is not set")
-        return os.environ[variable[1]]
+    def fill(variable: re.Match[str]) -> str:
+        name, before = variable[1], text[: variable.start()]
+        if not (value := os.environ.get(name)):
+            raise ValueError(f"the environment variable {name} is not set")
+        if "://" in before or "://" in value:
+            remember_variable(name, value)
+        in_login = re.search(r"://[^/\s]*$", before) and re.match(
+            r"[^/\s]*@", text[variable.end() :]
+        )
+        return quote(value, safe="%:") if in_login else value
 
-    return re.sub(r"\$\{([A-Z0-9_]+)\}", value, text)
+    filled = re.sub(r"\$\{([A-Z0-9_]+)\}", fill, text)
+    if has_slash_in_login(filled):
+        raise ValueError("a password in a URL holds a `/`, which must be written as %2F")
+    return filled
 
 
 def absolute(location: str, root: Path) -> str:

@@ -19,6 +19,9 @@ class Once(Generic[K, V]):
     def __len__(self) -> int:
         return len(self._values)
 
+    def known(self) -> list[K]:
+        return list(self._values)
+
     def get(self, key: K, compute: Callable[[], V]) -> V:
         if key not in self._values:
             with self._locks.setdefault(key, threading.Lock()):

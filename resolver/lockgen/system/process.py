@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from lockgen.model.text import without_credentials
+from lockgen.model.secrets import redacted
 
 _KEPT_OUTPUT_BYTES = 2**20
 _SECONDS_FOR_STACKS = 2
@@ -95,4 +95,4 @@ def run(
             child.wait()
         log.seek(max(log.seek(0, os.SEEK_END) - _KEPT_OUTPUT_BYTES, 0))
         output = log.read().decode(errors="replace")
-    return Outcome(child.returncode, without_credentials(output), timed_out_after)
+    return Outcome(child.returncode, redacted(output), timed_out_after)

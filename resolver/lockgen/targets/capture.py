@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import msgspec
 import tomli_w
@@ -12,7 +13,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from lockgen.model.errors import BadInput, Inconclusive
-from lockgen.targets.gpus import TORCH_COMPANIONS, find_gpu, is_cuda_library
+from lockgen.targets.gpus import TORCH_COMPANIONS, find_gpu
 from lockgen.targets.target import UNKNOWN_VERSION, Target
 
 _MACHINE_FIELDS = ("python", "glibc", "driver", "image")
@@ -56,11 +57,18 @@ def inspect_interpreter(python: str) -> Machine:
     return msgspec.convert(found, Machine)
 
 
-def installed_gpu() -> dict[str, str]:
-    """The `gpu` and `driver` fields for this machine. Empty where it has no GPU."""
+class InstalledGpu(NamedTuple):
+    name: str
+    """As the driver gives it."""
+    model: str | None
+    """As a target gives it. None where neither the name nor the capability is known."""
+    driver: str | None
+
+
+def installed_gpu() -> InstalledGpu | None:
     program = shutil.which("nvidia-smi")
     if program is None:
-        return {}
+        return None
 
     def ask(field: str) -> str:
         query = [program, f"--query-gpu={field}", "--format=csv,noheader"]
@@ -68,12 +76,14 @@ def installed_gpu() -> dict[str, str]:
         return reply.stdout.partition("\n")[0].strip() if reply.returncode == 0 else ""
 
     if not (name := ask("name")):
-        return {}
+        return None
     try:
-        gpu = find_gpu(name).name
+        gpu: str | None = find_gpu(name).name
     except BadInput:
-        gpu = "sm_" + ask("compute_cap").replace(".", "")
-    return {"gpu": gpu, "driver": ask("driver_version")}
+        # Driver 470's nvidia-smi does not know this field.
+        capability = re.fullmatch(r"(\d+)\.(\d)", ask("compute_cap"))
+        gpu = f"sm_{capability[1]}{capability[2]}" if capability else None
+    return InstalledGpu(name, gpu, ask("driver_version") or None)
 
 
 def with_packages(base: Target, packages: Mapping[str, str]) -> Target:
@@ -84,11 +94,7 @@ def with_packages(base: Target, packages: Mapping[str, str]) -> Target:
         for name, version in versions.items()
         if name in ("torch", *TORCH_COMPANIONS) and version != UNKNOWN_VERSION
     }
-    preinstalled = {
-        name: version
-        for name, version in versions.items()
-        if name not in fixed and not (fixed and is_cuda_library(name))
-    }
+    preinstalled = {name: version for name, version in versions.items() if name not in fixed}
     build = re.search(r"\+cu(\d+)(\d)$", fixed.get("torch", ""))
     return msgspec.structs.replace(
         base,

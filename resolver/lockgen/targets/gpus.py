@@ -12,14 +12,24 @@ from lockgen.targets.target import Target
 
 TORCH_COMPANIONS = ("torchaudio", "torchvision")
 _CUDA_LIBRARIES = re.compile(r"nvidia-.*|cuda-.*|(pytorch-)?triton")
+# The libraries that torch loads. The first kind is released with each CUDA toolkit.
+_TOOLKIT_LIBRARIES = re.compile(
+    r"nvidia-(cu(blas|fft|file|rand|solver|sparse)|cuda-(cupti|nvrtc|runtime)|nvjitlink|nvtx)(-cu\d+)?"
+    r"|cuda-(toolkit|bindings)"
+)
+_OTHER_TORCH_LIBRARIES = re.compile(
+    r"nvidia-(cudnn|cusparselt|nccl|nvshmem)(-cu\d+)?|(pytorch-)?triton"
+)
 # From this major on, any toolkit runs on the driver of its major's first release.
 _MINOR_COMPATIBLE_SINCE = 11
 _AMPERE = 80
 _FIRST_CUDA_FOR_AMPERE = 11
 
 
-class Gpu(Strict, frozen=True, rename="kebab"):
+class Gpu(Strict, kw_only=True, frozen=True, rename="kebab"):
     name: str
+    variants: tuple[str, ...] = ()
+    """Other names that the driver gives to this GPU."""
     capability: int
     """Compute capability 7.5 is 75."""
     fp32_tflops: float | None = None
@@ -27,6 +37,7 @@ class Gpu(Strict, frozen=True, rename="kebab"):
     vertex_accelerator: str | None = None
     vertex_machine: str | None = None
     sagemaker_machine: str | None = None
+    sagemaker_caveat: str | None = None
 
 
 class _Hardware(Strict, frozen=True, rename="kebab"):
@@ -47,10 +58,10 @@ def known_gpus() -> tuple[Gpu, ...]:
 def find_gpu(name: str) -> Gpu:
     """Takes `t4`, the driver's `Tesla V100-SXM2-16GB`, or a bare capability such as `sm_86`."""
     if capability := re.fullmatch(r"sm_(\d{2,3})", name.lower()):
-        return Gpu(name.lower(), int(capability[1]))
+        return Gpu(name=name.lower(), capability=int(capability[1]))
     for gpu in _hardware().gpu:
-        pattern = gpu.name.replace(" ", "[ _-]?")
-        if re.search(rf"(?<![a-z0-9]){pattern}(?![a-z0-9])", name, re.IGNORECASE):
+        pattern = "|".join([gpu.name, *gpu.variants]).replace(" ", "[ _-]?")
+        if re.search(rf"(?<![a-z0-9])({pattern})(?![a-z0-9])", name, re.IGNORECASE):
             return gpu
     known = listed(gpu.name for gpu in _hardware().gpu)
     raise BadInput(f"unknown GPU {name!r}", f"known are {known}; for another, write sm_86 or alike")
@@ -58,6 +69,14 @@ def find_gpu(name: str) -> Gpu:
 
 def is_cuda_library(name: str) -> bool:
     return bool(_CUDA_LIBRARIES.fullmatch(name))
+
+
+def is_toolkit_library(name: str) -> bool:
+    return bool(_TOOLKIT_LIBRARIES.fullmatch(name))
+
+
+def is_torch_library(name: str) -> bool:
+    return is_toolkit_library(name) or bool(_OTHER_TORCH_LIBRARIES.fullmatch(name))
 
 
 def constrains_torch(target: Target) -> bool:

@@ -1,20 +1,20 @@
 """A virtual environment that uv brings in line with one lock after another."""
 
-import os
 import re
 from datetime import timedelta
 from pathlib import Path
 
+import msgspec
 from packaging.version import Version
 from uv import find_uv_bin
 
 from lockgen.index.access import IndexAccess
 from lockgen.lockfile.pip_files import format_options, requirement_line
-from lockgen.lockfile.record import Lock
+from lockgen.lockfile.record import Lock, Pin
 from lockgen.model.errors import BadInput, Inconclusive
 from lockgen.system.locations import expand_variables
-from lockgen.system.pip_config import pip_setting
 from lockgen.system.process import Outcome, run, scrubbed_environment
+from lockgen.targets.interpreter import Interpreter
 
 _INSTALL_SECONDS = 3600
 _FOR_INSTALLING = (
@@ -42,6 +42,7 @@ class Environment:
         self._root = root
         self._scratch = scratch
         self._access = access
+        self._network = access.network.uv_variables(scratch)
         self._stand_in_lines: dict[str, list[str]] = {}
         self._base_python = base_python
         self.renew()
@@ -59,7 +60,7 @@ class Environment:
         lines = format_options(lock.indexes)
         for name, pin in lock.pins.items():
             if pin.origin != "image":
-                lines.append(requirement_line(name, pin, hashed=True))
+                lines.append(requirement_line(name, self._located(name, pin, lock), hashed=True))
         lines += self._stand_ins_with_libraries(lock)
         listing = self._scratch / "requirements.txt"
         try:
@@ -73,6 +74,20 @@ class Environment:
         if outcome.trouble and not build_failed and _NOT_THE_LOCKS_FAULT.search(outcome.output):
             raise Inconclusive(f"could not get the packages:\n{outcome.output.strip()[-1500:]}")
         return outcome
+
+    def _located(self, name: str, pin: Pin, lock: Lock) -> Pin:
+        """uv chooses between indexes in its own way, so it is told the very file."""
+        if pin.url:
+            address, mark, fragment = pin.url.partition("#")
+            url = self._access.full_urls.get(address, address) + mark + fragment
+        elif self._access.locked_url and pin.files:
+            rank = Interpreter(lock.target).wheel_rank
+            wheels = [each for each in pin.files if each.endswith(".whl")]
+            best = min(wheels, key=lambda each: rank(each) or 0) if wheels else min(pin.files)
+            url = self._access.locked_url(name, Version(pin.label), best, pin.files[best])
+        else:
+            return pin
+        return msgspec.structs.replace(pin, url=url)
 
     def _stand_ins_with_libraries(self, lock: Lock) -> list[str]:
         """The index's torch needs the CUDA wheels that the image's torch does without."""
@@ -109,11 +124,11 @@ class Environment:
         variables = scrubbed_environment(_FOR_INSTALLING) | {"UV_PYTHON_DOWNLOADS": "never"}
         # Addresses can hold passwords, which an argument list would show to every user.
         addresses = {
-            "UV_DEFAULT_INDEX": " ".join(access.indexes[:1]),
-            "UV_INDEX": " ".join(access.indexes[1:]),
+            "UV_INDEX": " ".join(access.indexes[:-1]),
+            "UV_DEFAULT_INDEX": " ".join(access.indexes[-1:]),
             "UV_FIND_LINKS": ",".join(access.find_links),
             "UV_OFFLINE": "1" if access.offline else "",
-            "SSL_CERT_FILE": pip_setting("cert") or os.environ.get("REQUESTS_CA_BUNDLE", ""),
+            **self._network,
         }
         variables |= {name: value for name, value in addresses.items() if value}
         command = [find_uv_bin(), "--no-config", "--no-progress", *arguments]

@@ -5,9 +5,9 @@ from pathlib import Path
 import msgspec
 
 from lockgen.lockfile.record import Evidence, Lock
-from lockgen.lockfile.smoke_facts import smoke_facts
+from lockgen.lockfile.smoke_facts import smoke_facts, workload_names
 from lockgen.model.errors import BadInput, Place, Refusal
-from lockgen.model.text import one_line
+from lockgen.model.text import listed, one_line
 from lockgen.smoke.gates import gate_failures
 from lockgen.smoke.results import MARKER
 from lockgen.system.documents import read_text
@@ -20,7 +20,7 @@ def recorded_evidence(lock: Lock, path: Path) -> Evidence:
     found = find_result(read_text(path))
     if found is None:
         raise BadInput(
-            "holds no smoke train result",
+            "holds no smoke train result, or its last one is cut off",
             f"give smoke_result.json, or a log with the whole line that starts {MARKER.strip()}",
             place=Place(path),
         )
@@ -35,9 +35,18 @@ def recorded_evidence(lock: Lock, path: Path) -> Evidence:
             "export and run the job again",
         )
     gpu = lock.target.gpu
-    objections = [complaint.message for complaint in result.failures]
-    if not objections and not (result.ok and result.trained):
+    # The lock's own baselines decide, which may have been reset since the job was exported.
+    objections = [each.message for each in result.failures if each.kind != "slower-than-baseline"]
+    ran = [each.name for each in result.workloads if each.ok and each.name != "ddp"]
+    expected = workload_names(lock)
+    if not objections and not ((result.ok or result.failures) and result.trained):
         objections.append("the run trained nothing")
+    if not objections and "torch" not in expected:
+        objections.append("this lock has nothing for the smoke train to train")
+    if not objections and ran != expected:
+        objections.append(
+            f"it ran {listed(ran) or 'no workload'}, and this lock needs {listed(expected)}"
+        )
     if not objections:
         gates = gate_failures(found, smoke_facts(lock), gpu, gpu is None)
         objections += [failure["message"] for failure in gates]
@@ -45,6 +54,7 @@ def recorded_evidence(lock: Lock, path: Path) -> Evidence:
         objections.append("it measured no throughput" if gpu else "the lock names no GPU to match")
     if objections := objections or drift(lock, result.python, result.packages):
         raise Refusal(f"{path} is no evidence:", details=list(map(one_line, objections)))
+    requested = {name for name, pin in lock.pins.items() if pin.requested}
     on_gpu = result.device == "cuda"
     return Evidence(
         level="trained-gpu" if on_gpu else "trained-cpu",
@@ -52,6 +62,7 @@ def recorded_evidence(lock: Lock, path: Path) -> Evidence:
         where="recorded job",
         python=result.python,
         workloads=tuple(workload.name for workload in result.workloads),
+        imports=result.imports if result.imports and requested <= result.imports.keys() else None,
         gpu=result.gpu if on_gpu else None,
         throughput=result.throughput,
     )

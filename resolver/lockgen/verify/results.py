@@ -18,6 +18,7 @@ class ReportedFailure(msgspec.Struct, frozen=True):
 
 class Workload(msgspec.Struct, frozen=True):
     name: str
+    ok: bool = True
 
 
 class SmokeResult(msgspec.Struct, frozen=True):
@@ -28,25 +29,28 @@ class SmokeResult(msgspec.Struct, frozen=True):
     device: str | None = None
     gpu: str | None = None
     packages: dict[str, str | None] = {}
+    imports: dict[str, tuple[str, ...]] | None = None
     workloads: tuple[Workload, ...] = ()
     throughput: tuple[Measurement, ...] = ()
     failures: tuple[ReportedFailure, ...] = ()
 
 
 def find_result(text: str) -> dict[str, Any] | None:
-    """The last result in a log, whatever prefix or JSON wrapping the platform added."""
-    decoder = json.JSONDecoder()
-    starts = [found.end() for found in re.finditer(re.escape(MARKER), text)]
-    for start in reversed(starts or [0]):
-        rest = text[start:].lstrip()
-        with suppress(ValueError):
-            if rest.startswith('{\\"'):
-                rest = decoder.raw_decode(f'"{rest}')[0]
-            elif rest.startswith('{""'):
-                rest = rest.replace('""', '"')
-            result = decoder.raw_decode(rest)[0]
-            if isinstance(result, dict) and "digest" in result:
-                return result
+    """The last result in a log, whatever prefix or JSON wrapping the platform added.
+
+    None where that one is cut off: an earlier result says nothing about how the run ended.
+    """
+    # The marker alone also stands in the script's help text.
+    starts = [found.end() for found in re.finditer(rf"{MARKER.strip()} *(?=\{{|$)", text, re.M)]
+    rest, decoder = text[starts[-1] if starts else 0 :].lstrip(), json.JSONDecoder()
+    with suppress(ValueError, RecursionError):
+        if rest.startswith('{\\"'):
+            rest = decoder.raw_decode(f'"{rest}')[0]
+        elif rest.startswith('{""'):
+            rest = rest.replace('""', '"')
+        result = decoder.raw_decode(rest)[0]
+        if isinstance(result, dict) and "digest" in result:
+            return result
     return None
 
 

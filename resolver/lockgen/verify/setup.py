@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from lockgen.model.errors import BadInput, Place, Refusal
 from lockgen.model.progress import Progress
+from lockgen.model.releases import TorchBuild
 from lockgen.system.locations import portable
-from lockgen.targets.capture import installed_gpu
-from lockgen.targets.gpus import find_gpu
+from lockgen.targets.capture import InstalledGpu, installed_gpu
+from lockgen.targets.gpus import find_gpu, incompatibility
 from lockgen.targets.target import Target
 from lockgen.verify.options import VerifyOptions
 
@@ -17,7 +20,8 @@ class RunSetup:
     root: Path
     probe: str | None
     """Named from `root`."""
-    on_gpu: bool
+    gpu: InstalledGpu | None
+    """This machine's, if it is the one that the target names."""
     options: VerifyOptions
 
 
@@ -26,20 +30,40 @@ def run_setup(
 ) -> RunSetup:
     if probe and not (root / probe).is_file():
         raise BadInput("the probe is not a file", place=Place(probe))
-    on_gpu = _has_target_gpu(target, progress, required=options.require_gpu)
-    return RunSetup(root, probe and portable(probe, root), on_gpu, options)
+    gpu = _target_gpu(target, progress, required=options.require_gpu)
+    return RunSetup(root, probe and portable(probe, root), gpu, options)
 
 
-def _has_target_gpu(target: Target, progress: Progress, *, required: bool) -> bool:
-    present = installed_gpu().get("gpu")
-    if target.gpu and present and target.gpu in (present, f"sm_{find_gpu(present).capability}"):
+def stand_in_fits(
+    build: TorchBuild | None, target: Target, setup: RunSetup, progress: Progress
+) -> bool:
+    """Whether the index's torch, in place of the image's, may run on the GPU."""
+    here = msgspec.structs.replace(target, driver=setup.gpu and setup.gpu.driver)
+    if build is None:
+        reason = "does not say what it is built for" if "torch" in target.fixed else None
+    else:
+        reason = incompatibility(build, target) or incompatibility(build, here)
+    if reason is None:
         return True
+    lack = f"the index's torch, which stands in for the image's, {reason}"
+    if setup.options.require_gpu:
+        raise Refusal(f"--require-gpu: {lack}", "run `lockgen verify --here` inside the image")
+    progress.warn(f"{lack}, so the smoke train runs on the CPU")
+    return False
+
+
+def _target_gpu(target: Target, progress: Progress, *, required: bool) -> InstalledGpu | None:
+    present = installed_gpu()
+    model = present and present.model
+    if target.gpu and model and target.gpu in (model, f"sm_{find_gpu(model).capability}"):
+        return present
     if target.gpu is None:
         lack = f"{target.name} names no GPU"
     else:
-        lack = f"this machine has {f'a {present}' if present else 'no GPU'}, not a {target.gpu}"
+        has = f"a {model or present.name}" if present else "no GPU"
+        lack = f"this machine has {has}, not a {target.gpu}"
     if required:
         raise Refusal(f"--require-gpu: {lack}", "`lockgen export` writes a job for one that has")
     if present:
         progress.warn(f"{lack}, so the smoke train runs on the CPU")
-    return False
+    return None

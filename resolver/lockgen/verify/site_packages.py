@@ -3,24 +3,25 @@
 import json
 import re
 import subprocess
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from importlib.metadata import Distribution, distributions
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
+from lockgen.index.wheels import read_torch_build
 from lockgen.lockfile.record import Lock
 from lockgen.model.declarations import parse_dependency
 from lockgen.model.errors import Inconclusive
+from lockgen.model.releases import TorchBuild
 from lockgen.model.requirements import parse_requirement, requirement_name, without_marker
+from lockgen.smoke.imports import main_module
 from lockgen.targets.gpus import is_cuda_library
 from lockgen.targets.interpreter import Interpreter
 
 _DESCRIBE = "import json, platform, sys; print(json.dumps([platform.python_version(), sys.path]))"
-_NOT_THE_PACKAGE = {"test", "tests", "docs", "examples", "benchmarks", "scripts", "setup", "build"}
 
 
 class SitePackages:
@@ -68,23 +69,21 @@ class SitePackages:
         paths = (Path(str(self._distributions[name].locate_file(file))) for file in code)
         return any(path.is_file() and definition.search(path.read_bytes()) for path in paths)
 
-    def main_module(self, name: str) -> str | None:
-        """The module named like the distribution, else the one that holds most of its code."""
-        code = [PurePosixPath(f) for f in self.files(name) if f.endswith((".py", ".so"))]
-        packages = {path.parent for path in code if path.name == "__init__.py"}
-        sizes: Counter[str] = Counter()
-        for path in code:
-            owner = next((p for p in reversed(path.parents[:-1]) if p in packages), None)
-            parts = owner.parts if owner else (*path.parent.parts, path.name.partition(".")[0])
-            public = all(part.isidentifier() and part[0] != "_" for part in parts)
-            in_reach = owner or (path.suffix == ".py" and len(parts) < 3) or ".cpython" in path.name
-            if public and in_reach and parts[0] not in _NOT_THE_PACKAGE:
-                sizes[".".join(parts)] += 1
-        if not sizes:
-            listed = self._distributions[name].read_text("top_level.txt") or ""
-            sizes.update(word for word in listed.split() if word.isidentifier() and not code)
-        named = [module for module in sizes if canonicalize_name(module) == name]
-        return max(named or sorted(sizes), key=sizes.__getitem__, default=None)
+    def module_of(self, name: str) -> str | None:
+        if name not in self._distributions:
+            return None
+        read = self._distributions[name].read_text
+        return main_module(name, read("RECORD") or "", read("top_level.txt") or "")
+
+    def torch_build(self) -> TorchBuild | None:
+        if "torch" not in self._distributions:
+            return None
+
+        def read(member: str) -> bytes | None:
+            path = Path(str(self._distributions["torch"].locate_file(member)))
+            return path.read_bytes() if path.is_file() else None
+
+        return read_torch_build(read)
 
     def inconsistencies(self, lock: Lock) -> Iterator[str]:
         """A source release, once built, can need more than its files let on."""

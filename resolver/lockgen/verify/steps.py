@@ -4,21 +4,24 @@ import math
 import os
 import site
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
+from lockgen.lockfile.evidence import probe_digest
 from lockgen.lockfile.record import Evidence, Level, Lock, Measurement
-from lockgen.lockfile.smoke_facts import smoke_facts, smoke_text
-from lockgen.lockfile.smoke_script import chosen_workloads
+from lockgen.lockfile.smoke_facts import smoke_facts
+from lockgen.lockfile.smoke_script import assemble, chosen_workloads
 from lockgen.model.progress import Progress
 from lockgen.smoke.gates import slowdowns
+from lockgen.smoke.imports import IMPORT_ONE, modules_for
 from lockgen.system.process import Outcome, run, scrubbed_environment
+from lockgen.verify.environment import stand_ins
 from lockgen.verify.results import SmokeResult, find_result, without_result
-from lockgen.verify.setup import RunSetup
+from lockgen.verify.setup import RunSetup, stand_in_fits
 from lockgen.verify.site_packages import SitePackages
 
 Step = Literal["install", "import", "smoke train", "probe"]
@@ -50,6 +53,7 @@ class StepRunner:
         self._setup = setup
         self._progress = progress
         self._here = here
+        self._on_gpu = False
         self.deadline = math.inf
         self.baseline: Sequence[Measurement] = ()
         """Throughput from this same run, which the smoke train must keep up with."""
@@ -63,16 +67,27 @@ class StepRunner:
         """
         if faults := list(installed.inconsistencies(lock)):
             raise Failure("install", "the environment is inconsistent", "\n".join(faults))
-        for name, pin in lock.pins.items():
-            if "import" in steps and pin.requested and only in ("", name):
-                self._import(name, installed)
-        has_work = chosen_workloads(smoke_facts(lock)) or self._setup.options.ddp
-        result = self._smoke_train_at_speed(lock) if has_work and "smoke train" in steps else None
-        probe, root = self._setup.probe, self._setup.root
+        facts, setup = smoke_facts(lock), self._setup
+        self._on_gpu = setup.gpu is not None
+        if setup.gpu and not self._here and stand_ins(lock):
+            self._on_gpu = stand_in_fits(
+                installed.torch_build(), lock.target, setup, self._progress
+            )
+            facts["baselines"] = []  # they are the image's own
+        imports = {
+            name: self._import(name, modules_for(name, dependencies, installed.module_of))
+            for name, dependencies in facts.pop("requested").items()
+            if "import" in steps and only in ("", name)
+        }
+        has_work = chosen_workloads(facts) or setup.options.ddp
+        result = self._smoke_train_at_speed(facts) if has_work and "smoke train" in steps else None
+        probe, digest = setup.probe, None
         if probe and "probe" in steps:
             self._progress.status(f"running {probe}")
-            self._expect_success("probe", probe, self._run((root / probe).resolve(), cwd=root))
-        level: Level = "probed" if probe else "imported"
+            script = (setup.root / probe).resolve()
+            digest = probe_digest(script)
+            self._expect_success("probe", probe, self._run(script, cwd=setup.root))
+        level: Level = "probed" if probe else "imported" if any(imports.values()) else "installed"
         if result and result.trained:
             level = "trained-gpu" if result.device == "cuda" else "trained-cpu"
         return Evidence(
@@ -80,33 +95,36 @@ class StepRunner:
             digest=lock.digest,
             python=installed.python_version,
             workloads=tuple(workload.name for workload in result.workloads) if result else (),
+            imports=imports,
             probe=probe,
+            probe_sha256=digest,
             gpu=result.gpu if result and level == "trained-gpu" else None,
             throughput=result.throughput if result else (),
         )
 
-    def _import(self, name: str, installed: SitePackages) -> None:
-        if name in installed.versions and (module := installed.main_module(name)):
+    def _import(self, name: str, modules: Sequence[str]) -> tuple[str, ...]:
+        for module in modules:
             self._progress.status(f"importing {module}")
-            outcome = self._run("-c", "import sys; __import__(sys.argv.pop())", module)
+            outcome = self._run("-c", IMPORT_ONE, module)
             self._expect_success("import", f"`import {module}`", outcome, name)
+        return tuple(modules)
 
-    def _smoke_train_at_speed(self, lock: Lock) -> SmokeResult:
+    def _smoke_train_at_speed(self, facts: Mapping[str, Any]) -> SmokeResult:
         """A busy moment slows one run, so a slowdown has to show twice."""
         for _ in range(2):
-            result = self._smoke_train(lock)
+            result = self._smoke_train(facts)
             slower = slowdowns(*msgspec.to_builtins([self.baseline, result.throughput]))
             if not slower:
                 return result
         raise Failure("smoke train", "; ".join(slower))
 
-    def _smoke_train(self, lock: Lock) -> SmokeResult:
+    def _smoke_train(self, facts: Mapping[str, Any]) -> SmokeResult:
         self._progress.status("running the smoke train")
         script = self._scratch / "smoke_train.py"
-        script.write_text(smoke_text(lock), encoding="utf-8")
+        script.write_text(assemble(facts), encoding="utf-8")
         setup = self._setup
         flags = [
-            *(() if setup.on_gpu else ["--allow-cpu"]),
+            *(() if self._on_gpu else ["--allow-cpu"]),
             *(["--ddp"] if setup.options.ddp else ()),
         ]
         outcome = self._run(script, *flags)
@@ -130,7 +148,7 @@ class StepRunner:
             if self._here:
                 # Vertex AI installs a job's packages into the user site.
                 variables["PYTHONUSERBASE"] = site.getuserbase()
-            if not self._setup.on_gpu:
+            if not self._on_gpu:
                 variables["CUDA_VISIBLE_DEVICES"] = ""
             command = [self._python, *arguments]
             seconds = min(self._setup.options.time_limit, max(self.deadline - time.monotonic(), 0))

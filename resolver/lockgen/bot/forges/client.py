@@ -11,7 +11,8 @@ import requests
 from requests.utils import parse_header_links
 
 from lockgen.model.errors import BadInput, Inconclusive, LockgenError
-from lockgen.model.text import one_line, without_credentials
+from lockgen.model.secrets import without_credentials
+from lockgen.model.text import one_line
 from lockgen.system.documents import decode
 from lockgen.system.http import HttpSession, RetryPolicy, Sleep
 from lockgen.system.locations import origin

@@ -1,0 +1,43 @@
+"""Evidence in words that claim no more than what ran."""
+
+from lockgen.lockfile.evidence import gaps
+from lockgen.lockfile.record import Evidence, Lock, Measurement
+from lockgen.model.text import listed
+
+
+def in_words(lock: Lock, evidence: Evidence) -> str:
+    python = f"on Python {evidence.python}"
+    trained = f"the smoke train ({', '.join(evidence.workloads)}) learned"
+    modules = evidence.imports or {}
+    bare, imported = [name for name in modules if not modules[name]], any(modules.values())
+    installs = "installs" if bare and not imported else "installs and imports"
+    sentence = {
+        "resolved": "The metadata and the rules agree, but nothing was installed or run.",
+        "installed": f"It installs {python}, but has no module to import, so nothing was run.",
+        "imported": f"It installs and imports {python}. There was nothing to train.",
+        "probed": f"It {installs} {python}. There was nothing to train.",
+        "trained-cpu": f"It installs {python} and {trained} on a CPU.",
+        "trained-gpu": f"It installs {python} and {trained} on a {evidence.gpu}, within its gates.",
+    }[evidence.level]
+    if evidence.probe:
+        sentence += f" {evidence.probe} passed{' in another run' * evidence.probe_ran_apart}."
+    if bare and evidence.level != "installed":
+        sentence += f" There was no module to import in {listed(bare)}."
+    if missing := listed(gaps(lock, evidence)):
+        sentence += f" However, {missing}."
+    if evidence.stand_ins:
+        builds = listed(f"{name} {version}" for name, version in evidence.stand_ins.items())
+        sentence += f" The index's {builds} stood in for the image's."
+    return sentence if evidence.level == "trained-gpu" else f"{sentence} No GPU ran."
+
+
+def report_lines(lock: Lock, evidence: Evidence) -> list[str]:
+    speeds = [
+        f"  {m.workload}, {m.precision}, {m.hardware}: {speed_in_words(m)}, {m.tflops:.3g} TFLOP/s"
+        for m in evidence.throughput
+    ]
+    return [f"Evidence: {evidence.level}. {in_words(lock, evidence)}", *speeds]
+
+
+def speed_in_words(measurement: Measurement) -> str:
+    return f"{measurement.samples_per_second:.1f} samples/s (spread {measurement.spread:.0%})"

@@ -1,0 +1,143 @@
+"""Taking a job's result as evidence."""
+
+import json
+
+import pytest
+
+from support.distributions import torch_files
+
+LOCK = "lockfiles/linux"
+
+
+@pytest.fixture
+def app(index):
+    index.add("app 1.0", "lib")
+    index.add("lib 1.0")
+    return index
+
+
+@pytest.fixture
+def job_result(app, project):
+    """What a job would report. Made up: it exercises the bookkeeping, and measures nothing."""
+    app.add("torch 1.0", files=torch_files("12.1", [75]))
+    project.lock("app\ntorch", "--gpu", "T4", "--python", "3.9")
+    speed = {"hardware": "Tesla T4", "workload": "w", "precision": "fp32", "spread": 0.01}
+    return {
+        "digest": project.record()["evidence"]["digest"],
+        "ok": True,
+        "trained": True,
+        "python": "3.9.1",
+        "device": "cuda",
+        "gpu": "Tesla T4",
+        "capability": 75,
+        "packages": {"app": "1.0", "lib": "1.0", "torch": "1.0"},
+        "imports": {"app": ["app"], "torch": ["torch"]},
+        "workloads": [{"name": "torch", "ok": True}, {"name": "throughput", "ok": True}],
+        "throughput": [{**speed, "samples_per_second": 100, "tflops": 5}],
+    }
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda text: text,
+        lambda text: f"INFO 12:00 workerpool0-0 \x1b[34mLOCKGEN_RESULT {text}\x1b[0m#015\nbye",
+        lambda text: json.dumps([{"textPayload": f"LOCKGEN_RESULT {text}"}]),
+    ],
+)
+def test_record_takes_a_result_or_a_log(project, job_result, wrap):
+    project.run("verify", "--record", project.write("log", wrap(json.dumps(job_result))), LOCK)
+    assert project.record()["evidence"]["level"] == "trained-gpu"
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"digest": "sha256:0"}, "a result for another lock"),
+        ({"gpu": "NVIDIA L4", "capability": 89}, "NVIDIA L4"),
+        ({"device": "cpu", "gpu": None}, "CPU"),
+        ({"ok": False, "failures": [{"kind": "nan", "message": "the loss is NaN"}]}, "is NaN"),
+        ({"packages": {"app": "1.0", "lib": "2.0"}}, "lib is 2.0"),
+        ({"throughput": []}, "throughput"),
+        ({"workloads": []}, "it ran no workload, and this lock needs torch and throughput"),
+    ],
+)
+def test_record_refuses(project, job_result, change, complaint):
+    log = project.write("result.json", json.dumps(job_result | change))
+    assert complaint in project.run("verify", "--record", log, LOCK, code=1).stderr
+    assert project.record()["evidence"]["level"] == "resolved"
+
+
+def test_a_slowed_run_is_refused_even_after_the_pins_moved(app, project, job_result):
+    project.run("verify", "--record", project.write("first.json", json.dumps(job_result)), LOCK)
+    app.add("lib 2.0")
+    project.run("-U")
+    job_result["digest"] = project.record()["evidence"]["digest"]
+    job_result["packages"]["lib"] = "2.0"
+    job_result["throughput"][0]["samples_per_second"] = 60
+    slow = project.write("second.json", json.dumps(job_result))
+    assert "slow" in project.run("verify", "--record", slow, LOCK, code=1).stderr
+
+
+def record(project, result, *flags, **options):
+    return project.run(
+        "verify", "--record", project.write("log", json.dumps(result)), LOCK, *flags, **options
+    )
+
+
+def at_speed(result, samples_per_second):
+    return result | {
+        "throughput": [result["throughput"][0] | {"samples_per_second": samples_per_second}]
+    }
+
+
+def test_a_lock_with_nothing_to_train_is_never_trained(project, job_result):
+    project.lock("app")
+    job_result["digest"] = project.record()["evidence"]["digest"]
+    assert "nothing for the smoke train to train" in record(project, job_result, code=1).stderr
+
+
+def test_a_cut_off_last_result_is_not_replaced_by_an_earlier_one(project, job_result):
+    failed = json.dumps(job_result | {"ok": False})[:130]
+    log = project.write("log", f"LOCKGEN_RESULT {json.dumps(job_result)}\nLOCKGEN_RESULT {failed}")
+    assert "cut off" in project.run("verify", "--record", log, LOCK, code=2).stderr
+    assert project.record()["evidence"]["level"] == "resolved"
+
+
+def test_a_job_claims_no_import_or_probe_that_it_did_not_run(project, job_result):
+    record(project, job_result)
+    project.run("--check", "--require", "trained-gpu")
+    assert "did not import" in record(project, job_result | {"imports": None}).stdout
+    project.run("--check", "--require", "trained-gpu", code=1)
+    project.write("probe.py", "")
+    project.write("pyproject.toml", '[tool.lockgen]\nprobe = "probe.py"')
+    project.run()
+    assert "probe.py has not been run on these pins" in record(project, job_result).stdout
+    assert (
+        "probe.py has not been run" in project.run("--check", "--require", "probed", code=1).stdout
+    )
+
+
+def test_evidence_lapses_when_the_workloads_change(index, project, job_result):
+    index.add("transformers 9.0")
+    project.lock("torch\ntransformers", "--no-rules")
+    names = "torch", "tokenizer", "trainer", "throughput"
+    job_result["workloads"] = [{"name": name} for name in names]
+    job_result["digest"] = project.record()["evidence"]["digest"]
+    record(project, job_result | {"packages": project.pins()})
+    result = project.run("--no-rules", "--code", project.write("train.py", "import torch"))
+    assert "the smoke train has other workloads now" in result.stdout
+    assert project.record()["evidence"]["level"] == "resolved"
+
+
+def test_a_baseline_does_not_creep_down_and_can_be_reset(project, job_result):
+    record(project, job_result)
+    record(project, at_speed(job_result, 85))
+    assert "slower" in record(project, at_speed(job_result, 72), code=1).stderr
+    complaint = {"kind": "slower-than-baseline", "message": "slower"}
+    record(
+        project,
+        at_speed(job_result, 50) | {"ok": False, "failures": [complaint]},
+        "--reset-baseline",
+    )
+    assert [each["samples_per_second"] for each in project.record()["baselines"]] == [50]

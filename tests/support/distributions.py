@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+import struct
 import tarfile
 import zipfile
 
@@ -54,3 +55,20 @@ def torch_files(cuda, architectures):
 
 def _digest(data):
     return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+
+
+def fatbin(cubins=(), ptx=(), ptx_version=(8, 7)):
+    """One container, with headers as nvcc writes them and no real code."""
+    entries = b""
+    for kind, architectures in ((2, cubins), (1, ptx)):
+        for architecture in map(str, architectures):
+            flags = {"a": 0x100000, "f": 0x200000}.get(architecture[-1], 0)
+            major, minor = ptx_version if kind == 1 else (1, 7)
+            fields = kind, 64, 16, minor, major, int(architecture.rstrip("af")), flags
+            entries += struct.pack("<H2xIQ8xHHI8xQ16x", *fields) + bytes(16)
+    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries
+
+
+def cuda_library(*needed, **kernels):
+    names = b"".join(b"\0" + name.encode() for name in ("__cudaRegisterFatBinary", *needed))
+    return b"\x7fELF" + names + b"\0" + fatbin(**kernels)

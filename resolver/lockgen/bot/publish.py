@@ -2,15 +2,17 @@
 
 import posixpath
 import re
+from urllib.parse import unquote
 
 import msgspec
 
 from lockgen.bot.forges.forge import Forge, PullRequest
 from lockgen.bot.proposal import Proposal
 from lockgen.bot.remote import Remote, Tip
+from lockgen.derived.packages import known_package
 from lockgen.exports.origins import locations
 from lockgen.lockfile.directory import LOCKS_FOLDER, RECORD, render
-from lockgen.lockfile.record import Lock
+from lockgen.lockfile.record import Lock, Pin
 from lockgen.model.errors import BadInput, Refusal
 from lockgen.model.text import one_line
 from lockgen.rules.loader import PROJECT_RULES, rule_text
@@ -112,12 +114,27 @@ class Publisher:
 
 
 def _provenance(lock: Lock) -> object:
-    addresses = {pin.url for pin in lock.pins.values() if pin.url}
+    addresses = {pin.url for pin in lock.pins.values() if pin.url and not _is_prebuilt(pin, lock)}
     settings = lock.settings
-    named = settings.index_url, settings.extra_index_urls, settings.find_links, settings.probe
+    named = (
+        settings.index_url,
+        settings.extra_index_urls,
+        settings.find_links,
+        settings.probe,
+        settings.wheel_sites,
+    )
     return lock.indexes, lock.project, addresses, named
 
 
 def _file_hosts(lock: Lock) -> set[object]:
     urls = [*locations(lock), *(pin.file_url for pin in lock.pins.values() if pin.file_url)]
-    return {origin(url) for url in urls}
+    prebuilt = {pin.url for pin in lock.pins.values() if _is_prebuilt(pin, lock)}
+    return {origin(url) for url in urls if url not in prebuilt}
+
+
+def _is_prebuilt(pin: Pin, lock: Lock) -> bool:
+    """Its address moves with its version and with torch, but only within the makers' site."""
+    sites = [each.partition("=")[2].rstrip("/") for each in lock.settings.wheel_sites]
+    sites += filter(None, (known_package(name).site for name in lock.pins))
+    url = unquote(pin.url or "")
+    return pin.index in sites and url.startswith(f"{pin.index}/") and ".." not in url

@@ -39,6 +39,12 @@ from lockgen.verify.options import VerifyOptions
 @options.flag("--pre", help="Take pre-releases as readily as final ones.")
 @options.rules
 @options.indexes
+@options.many(
+    "--wheel-site",
+    "wheel_sites",
+    metavar="NAME=URL",
+    help="A mirror of a package's prebuilt wheels.",
+)
 @options.context
 @options.flag("--check", help="Write nothing; exit 1 if the lock is stale.")
 @click.option(

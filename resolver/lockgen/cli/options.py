@@ -94,6 +94,7 @@ rules = together(
     rule_folders,
     many("--ignore-rule", "ignore_rules", metavar="ID", help="Leave one rule out."),
     no_rules,
+    flag("--no-wheel-facts", help="Do not read wheels for what their metadata leaves out."),
 )
 indexes = together(
     click.option("-i", "--index-url", metavar="URL", help="In place of pip's default index."),

@@ -25,3 +25,5 @@ def command(package: str, lock_dir: Path, context: Context, as_json: bool) -> No
     show(f"{answer.name} {answer.version}")
     show("needed by:", *(f"  {line}" for line in answer.needed_by))
     show("held back by:", *(f"  {line}" for line in answer.held_by))
+    if answer.advisories:
+        show("advisories:", *(f"  {line}" for line in answer.advisories))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import site
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import tempfile
 import time
 
 DRIVER_LIBRARIES = "/usr/local/nvidia/lib64"
+DRIVER_VERSION = "/proc/driver/nvidia/version"
 
 
 def main(description: str) -> None:
@@ -18,13 +20,16 @@ def main(description: str) -> None:
     if running != job["python"]:
         sys.exit(f"lockgen: the lock is for Python {job['python']}, but the image has {running}")
     prepare_environment()
+    if job["cuda_compat"]:
+        use_cuda_compat(job["cuda_compat"])
     # A virtual environment has no user site.
     user = ["--user"] if job["user_site"] and site.ENABLE_USER_SITE else []
     with tempfile.TemporaryDirectory(prefix="lockgen-") as folder:
         for name, text in job["files"].items():
             with open(os.path.join(folder, name), "w", encoding="utf-8") as file:
                 file.write(text)
-        for step, arguments in (("install", job["install"] + user), ("smoke train", job["train"])):
+        installs = [("install", arguments + user) for arguments in job["install"]]
+        for step, arguments in [*installs, ("smoke train", job["train"])]:
             print(f"lockgen: starting the {step}", flush=True)
             try:
                 code = subprocess.call(
@@ -47,4 +52,18 @@ def prepare_environment() -> None:
     # Google mounts the driver here, where a plain Python image does not look.
     if os.path.isdir(DRIVER_LIBRARIES):
         paths = [os.environ.get("LD_LIBRARY_PATH"), DRIVER_LIBRARIES]
+        os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, paths))
+
+
+def use_cuda_compat(folder: str, version_file: str = DRIVER_VERSION) -> None:
+    """The image's entry point would do this, but a job replaces it. A newer driver refuses it."""
+    try:
+        with open(version_file) as file:
+            running = re.findall(r"(\d+)\.\d+", file.read())[:1]
+        offered = re.findall(r"libcuda\.so\.(\d{3,})", " ".join(os.listdir(folder)))[:1]
+    except OSError:
+        return
+    if running and offered and int(running[0]) < int(offered[0]):
+        print(f"lockgen: using {folder}, since driver {running[0]} is older", flush=True)
+        paths = [folder, os.environ.get("LD_LIBRARY_PATH")]
         os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, paths))

@@ -10,11 +10,12 @@ from lockgen.exports import jobs
 from lockgen.exports.export import Export, ExportOptions
 from lockgen.exports.images import DOCKER_ARCHITECTURES, choose_image
 from lockgen.exports.origins import index_urls, is_local, local_locations, variables
-from lockgen.lockfile.directory import REQUIREMENTS, SMOKE_TRAIN, project_of
+from lockgen.lockfile.directory import SMOKE_TRAIN, project_of
 from lockgen.lockfile.record import Lock
 from lockgen.model.errors import BadInput
 from lockgen.model.text import listed, one_line
 from lockgen.system.locations import relative
+from lockgen.targets.gpus import driver_shortfall
 
 _FOLDER = "/opt/lockgen"
 
@@ -22,29 +23,37 @@ _FOLDER = "/opt/lockgen"
 def dockerfile(lock: Lock, options: ExportOptions, root: Path) -> Export:
     target = lock.target
     image, notes = choose_image(lock, options)
-    context, inside, copied = options.lock_dir, "", " ".join(jobs.FILES)
+    context, inside, copied = options.lock_dir, "", " ".join(jobs.files_of(lock))
     if local_locations(lock):
         context, inside = _project_context(lock, root / options.lock_dir, root)
         copied = "."
         notes.append("the lock has local sources, so the whole project is copied into the image")
     if not (root / options.lock_dir / SMOKE_TRAIN).is_file():
         notes.append(f"{options.lock_dir} lacks {SMOKE_TRAIN}: lock again before you build")
-    install = jobs.install_arguments(lock, posixpath.join(inside, REQUIREMENTS))
+    notes += jobs.build_notes(lock)
     # Secret mounts keep a token out of the image's layers and history.
     secrets = variables(lock)
     mounts = "".join(f"--mount=type=secret,id={name},env={name} " for name in secrets)
-    run = ["env", "PIP_BREAK_SYSTEM_PACKAGES=1", "python3", *install, *_local_indexes(lock)]
+    runs = [
+        ["env", "PIP_BREAK_SYSTEM_PACKAGES=1", "python3", *install, *_local_indexes(lock)]
+        for install in jobs.install_arguments(lock, inside)
+    ]
     lines = [
         f"# Written by lockgen for {one_line(target.summary())}.",
         f"FROM {image}",
         f"WORKDIR {_FOLDER}",
         f"COPY {copied} ./",
-        f"RUN {mounts}{json.dumps(run)}",
+        *(f"RUN {mounts}{json.dumps(run)}" for run in runs),
     ]
     if target.gpu and image != target.image:
         lines += [
             "# Vertex AI and GKE mount the driver here.",
             'ENV LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/nvidia/lib64"',
+        ]
+    if target.cuda_compat and target.cuda and driver_shortfall(target.cuda, target.driver):
+        lines += [
+            "# The target's driver is older than the image's CUDA.",
+            f'ENV LD_LIBRARY_PATH="{target.cuda_compat}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"',
         ]
     # A platform's own entry point would take the command for its arguments.
     smoke_train = posixpath.join(_FOLDER, inside, SMOKE_TRAIN)

@@ -4,6 +4,7 @@ import json
 
 from lockgen.exports.export import Export, ExportOptions
 from lockgen.exports.origins import index_urls, is_local, variables
+from lockgen.lockfile.pip_files import built_last
 from lockgen.lockfile.record import Lock, Pin
 from lockgen.model.requirements import with_extras
 from lockgen.model.text import listed
@@ -15,13 +16,21 @@ def install_requires(lock: Lock, options: ExportOptions) -> Export:
         f"# Written by lockgen for {lock.target.name}.",
         "# In setup.py: setup(..., install_requires=INSTALL_REQUIRES)",
         "INSTALL_REQUIRES = [",
-        *(_entry(name, pin) for name, pin in lock.pins.items() if name not in local),
+        *(
+            _entry(name, pin)
+            for name, pin in lock.pins.items()
+            if name not in (*local, *built_last(lock))
+        ),
         "]",
         "",
     ]
     notes = []
     if local:
         notes.append(f"left out {listed(local)}: install_requires cannot name a local path")
+    if later := built_last(lock):
+        notes.append(
+            f"left out {listed(later)}: install that afterwards, with --no-build-isolation"
+        )
     if lock.overrides:
         notes.append("the lock has overrides, so pip may refuse these pins as conflicting")
     if index_urls(lock) or lock.indexes.find_links:

@@ -2,18 +2,19 @@
 
 import base64
 import json
+import posixpath
 import re
 import zlib
 from pathlib import Path
 
 from lockgen.exports.export import ExportOptions
 from lockgen.exports.origins import local_locations, variables
-from lockgen.lockfile.directory import REQUIREMENTS, SMOKE_TRAIN, render
+from lockgen.lockfile.directory import SMOKE_TRAIN, render
+from lockgen.lockfile.pip_files import built_last, install_phases
 from lockgen.lockfile.record import Lock
 from lockgen.model.errors import BadInput
 from lockgen.model.text import listed
 
-FILES = (REQUIREMENTS, SMOKE_TRAIN)
 PAYLOAD_VARIABLE = "LOCKGEN_JOB_"
 # SageMaker allows 256 characters here. Vertex and Kubernetes would expand a `$(NAME)`.
 LAUNCHER = (
@@ -40,20 +41,34 @@ def payload(
     job = {
         "python": lock.target.python_minor,
         "time_limit": options.time_limit,
-        "install": install_arguments(lock, REQUIREMENTS),
+        "install": install_arguments(lock),
+        "cuda_compat": lock.target.cuda_compat,
         "train": [SMOKE_TRAIN, *(["--gpu", lock.target.gpu] if lock.target.gpu else [])],
         "user_site": user_site,
         "uploaded_to": uploaded_to,
-        "files": {} if uploaded_to else {name: texts[name] for name in FILES},
+        "files": {} if uploaded_to else {name: texts[name] for name in files_of(lock)},
     }
     bootstrap = Path(__file__).with_name("bootstrap.py").read_text(encoding="utf-8")
     program = f"{bootstrap}\nmain({json.dumps(job)!r})\n"
     return base64.b64encode(zlib.compress(program.encode(), 9)).decode()
 
 
-def install_arguments(lock: Lock, requirements: str) -> list[str]:
-    no_deps = ["--no-deps"] if lock.overrides else []
-    return ["-m", "pip", "install", "--no-cache-dir", *no_deps, "-r", requirements]
+def files_of(lock: Lock) -> list[str]:
+    return [*(file for _, file in install_phases(lock)), SMOKE_TRAIN]
+
+
+def install_arguments(lock: Lock, folder: str = "") -> list[list[str]]:
+    """Python's arguments for each `pip install` in turn."""
+    return [
+        ["-m", "pip", "install", "--no-cache-dir", *flags, "-r", posixpath.join(folder, file)]
+        for flags, file in install_phases(lock)
+    ]
+
+
+def build_notes(lock: Lock) -> list[str]:
+    later = built_last(lock)
+    needs = "so the image needs a compiler, and an nvcc of torch's CUDA version"
+    return [f"{listed(later)} is built while installing, {needs}"] if later else []
 
 
 def pieces(text: str, length: int) -> list[str]:
@@ -67,7 +82,7 @@ def job_name(lock: Lock) -> str:
 
 
 def job_notes(lock: Lock) -> list[str]:
-    notes = []
+    notes = build_notes(lock)
     if not lock.target.gpu:
         notes.append("the lock names no GPU, so the job trains on the CPU")
     if names := variables(lock):

@@ -25,6 +25,7 @@ from packaging.version import Version
 from lockgen.exports.export import Export, ExportOptions
 from lockgen.exports.origins import VARIABLE, from_image, locations
 from lockgen.lockfile.directory import project_of
+from lockgen.lockfile.pip_files import built_last
 from lockgen.lockfile.record import Lock, Pin
 from lockgen.model.errors import BadInput
 from lockgen.model.releases import Artifact
@@ -57,6 +58,9 @@ def pylock(
     notes = []
     if fixed := from_image(lock):
         notes.append(f"left out {listed(fixed)}, which the image provides: install, do not sync")
+    if later := built_last(lock):
+        flags = " ".join(f"--no-build-isolation-package {name}" for name in later)
+        notes.append(f"the build of {listed(later)} needs torch: give uv {flags}")
     if writer.stripped:
         notes.append("logins and signatures were removed from URLs: the installer needs its own")
     if options.output and not is_valid_pylock_path(options.output):

@@ -56,11 +56,13 @@ def sagemaker_job(lock: Lock, options: ExportOptions) -> Export:
     commands: list[tuple[str, ...]] = []
     payload = jobs.payload(lock, options)
     if len(payload) > _CAPACITY:
-        notes.append("the lock is too large to fit in the request: upload its two files first")
+        notes.append("the lock is too large to fit in the request: upload its files first")
         prefix = f"{output.rstrip('/')}/{name}/{_CHANNEL}/"
         source = {"S3DataSource": {"S3DataType": "S3Prefix", "S3Uri": prefix}}
         request["InputDataConfig"] = [{"ChannelName": _CHANNEL, "DataSource": source}]
-        commands += [("aws", "s3", "cp", str(options.lock_dir / f), prefix) for f in jobs.FILES]
+        commands += [
+            ("aws", "s3", "cp", str(options.lock_dir / f), prefix) for f in jobs.files_of(lock)
+        ]
         payload = jobs.payload(lock, options, uploaded_to=f"/opt/ml/input/data/{_CHANNEL}")
     request["Environment"] = {
         f"{jobs.PAYLOAD_VARIABLE}{number:02}": piece

@@ -1,13 +1,17 @@
 """What is inside a file on an index, read once and then kept."""
 
 import hashlib
+import mmap
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
+import msgspec
+
 from lockgen.index.transport import Transport
-from lockgen.index.wheels import download, torch_build, wheel_metadata
-from lockgen.index.zips import Malformed
+from lockgen.index.wheels import download, open_wheel, torch_build, wheel_metadata
+from lockgen.index.zips import Malformed, Zip
+from lockgen.inspectors.archive import Archive
 from lockgen.model.declarations import Declaration, parse_core_metadata
 from lockgen.model.errors import Inconclusive
 from lockgen.model.releases import Artifact, TorchBuild
@@ -15,6 +19,7 @@ from lockgen.system.cache import Cache
 from lockgen.system.documents import decode
 from lockgen.system.locations import local_path
 from lockgen.system.once import Once
+from lockgen.system.replies import TooLarge
 
 T = TypeVar("T")
 
@@ -23,6 +28,7 @@ class MetadataReader:
     def __init__(self, transport: Transport, cache: Cache) -> None:
         self._transport = transport
         self._cache = cache
+        self._archives: Once[str, Zip] = Once()
         self._known: Once[tuple[str, str], Any] = Once()
 
     @property
@@ -38,6 +44,19 @@ class MetadataReader:
         found = self._remembered("torch", file, list[TorchBuild], self._read_torch_build)
         return found[0] if found else None
 
+    def inspected(
+        self, file: Artifact, what: str, shape: type[T], inspect: Callable[[Archive], T]
+    ) -> T:
+        """What an inspector finds in a wheel. The same file on another index is not read again."""
+
+        def read(wheel: Artifact) -> T:
+            archive = self._archives.get(wheel.url, lambda: open_wheel(self._transport, wheel))
+            return inspect(archive)
+
+        anywhere = file.sha256 and not local_path(file.url)
+        key = f"{file.sha256 if anywhere else file.url} {what}"
+        return self._remembered("wheel-facts", file, shape, read, key=key)
+
     def sha256(self, file: Artifact) -> str:
         return file.sha256 or self._remembered("hashes", file, str, self._read_sha256)
 
@@ -48,8 +67,9 @@ class MetadataReader:
         shape: type[T],
         read: Callable[[Artifact], T],
         part: str = "",
+        key: str = "",
     ) -> T:
-        key = f"{file.url} {file.sha256}{part}"
+        key = key or f"{file.url} {file.sha256}{part}"
         if kind == "hashes":
             key += f" {file.size} {file.uploaded}"  # all that could show a changed file
 
@@ -69,7 +89,10 @@ class MetadataReader:
     def _read_declaration(self, file: Artifact, subdirectory: str) -> Declaration:
         try:
             if file.is_wheel:
-                return parse_core_metadata(decode(wheel_metadata(self._transport, file)))
+                metadata, modules = wheel_metadata(self._transport, file)
+                return msgspec.structs.replace(
+                    parse_core_metadata(decode(metadata)), modules=modules
+                )
             # Imported late, since most runs need neither.
             from lockgen.index.sdists import build_files
             from lockgen.inputs.source_tree import read_source_tree
@@ -90,4 +113,10 @@ class MetadataReader:
         if path := local_path(file.url):
             with path.open("rb") as content:
                 return hashlib.file_digest(content, "sha256").hexdigest()
-        return hashlib.sha256(download(self._transport, file)).hexdigest()
+        try:
+            return hashlib.sha256(download(self._transport, file)).hexdigest()
+        except TooLarge:
+            whole = mmap.mmap(
+                self._transport.download(file.url).fileno(), 0, access=mmap.ACCESS_READ
+            )
+            return hashlib.sha256(whole).hexdigest()

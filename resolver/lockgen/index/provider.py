@@ -234,6 +234,9 @@ class IndexProvider:
             compiles=declaration.compiles,
             assumed=declaration.assumed,
             requires_python=declaration.requires_python,
+            may_use_cuda=declaration.may_use_cuda,
+            modules=declaration.modules,
+            builds_with_torch=declaration.builds_with_torch,
             optional=cache(lambda extra: list(optional(extra))),
         )
 

@@ -39,7 +39,6 @@ class Transport:
 
     def download(self, url: str) -> IO[bytes]:
         """A file too large for memory, on disk. The last is kept, since it is often read twice."""
-        self.ignores_ranges = True
         with self._downloading:
             if self._last_download is None or self._last_download[0] != url:
                 sink = TemporaryFile()  # noqa: SIM115
@@ -71,4 +70,4 @@ def succeeded(reply: Reply) -> Reply:
     if reply.status in (200, 206):
         return reply
     hint = "give credentials in the URL or in ~/.netrc" if reply.status in (401, 403) else ""
-    raise FetchError(reply.url, f"{reply.url} answered {reply.status}", hint)
+    raise FetchError(reply.url, f"{reply.url} answered {reply.status}", hint, reply.status)

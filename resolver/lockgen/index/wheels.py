@@ -21,6 +21,7 @@ MAX_WHOLE_FILE_BYTES = 256 * 2**20
 _MAX_UNASKED_BYTES = 32 * 2**20
 _SMALLEST_READ = 32 * 2**10
 _TAIL = 128 * 2**10
+_PIECES_KEPT = 3
 _TORCH_FLAGS = "torch/include/ATen/cuda/CUDAConfig.h"
 
 
@@ -50,11 +51,11 @@ class _RemoteFile:
         end = min(end, self.size)
         if start >= end:
             return b""
-        for offset, piece in self._pieces:
+        for offset, piece in list(self._pieces):
             if offset <= start and end <= offset + len(piece):
                 return piece[start - offset : end - offset]
         first = start
-        if end - start > _TAIL:
+        if end - start > _TAIL and end > self.size - _TAIL:
             # A long directory. METADATA lies just before it, behind a shorter RECORD.
             first = max(start - (end - start) // 2 - _SMALLEST_READ, 0)
         offset, piece = self._fetch(first, min(max(end, start + _SMALLEST_READ), self.size))
@@ -83,17 +84,19 @@ class _RemoteFile:
                 )
             if len(reply.body) == self.size:
                 _check_digest(self._file, reply.body)
-        self._pieces.append((start, reply.body))
+        # Only the first few are read again: a library that is streamed would fill the memory.
+        self._pieces[_PIECES_KEPT:] = [(start, reply.body)]
         return start, reply.body
 
 
-def _open_wheel(transport: Transport, file: Artifact) -> Zip:
+def open_wheel(transport: Transport, file: Artifact) -> Zip:
     if path := local_path(file.url):
         return Zip(file.filename, path.stat().st_size, partial(_read_local, path))
     try:
         remote = _RemoteFile(transport, file)
     except TooLarge:
         # Only a server that ignores `Range` answers with that much.
+        transport.ignores_ranges = True
         whole = mmap.mmap(transport.download(file.url).fileno(), 0, access=mmap.ACCESS_READ)
         _check_digest(file, whole)
         return Zip(file.filename, len(whole), lambda start, end: whole[start:end])
@@ -106,7 +109,8 @@ def _read_local(path: Path, start: int, end: int) -> bytes:
         return file.read(end - start)
 
 
-def wheel_metadata(transport: Transport, file: Artifact) -> bytes:
+def wheel_metadata(transport: Transport, file: Artifact) -> tuple[bytes, tuple[str, ...]]:
+    """With the top-level modules, where the wheel itself had to be opened."""
     if file.has_metadata_file and not local_path(file.url):
         address, mark, query = file.url.partition("?")
         reply = transport.get(f"{address}.metadata{mark}{query}", MAX_MEMBER_BYTES)
@@ -114,20 +118,21 @@ def wheel_metadata(transport: Transport, file: Artifact) -> bytes:
         digest = hashlib.sha256(reply.body).hexdigest()
         is_whole = (file.metadata_sha256 or digest).lower() == digest
         if reply.status == 200 and is_whole and b"Name:" in reply.body:
-            return reply.body
+            return reply.body, ()
     project = canonicalize_name(file.filename.partition("-")[0])
 
     def is_own(name: str) -> bool:
         return name.count("/") == 1 and canonicalize_name(name).startswith(f"{project}-")
 
-    metadata = _open_wheel(transport, file).member(".dist-info/METADATA", is_own)
+    archive = open_wheel(transport, file)
+    metadata = archive.member(".dist-info/METADATA", is_own)
     if metadata is None:
         raise Malformed(f"{file.filename} has no METADATA")
-    return metadata
+    return metadata, archive.top_level_modules()
 
 
 def torch_build(transport: Transport, file: Artifact) -> TorchBuild | None:
-    return read_torch_build(_open_wheel(transport, file).member)
+    return read_torch_build(open_wheel(transport, file).member)
 
 
 def read_torch_build(read: Callable[[str], bytes | None]) -> TorchBuild | None:

@@ -7,8 +7,10 @@ large wheel costs more than fetching them.
 import re
 import struct
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 
+from lockgen.inspectors.archive import Member
 from lockgen.model.errors import Inconclusive
 
 MAX_MEMBER_BYTES = 16 * 2**20
@@ -19,6 +21,9 @@ _LOCAL_HEADER = struct.Struct("<26xHH")
 _LONGEST_END = 2**16 + 128
 _OVERFLOW = 0xFFFFFFFF
 _STORED, _DEFLATED = 0, 8
+_FIRST_STEP, _LARGEST_STEP = 2**18, 2**23
+_PIECE = 2**20
+_MAX_EXPANSION = 50
 
 
 class Malformed(Exception):
@@ -65,9 +70,72 @@ class Zip:
             raise self._malformed() from error
         return None
 
-    def _extract(self, offset: int, method: int, packed: int, crc: int) -> bytes:
+    def members(self) -> Mapping[str, Member]:
+        return self._entries[0]
+
+    def stream(self, path: str, max_packed_bytes: int) -> Iterator[bytes]:
+        """Requests grow, so that a reader who stops early has fetched little more than it took."""
+        method, offset = self._entries[1][path]
+        inflater, step = zlib.decompressobj(-zlib.MAX_WBITS), _FIRST_STEP
+        try:
+            at = self._start_of(offset)
+            end = at + min(self.members()[path].packed_size, max_packed_bytes)
+            room = (end - at) * _MAX_EXPANSION + _PIECE
+            while at < end and (packed := self._read(at, min(at + step, end))):
+                at, step = at + len(packed), min(2 * step, _LARGEST_STEP)
+                if method == _STORED:
+                    yield packed
+                    continue
+                while room > 0 and (piece := inflater.decompress(packed, _PIECE)):
+                    packed, room = inflater.unconsumed_tail, room - len(piece)
+                    yield piece
+        except (struct.error, zlib.error) as error:
+            raise self._malformed() from error
+
+    def top_level_modules(self) -> tuple[str, ...]:
+        """Those with code of their own, found without listing the members."""
+        directory, found = self._directory, set()
+        for match in re.finditer(
+            rb"(?s)PK\x01\x02.{20}(.{4})(..).{16}(\w+)(?:/__init__)?\.py", directory
+        ):
+            is_whole_name = int.from_bytes(match[2], "little") == match.end() - match.start(3)
+            if is_whole_name and any(match[1]):
+                found.add(match[3].decode())
+        return tuple(sorted(found))
+
+    @cached_property
+    def _entries(self) -> tuple[dict[str, Member], dict[str, tuple[int, int]]]:
+        directory, at = self._directory, 0
+        members, places = {}, {}
+        try:
+            while directory.startswith(b"PK\1\2", at):
+                _, method, crc, packed, size, length, extra, offset = _ENTRY.unpack_from(
+                    directory, at
+                )
+                comment = int.from_bytes(directory[at + 32 : at + 34], "little")
+                end = at + _ENTRY.size + length
+                path = directory[at + _ENTRY.size : end].decode(errors="replace")
+                if _OVERFLOW in (size, packed, offset):
+                    wide = iter(
+                        struct.unpack_from(
+                            f"<4x{(size, packed, offset).count(_OVERFLOW)}Q", directory, end
+                        )
+                    )
+                    size, packed, offset = (
+                        next(wide) if n == _OVERFLOW else n for n in (size, packed, offset)
+                    )
+                members[path], places[path] = Member(path, packed, size, crc), (method, offset)
+                at = end + extra + comment
+        except struct.error as error:
+            raise self._malformed() from error
+        return members, places
+
+    def _start_of(self, offset: int) -> int:
         start = offset + _LOCAL_HEADER.size
-        start += sum(_LOCAL_HEADER.unpack(self._read(offset, start)))
+        return start + int(sum(_LOCAL_HEADER.unpack(self._read(offset, start))))
+
+    def _extract(self, offset: int, method: int, packed: int, crc: int) -> bytes:
+        start = self._start_of(offset)
         content = self._read(start, start + packed)
         if method == _DEFLATED:
             content = zlib.decompressobj(-zlib.MAX_WBITS).decompress(content, MAX_MEMBER_BYTES)

@@ -42,6 +42,9 @@ class Settings(Strict, kw_only=True, frozen=True, rename="kebab"):
     rules: tuple[str, ...] = ()
     ignore_rules: tuple[str, ...] = ()
     no_rules: bool = False
+    no_wheel_facts: bool = False
+    wheel_sites: tuple[str, ...] = ()
+    """`NAME=URL`, in place of the site where a package's makers keep their prebuilt wheels."""
     learned: tuple[str, ...] = ()
     """Rules that this lock's own repair found, which `no_rules` leaves on."""
     index_url: str | None = None

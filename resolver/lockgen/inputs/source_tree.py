@@ -66,6 +66,10 @@ def read_source_tree(files: Files) -> Declaration:
         name=next((each.name for each in identity if each.name), None),
         version=next((each.version for each in identity if each.version), None),
         requires_python=next((e.requires_python for e in identity if e.requires_python), None),
+        builds_with_torch=bool(re.search(r"(?m)^(import|from) torch\b", files.get("setup.py", "")))
+        and not re.search(
+            r"""requires\s*=\s*\[[^\]]*['"]torch\b""", files.get("pyproject.toml", "")
+        ),
         compiles="Cargo.toml" in files or bool(_NATIVE_BUILD.search(build_script)),
     )
 

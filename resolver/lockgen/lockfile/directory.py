@@ -6,7 +6,13 @@ from pathlib import Path
 
 import msgspec
 
-from lockgen.lockfile.pip_files import constraints_text, requirements_text
+from lockgen.lockfile.pip_files import (
+    BUILD_REQUIREMENTS,
+    REQUIREMENTS,
+    built_last,
+    constraints_text,
+    requirements_text,
+)
 from lockgen.lockfile.record import FORMAT, Lock
 from lockgen.lockfile.smoke_facts import smoke_text
 from lockgen.model.errors import BadInput, Place
@@ -15,7 +21,6 @@ from lockgen.system.files import replace_files
 from lockgen.system.locations import relative
 
 RECORD = "lockgen.json"
-REQUIREMENTS = "requirements.txt"
 CONSTRAINTS = "constraints.txt"
 SMOKE_TRAIN = "smoke_train.py"
 LOCKS_FOLDER = "lockfiles"
@@ -25,7 +30,9 @@ def render(lock: Lock) -> dict[str, str]:
     if lock.evidence.level != "trained-gpu":
         # A CPU's timings differ with every run and machine, and gate nothing.
         lock = lock.with_evidence(msgspec.structs.replace(lock.evidence, throughput=()))
+    later = built_last(lock)
     return {
+        **({BUILD_REQUIREMENTS: requirements_text(lock, without=later)} if later else {}),
         CONSTRAINTS: constraints_text(lock),
         REQUIREMENTS: requirements_text(lock),
         SMOKE_TRAIN: smoke_text(lock),
@@ -35,6 +42,13 @@ def render(lock: Lock) -> dict[str, str]:
 
 def write_lock(folder: Path, lock: Lock) -> None:
     replace_files(folder, render(lock))
+    leftover = folder / BUILD_REQUIREMENTS
+    if (
+        not built_last(lock)
+        and leftover.is_file()
+        and read_text(leftover).startswith("# Written by lockgen")
+    ):
+        leftover.unlink()
 
 
 def has_lock(folder: Path) -> bool:
@@ -77,7 +91,8 @@ def edited_files(folder: Path, lock: Lock) -> list[str]:
     texts = render(lock)
     return [
         name
-        for name in (CONSTRAINTS, REQUIREMENTS)
+        for name in (CONSTRAINTS, BUILD_REQUIREMENTS, REQUIREMENTS)
+        if name in texts
         if not (folder / name).is_file()
         or read_text(folder / name).splitlines() != texts[name].splitlines()
     ]

@@ -1,13 +1,16 @@
-"""The two files that pip reads."""
+"""The files that pip reads."""
 
 import posixpath
 import shlex
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from lockgen.lockfile.record import Indexes, Lock, Pin
 from lockgen.model.requirements import with_extras
 from lockgen.model.text import listed, one_line
 from lockgen.system.locations import local_path
+
+REQUIREMENTS = "requirements.txt"
+BUILD_REQUIREMENTS = "build-requirements.txt"
 
 
 def constraints_text(lock: Lock) -> str:
@@ -24,8 +27,31 @@ def constraints_text(lock: Lock) -> str:
     return "\n".join([*_header(lock), *lines, ""])
 
 
-def requirements_text(lock: Lock) -> str:
+def built_last(lock: Lock) -> list[str]:
+    return [name for name, pin in lock.pins.items() if pin.no_build_isolation]
+
+
+def install_phases(lock: Lock) -> list[tuple[list[str], str]]:
+    """pip's options and the lock's file for each `pip install` in turn."""
+    no_deps = ["--no-deps"] if lock.overrides else []
+    if not built_last(lock):
+        return [(no_deps, REQUIREMENTS)]
+    return [(["--no-deps"], BUILD_REQUIREMENTS), ([*no_deps, "--no-build-isolation"], REQUIREMENTS)]
+
+
+def install_commands(lock: Lock) -> list[str]:
+    return [
+        shlex.join(["pip", "install", *flags, "-r", file]) for flags, file in install_phases(lock)
+    ]
+
+
+def requirements_text(lock: Lock, without: Collection[str] = ()) -> str:
     lines = _header(lock)
+    if later := built_last(lock):
+        lines.append(
+            _comment(f"The build of {listed(later)} needs torch, so install in two steps:")
+        )
+        lines += [_comment(f"\t{command}") for command in install_commands(lock)]
     if blockers := unhashable(lock):
         lines.append(
             _comment(f"No hashes: pip takes all or none, and {listed(blockers)} has none.")
@@ -36,6 +62,8 @@ def requirements_text(lock: Lock) -> str:
         lines += [*options, ""]
     reasons = {rule.id: rule.reason for rule in lock.rules}
     for name, pin in lock.pins.items():
+        if name in without:
+            continue
         lines.append(requirement_line(name, pin, hashed=not blockers))
         notes = _via(pin) + [f"rule {rule}: {reasons.get(rule, '')}" for rule in pin.rules]
         if pin.origin == "image":

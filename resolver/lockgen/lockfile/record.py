@@ -36,10 +36,12 @@ class Pin(Strict, kw_only=True, frozen=True):
     files: dict[str, Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z")]] = {}
     """The SHA-256 of each file that the target can install."""
     index: Unbroken | None = None
-    """The index or find-links that served it, unless that was the main index."""
+    """The index, find-links or wheel site that served it, unless that was the main index."""
     file_url: Unbroken | None = None
     """Its best file, where a second index could offer another package of that name and version."""
     built_from_source: bool = False
+    no_build_isolation: bool = False
+    """Its build imports torch, so it is installed after everything else."""
     assumed: str | None = None
 
     def __post_init__(self) -> None:

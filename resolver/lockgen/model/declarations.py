@@ -26,6 +26,12 @@ class Declaration(msgspec.Struct, frozen=True, array_like=True):
     """Why the distribution cannot be read at all."""
     name: str | None = None
     version: str | None = None
+    may_use_cuda: bool = True
+    """False where a description exists and never mentions it."""
+    modules: tuple[str, ...] = ()
+    """Its top-level modules, where reading the metadata showed the wheel's directory anyway."""
+    builds_with_torch: bool = False
+    """Its build imports torch, and does not ask for it."""
 
 
 def parse_core_metadata(text: str) -> Declaration:
@@ -33,7 +39,9 @@ def parse_core_metadata(text: str) -> Declaration:
     # Imported late, since a lock from the cache parses no metadata.
     from packaging.metadata import parse_email
 
-    fields, repeated = parse_email(re.split(r"\r?\n\r?\n", text, maxsplit=1)[0])
+    headers, *description = re.split(r"\r?\n\r?\n", text, maxsplit=1)
+    fields, repeated = parse_email(headers)
+    is_described = bool("".join(description).strip() or fields.get("description"))
 
     def single(key: Literal["name", "version", "requires_python"]) -> str | None:
         value = fields.get(key) or repeated.get(key.replace("_", "-"), [""])[0]
@@ -47,6 +55,7 @@ def parse_core_metadata(text: str) -> Declaration:
         requires_python=single("requires_python"),
         name=single("name"),
         version=single("version"),
+        may_use_cuda=not is_described or any(word in text for word in ("CUDA", "cuda", "NVIDIA")),
     )
 
 

@@ -69,9 +69,10 @@ class Inconclusive(LockgenError):
 class FetchError(Inconclusive):
     """A URL gave no usable answer."""
 
-    def __init__(self, url: str, message: str, hint: str = "") -> None:
+    def __init__(self, url: str, message: str, hint: str = "", status: int | None = None) -> None:
         super().__init__(message, hint)
         self.url = url
+        self.status = status
 
 
 @dataclass(frozen=True)

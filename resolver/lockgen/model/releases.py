@@ -71,6 +71,9 @@ class Metadata:
     assumed: str | None = None
     """What lockgen took for granted where the release did not say."""
     requires_python: str | None = None
+    may_use_cuda: bool = True
+    modules: tuple[str, ...] = ()
+    builds_with_torch: bool = False
     limits: tuple[Requirement, ...] = ()
     """Ranges that bind a package only if something else brings it into the lock."""
     optional: Callable[[str], Iterable[Requirement]] = lambda extra: ()

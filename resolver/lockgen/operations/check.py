@@ -22,10 +22,12 @@ from lockgen.model.requirements import (
 from lockgen.model.text import listed
 from lockgen.rules.scope import ActiveCase, active_cases
 from lockgen.session.findings import Finding, dependency_findings, machine_findings, rule_findings
+from lockgen.session.gpu_notes import gpu_notes
 from lockgen.session.plan import target_for
 from lockgen.session.session import Session
 from lockgen.solver.solve import Conflict, solve
 from lockgen.system.context import Context
+from lockgen.targets.gpus import driver_fault
 from lockgen.targets.target import Target
 
 
@@ -74,7 +76,11 @@ def _check_pins(path: Path, session: Session, *, rules_only: bool) -> list[Findi
         for each in pins.exact
         if not each.requirement.specifier.contains(versions[each.name], prereleases=True)
     ]
-    findings += rule_findings(session, loose | exact, dict.fromkeys(loose) | versions)
+    named = dict.fromkeys(loose) | versions
+    cases = active_cases(session.rules, request.target, session.names, named.keys())
+    findings += rule_findings(session, loose | exact, named, cases)
+    if fault := driver_fault(request.target):
+        return [Finding(str(path), fault, fatal=True)]
     if not rules_only and versions:
         session.prefetch(replace(request, kept=versions))
         for name, stated in exact.items():
@@ -82,6 +88,11 @@ def _check_pins(path: Path, session: Session, *, rules_only: bool) -> list[Findi
         releases = _releases(session, exact)
         if not pins.is_resolved:
             findings += dependency_findings(session, exact, releases, versions)
+        if request.derive:
+            asked = replace(request, requirements=list(exact.values()))
+            derived = session.deriver.every_fault(asked, releases)
+            findings += rule_findings(session, loose | exact, named, derived)
+            notes += gpu_notes(session, asked, releases)
         session.sources.finder.check_forbidden(exact.keys() - request.target.fixed.keys())
         is_wrong = any(finding.fatal for finding in findings)
         if is_wrong and (fix := _fix_from_the_solver(session, exact, releases, versions)):

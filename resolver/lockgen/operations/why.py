@@ -1,5 +1,6 @@
 """`lockgen why`: who needs a package, and what keeps it from its newest release."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from lockgen.model.error_text import error_text
 from lockgen.model.errors import BadInput, Inconclusive, Place
 from lockgen.model.requirements import UserRequirement, parse_requirement
 from lockgen.model.text import listed
-from lockgen.rules.rule import Versions
+from lockgen.rules.rule import DERIVED, Versions
 from lockgen.session.plan import make_plan
 from lockgen.session.session import Session
 from lockgen.session.upgrades import open_session
@@ -31,6 +32,7 @@ class Answer(msgspec.Struct, frozen=True):
     version: str
     needed_by: list[str]
     held_by: list[str]
+    advisories: list[str] = []
 
 
 def why(root: Path, package: str, lock_dir: Path, context: Context) -> Answer:
@@ -57,7 +59,19 @@ def why(root: Path, package: str, lock_dir: Path, context: Context) -> Answer:
                 held_by = _holds(session, lock, name)
             except Inconclusive as error:
                 held_by = [f"could not find out: {error_text(error)}"]
-    return Answer(name, pin.label, needed_by, held_by)
+    reasons = [
+        f"rule {each}: {rules[each].reason}"
+        for each in pin.rules
+        if each.startswith(DERIVED) and rules[each].effect == "forbid"
+    ]
+    reasons = [
+        line for line in reasons if not any(line.partition(": ")[2] in each for each in held_by)
+    ]
+    mention = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])", re.IGNORECASE)
+    advisories = [
+        f"{r.id}: {r.did}" for r in lock.rules if r.effect == "advise" and mention.search(r.reason)
+    ]
+    return Answer(name, pin.label, needed_by, [*reasons, *held_by], advisories)
 
 
 def _path_to_root(lock: Lock, start: str) -> list[str]:

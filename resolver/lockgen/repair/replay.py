@@ -39,6 +39,7 @@ def replay(
         python=rule.reproduce.python,
         as_of=rule.reproduce.as_of,
         no_rules=True,
+        no_wheel_facts=True,
     ).over(indexes)
     with TemporaryDirectory() as scratch:
         root = Path(scratch)
@@ -74,7 +75,7 @@ def _lock(
 
 
 def _is_hit(rule: Rule, lock: Lock) -> bool:
-    anywhere = msgspec.structs.replace(rule, platforms=(), gpu=None)
+    anywhere = msgspec.structs.replace(rule, platforms=(), gpu=None, capability_below=None)
     return any(
         c.broken_by(lock.versions(), {}) for c in active_cases([anywhere], lock.target, None)
     )

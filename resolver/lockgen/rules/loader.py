@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from lockgen.model.errors import BadInput, Place, combined
-from lockgen.rules.rule import Rule
+from lockgen.rules.rule import Case, Rule
 from lockgen.system.cache import Cache
 from lockgen.system.documents import Document, knowledge_path, subject_of
 
@@ -70,7 +70,15 @@ class RuleBook:
 
 
 def _substance(rule: Rule) -> object:
-    return rule.case, rule.effect, rule.signature, rule.uses, rule.platforms, rule.gpu
+    return (
+        rule.case,
+        rule.effect,
+        rule.signature,
+        rule.uses,
+        rule.platforms,
+        rule.gpu,
+        rule.capability_below,
+    )
 
 
 def _rule_in(document: Document) -> Rule:
@@ -80,7 +88,7 @@ def _rule_in(document: Document) -> Rule:
 def _trusted_rules(root: Path, cache: Cache) -> list[Rule]:
     paths = [os.path.join(root, name, "rule.toml") for name in sorted(os.listdir(root))]
     stamps = {path: os.stat(path).st_mtime_ns for path in paths if os.path.exists(path)}
-    key = repr([Rule.__struct_fields__, stamps])
+    key = repr([Rule.__struct_fields__, Case.__struct_fields__, stamps])
     rules = cache.get("rules", key, list[Rule])
     if rules is None:
         rules = [_rule_in(Document(Path(path))) for path in stamps]

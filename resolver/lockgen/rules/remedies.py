@@ -18,6 +18,9 @@ def remedy(rule: Rule, case: Case) -> str:
         return rule.advice or ""
     if rule.effect == "require":
         return f"add {listed(map(without_marker, case.required))}"
+    if case.compare:
+        left, sign, right = case.compared
+        return f"use {left} {_OPPOSITE.get(sign, '==')} {right}"
     escapes = [escape for member in case.members for escape in _outside(member)]
     return f"use {listed(escapes, 'or')}" if escapes else f"do without {case}"
 

@@ -1,7 +1,8 @@
 """A rule: version ranges that occur together, when that matters, and what follows."""
 
+import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date
 from functools import cache
 from typing import Annotated, Literal
@@ -9,6 +10,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from lockgen.model.requirements import parse_requirement, requirement_name, without_marker
@@ -19,6 +21,17 @@ Effect = Literal["forbid", "require", "advise"]
 Standing = Literal["reproduced", "read", "reported"]
 Versions = Mapping[str, Version | None]
 """Packages by name. None stands for a version that is not known."""
+
+_SIGNS: dict[str, Callable[[Version, Version], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+DERIVED = "wheel-"
+"""How the id of a rule starts that was derived from a wheel, and not read from a file."""
 
 _Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]+\Z")]
 
@@ -43,8 +56,12 @@ class Case(Strict, frozen=True):
     packages: Annotated[tuple[str, ...], Meta(min_length=1)]
     require: tuple[str, ...] = ()
     python: str | None = None
+    compare: Annotated[str, Meta(pattern=r"^[\w.-]+ (<|<=|>|>=|==|!=) [\w.-]+\Z")] | None = None
+    """Two of the packages' versions against each other, such as `jaxlib > jax`."""
 
     def validate(self) -> None:
+        if self.compare and len({self.compared[0], self.compared[2]} & set(self.names)) < 2:
+            raise ValueError(f"'{self.compare}' must compare two of this case's packages")
         for text in (*self.packages, *self.require):
             requirement = parse_requirement(text)
             if requirement.marker or requirement.url or requirement.extras:
@@ -72,8 +89,22 @@ class Case(Strict, frozen=True):
     def required(self) -> list[Requirement]:
         return [parse_requirement(text) for text in self.require]
 
+    @property
+    def compared(self) -> tuple[str, str, str]:
+        left, sign, right = (self.compare or "  ").split(" ")
+        return canonicalize_name(left), sign, canonicalize_name(right)
+
+    def comparison_holds(self, left: Version | None, right: Version | None) -> bool:
+        """Only release numbers count, so a build tag makes no version newer."""
+        if left is None or right is None:
+            return False
+        return _SIGNS[self.compared[1]](Version(left.base_version), Version(right.base_version))
+
     def occurs_in(self, installed: Versions) -> bool:
-        return all(m.name in installed and covers(m, installed[m.name]) for m in self.members)
+        if not all(m.name in installed and covers(m, installed[m.name]) for m in self.members):
+            return False
+        left, _, right = self.compared
+        return not self.compare or self.comparison_holds(installed[left], installed[right])
 
     def broken_by(self, installed: Versions) -> bool:
         met = self.require and all(
@@ -85,7 +116,8 @@ class Case(Strict, frozen=True):
     @property
     def combination(self) -> str:
         python = f" on Python {self.python}" if self.python else ""
-        return " with ".join(map(without_marker, self.members)) + python
+        where = f", where {self.compare}" if self.compare else ""
+        return " with ".join(map(without_marker, self.members)) + python + where
 
     def __str__(self) -> str:
         needs = f" needs {listed(map(without_marker, self.required))}" if self.require else ""
@@ -125,6 +157,8 @@ class Rule(Strict, kw_only=True, frozen=True, rename="kebab"):
     """Packages that turn the rule off when the user asks for one, or the image holds one."""
     platforms: tuple[str, ...] = ()
     gpu: bool | tuple[str, ...] | None = None
+    capability_below: int | None = None
+    """Only for a GPU older than this, such as 80 for sm_80."""
     gives_way: str | None = None
     """The package that moves where either could."""
     case: Annotated[tuple[Case, ...], Meta(min_length=1)]

@@ -22,6 +22,8 @@ class ActiveCase:
     case: Case
     binding: bool
     """False where it can only be pointed out: an advisory, or a use that nobody has shown."""
+    is_soft: bool = False
+    """It steers the search, but becomes an advisory where no answer could obey it."""
 
     def concerns(self, locked: Versions, image: Versions) -> bool:
         """The image counts as installed, but a fault among its own packages is not the lock's."""
@@ -40,7 +42,7 @@ class ActiveCase:
         if rule.uses and not rule.assume_used and rule.effect != "advise":
             names = listed(rule.uses[:3], "or")
             return f"matters if your code uses {names} (pass --code to check): {rule.reason}"
-        return f"{rule.reason} {rule.advice}"
+        return f"{rule.reason} {rule.advice or ''}".rstrip()
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,9 @@ def _mentions(names: Set[str], uses: Iterable[str]) -> bool:
 
 def _fits_machine(rule: Rule, target: Target) -> bool:
     if rule.platforms and target.platform not in rule.platforms:
+        return False
+    below = rule.capability_below
+    if below and not (target.gpu and find_gpu(target.gpu).capability < below):
         return False
     if isinstance(rule.gpu, tuple):
         return any(find_gpu(name).name == target.gpu for name in rule.gpu)

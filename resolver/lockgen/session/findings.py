@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 import msgspec
 from packaging.version import Version
 
+from lockgen.derived.source_builds import builds_with_torch
 from lockgen.model.releases import Release, TorchBuild
 from lockgen.model.requirements import UserRequirement, without_marker
 from lockgen.model.text import listed
 from lockgen.rules.remedies import escapes_from, remedy
-from lockgen.rules.rule import Versions, covers
-from lockgen.rules.scope import ActiveCase, active_cases
+from lockgen.rules.rule import DERIVED, Versions, covers
+from lockgen.rules.scope import ActiveCase
 from lockgen.session.session import Session
 from lockgen.solver.policy import Policy
 from lockgen.solver.validation import machine_faults
@@ -29,9 +30,11 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def rule_findings(
-    session: Session, user_requirements: dict[str, UserRequirement], pins: Versions
+    session: Session,
+    user_requirements: dict[str, UserRequirement],
+    pins: Versions,
+    cases: Sequence[ActiveCase],
 ) -> Iterator[Finding]:
-    cases = active_cases(session.rules, session.request.target, session.names, pins.keys())
     image = session.request.image
     for active in cases:
         unknown = any(
@@ -44,11 +47,13 @@ def rule_findings(
         members = [
             user_requirements[m.name] for m in active.case.members if m.name in user_requirements
         ]
-        said = rule.reason if active.binding else active.advisory()
+        said = (
+            rule.reason if active.binding and not rule.id.startswith(DERIVED) else active.advisory()
+        )
         yield Finding(
             str(members[0].place),
-            f"{listed(map(str, members))}: {said}",
-            fatal=active.binding,
+            said if rule.id.startswith(DERIVED) else f"{listed(map(str, members))}: {said}",
+            fatal=active.binding and not active.is_soft,
             rule=rule.id,
             fix=_fix_by_the_rules(active, cases, pins, image) if rule.effect != "advise" else None,
             source=rule.source,
@@ -82,7 +87,10 @@ def machine_findings(
         yield Finding(str(stated.place), fault, fatal=True)
     if release.yanked is not None:
         yield Finding(str(stated.place), f"{release} is yanked", fatal=False)
-    if release.needs_build and release.native:
+    if builds_with_torch(provider, release):
+        text = f"{release} builds against torch, so install it last, with --no-build-isolation"
+        yield Finding(str(stated.place), text, fatal=False)
+    elif release.needs_build and release.native:
         older = [each for each in provider.versions(name) if each <= release.version]
         best = Policy(request, provider).best(name, older)
         fix = f"use {name}=={best.version}" if best and not best.needs_build else None
@@ -121,7 +129,7 @@ def _fix_by_the_rules(
     active: ActiveCase, cases: Sequence[ActiveCase], pins: Versions, image: Versions
 ) -> str:
     """For when there is no index to solve against. It names no range that another rule forbids."""
-    if active.rule.effect == "require":
+    if active.rule.effect == "require" or active.case.compare:
         return remedy(active.rule, active.case)
     machine, escapes = {**image, **pins}, []
     for name in active.case.names:

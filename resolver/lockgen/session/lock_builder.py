@@ -1,20 +1,25 @@
 """Turning a solution into the record of a lock."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from lockgen.inputs.settings import Settings
 from lockgen.lockfile.directory import way_to_project
 from lockgen.lockfile.evidence import with_lasting_evidence
-from lockgen.lockfile.record import FORMAT, Evidence, Lock, Pin
+from lockgen.lockfile.record import FORMAT, AppliedRule, Evidence, Lock, Pin
+from lockgen.model.errors import Refusal
 from lockgen.model.releases import Release
 from lockgen.model.requirements import UserRequirement
+from lockgen.rules.rule import DERIVED
 from lockgen.session.plan import Plan, recordable
 from lockgen.session.rule_effects import RuleEffect, applied_rules, rule_effects
 from lockgen.session.session import DEFAULT_STACK, Session
+from lockgen.session.source_builds import with_a_way_to_build
 from lockgen.solver.graph import Edge
 from lockgen.solver.request import Request
 from lockgen.solver.solve import Solution
-from lockgen.targets.gpus import check_image_driver
+from lockgen.targets.gpus import driver_fault
 
 _RESUME_NAMES = ("resume_from_checkpoint", "get_last_checkpoint")
 _TRAINER_NAMES = (
@@ -32,7 +37,8 @@ class Locked:
 
 
 def make_lock(plan: Plan, session: Session, request: Request) -> Locked:
-    check_image_driver(plan.target)
+    if fault := driver_fault(plan.target):
+        raise Refusal(fault, "choose another image or machine, or correct --driver")
     session.prefetch(request)
     with session.spec.reporting_problems():
         solution = session.solve(request)
@@ -45,6 +51,12 @@ def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
     for active, name, _ in effects:
         rules_of[name].add(active.rule.id)
     request, previous = solution.problem.request, plan.previous
+    rules = list(applied_rules(effects))
+    for rule, names in _still_holding(previous, solution, plan.settings):
+        if all(rule.id != each.id for each in rules):
+            rules.append(rule)
+            for name in names:
+                rules_of[name].add(rule.id)
     lock = Lock(
         format=FORMAT,
         target=plan.target,
@@ -55,16 +67,39 @@ def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
         overrides=tuple(sorted({str(stated) for stated in request.overrides})),
         indexes=session.sources.recordable(),
         pins={
-            name: _pin(session, solution, release, rules_of[name])
+            name: with_a_way_to_build(
+                plan, session, solution, release, _pin(session, solution, release, rules_of[name])
+            )
             for name, release in solution.graph.pins.items()
         },
-        rules=tuple(applied_rules(effects)),
+        rules=tuple(sorted(rules, key=lambda rule: rule.id)),
         uses_trainer=session.names.uses(_TRAINER_NAMES) is not False,
         uses_resume=_tries_resuming(session, effects),
         evidence=Evidence(level="resolved", digest=""),
         baselines=previous.baselines if previous else (),
     )
     return with_lasting_evidence(previous, lock, plan.root) if previous else lock.resolved_only()
+
+
+def _still_holding(
+    previous: Lock | None, solution: Solution, settings: Settings
+) -> Iterator[tuple[AppliedRule, list[str]]]:
+    """Kept pins never meet the wheels that were turned down, so the reason is carried over."""
+    if (
+        previous is None
+        or previous.target != solution.problem.request.target
+        or settings.no_wheel_facts
+    ):
+        return
+    before, now = previous.versions(), solution.graph.versions
+    for rule in previous.rules:
+        names = [name for name, pin in previous.pins.items() if rule.id in pin.rules]
+        is_derived = rule.id.startswith(DERIVED) and rule.effect == "forbid"
+        stayed = names and all(
+            n in solution.holdbacks and before.get(n) == now.get(n) for n in names
+        )
+        if is_derived and stayed and rule.id not in settings.ignore_rules:
+            yield rule, names
 
 
 def _tries_resuming(session: Session, effects: list[RuleEffect]) -> bool:

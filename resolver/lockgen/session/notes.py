@@ -9,11 +9,12 @@ import msgspec
 
 from lockgen.lockfile.changes import changed_files
 from lockgen.lockfile.evidence import why_lapsed
-from lockgen.lockfile.pip_files import unhashable
+from lockgen.lockfile.pip_files import built_last, install_commands, unhashable
 from lockgen.lockfile.record import Lock
 from lockgen.model.releases import Release
 from lockgen.model.secrets import redacted
 from lockgen.model.text import listed
+from lockgen.session.gpu_notes import gpu_notes, untried_old_pins
 from lockgen.session.image_notes import image_notes
 from lockgen.session.session import Session
 from lockgen.session.upgrades import UPGRADE_FLAG
@@ -35,8 +36,10 @@ def lock_notes(
         *([] if lock.pins else ["the inputs ask for nothing on this target"]),
         *(f"there is no {name} in the lock to upgrade" for name in absent),
         *_held_back(solution),
-        *_about_pins(session, solution),
+        *_about_pins(session, solution, lock),
         *_about_python(session, solution),
+        *gpu_notes(session, solution.problem.request, solution.graph.pins),
+        *untried_old_pins(session, solution, lock),
         *image_notes(session, solution),
         *_about_indexes(session, lock),
         *(
@@ -72,7 +75,7 @@ def _held_back(solution: Solution) -> Iterator[str]:
             yield f"took the wheel of {pin}: {newest.version} has none for the target"
 
 
-def _about_pins(session: Session, solution: Solution) -> Iterator[str]:
+def _about_pins(session: Session, solution: Solution, lock: Lock) -> Iterator[str]:
     for name, pin in solution.graph.pins.items():
         metadata = session.provider.metadata(pin)
         if metadata.assumed:
@@ -82,7 +85,11 @@ def _about_pins(session: Session, solution: Solution) -> Iterator[str]:
             yield f"{pin} has no extra called {listed(unknown, 'or')}"
         if pin.yanked is not None:
             yield f"{pin} is yanked" + (pin.yanked and f": {pin.yanked}")
-        if pin.needs_build and (pin.native or metadata.compiles):
+        if site := session.prebuilt.unreachable.get(name):
+            yield f"{site} gave no answer, so whether it has a prebuilt {pin} is unknown"
+        if pin.needs_build and not lock.pins[name].built_from_source:
+            yield f"{pin} is the wheel that its makers built for this torch, CUDA and Python"
+        elif pin.needs_build and (pin.native or metadata.compiles):
             yield f"{pin} has no wheel for the target, so installing it needs a compiler"
 
 
@@ -94,6 +101,9 @@ def _about_installing(lock: Lock) -> Iterator[str]:
         )
         if names := listed(exposed):
             yield f"without hashes, pip may take {names} from another index that has that version"
+    if later := built_last(lock):
+        steps = ", then ".join(f"`{command}`" for command in install_commands(lock))
+        yield f"the build of {listed(later)} needs torch, and nvcc for GPU code; run {steps}"
     if lock.overrides:
         yield "overrides contradict some metadata, so install with `pip install --no-deps`"
 

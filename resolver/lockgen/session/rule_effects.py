@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from lockgen.lockfile.record import AppliedRule
 from lockgen.model.requirements import without_marker
+from lockgen.rules.rule import DERIVED
 from lockgen.rules.scope import ActiveCase
 from lockgen.solver.solve import Solution
 
@@ -25,6 +26,12 @@ def rule_effects(solution: Solution) -> Iterator[RuleEffect]:
         for edge in edges:
             if not isinstance(edge.parent, ActiveCase):
                 continue
+            if (
+                not only_rules
+                and edge.parent.rule.id.startswith(DERIVED)
+                and not edge.requirement.specifier
+            ):
+                continue
             if not only_rules:
                 did = f"requires {without_marker(edge.requirement)}, met by {pin.version}"
             elif request.image.get(name) not in (None, pin.version):
@@ -36,7 +43,7 @@ def rule_effects(solution: Solution) -> Iterator[RuleEffect]:
             for active in holdback.cases:
                 yield RuleEffect(active, name, f"holds {name} at {pin.version}")
     locked = graph.versions
-    for active in request.cases:
+    for active in (*request.cases, *solution.advisories):
         if not active.binding and active.broken_by(locked, request.image):
             doubtful = {m.name for m in active.case.members} & set(request.target.unconfirmed)
             doubt = "".join(f" ({name} is unconfirmed in this image)" for name in sorted(doubtful))

@@ -1,9 +1,12 @@
 """The inputs, rules and indexes of one target, read once and solved as often as needed."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lockgen.derived.deriver import Deriver
+from lockgen.derived.facts import WheelFacts
 from lockgen.index.prefetch import Prefetcher
 from lockgen.index.provider import IndexProvider
 from lockgen.index.releases import FileFilter
@@ -13,8 +16,9 @@ from lockgen.inputs.settings import Settings
 from lockgen.model.errors import Inconclusive, Place, Unsatisfiable
 from lockgen.model.requirements import UserRequirement, parse_requirement
 from lockgen.rules.loader import RuleBook
-from lockgen.rules.rule import Rule
+from lockgen.rules.rule import DERIVED, Rule
 from lockgen.rules.scope import CodeNames, active_cases
+from lockgen.session.prebuilt import PrebuiltFinder
 from lockgen.session.sources import Sources, named_indexes
 from lockgen.solver.blockers import solve_or_refuse
 from lockgen.solver.request import Request
@@ -94,6 +98,18 @@ class Session:
             context,
         )
 
+        self.deriver = Deriver(
+            self.provider,
+            WheelFacts(self.sources.reader, context),
+            self._workers,
+            settings.ignore_rules,
+        )
+        self.prebuilt = PrebuiltFinder(
+            self.sources.transport, self.sources.reader, context, settings.wheel_sites
+        )
+        if not settings.no_wheel_facts:
+            self.request = replace(self.request, derive=self.deriver.derive)
+
     def solve(self, request: Request) -> Solution:
         finder = self.sources.finder
         try:
@@ -102,7 +118,7 @@ class Session:
             finder.check_forbidden(finder.names_listed())
             raise
         finder.check_forbidden(n for n, pin in solution.graph.pins.items() if pin.origin == "index")
-        if faults := validate(request, self.provider, solution.graph.pins):
+        if faults := validate(solution.problem.request, self.provider, solution.graph.pins):
             raise Inconclusive(
                 "the solver's answer fails validation:",
                 "this is a bug in lockgen; please report it with your inputs",
@@ -134,5 +150,5 @@ def active_rules(root: Path, settings: Settings, cache: Cache) -> list[Rule]:
     book = RuleBook(root, settings.rules, cache)
     if settings.no_rules:
         return [rule for rule in book if rule.id in settings.learned]
-    ignored = {book[rule_id].id for rule_id in settings.ignore_rules}
+    ignored = {book[each].id for each in settings.ignore_rules if not each.startswith(DERIVED)}
     return [rule for rule in book if rule.id not in ignored]

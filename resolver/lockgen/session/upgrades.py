@@ -9,7 +9,8 @@ from packaging.version import InvalidVersion, Version
 
 from lockgen.inputs.pins import read_pins
 from lockgen.lockfile.changes import changed_files
-from lockgen.lockfile.directory import CONSTRAINTS, REQUIREMENTS
+from lockgen.lockfile.directory import CONSTRAINTS
+from lockgen.lockfile.pip_files import REQUIREMENTS
 from lockgen.lockfile.record import Lock
 from lockgen.model.errors import BadInput, Place, Refusal
 from lockgen.model.requirements import (

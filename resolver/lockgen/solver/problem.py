@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from lockgen.model.errors import Inconclusive
 from lockgen.model.releases import Obstacle, Release
-from lockgen.rules.rule import covers
+from lockgen.rules.rule import Case, covers
 from lockgen.rules.scope import ActiveCase
 from lockgen.solver.nogoods import (
     ABSENT,
@@ -194,7 +194,8 @@ class Problem:
         ]
         for locked in locked_in_turn:
             for missing in unmet or [[]]:
-                self._add([*present, *locked, *missing], active)
+                for compared in self._comparisons(active.case) if active.case.compare else [[]]:
+                    self._add([*present, *locked, *missing, *compared], active)
         settled = {*self.request.exact_pins, *self.request.target.fixed}
         others = {name for name, _ in present} - settled - {active.rule.gives_way}
         if others and active.rule.gives_way in self._states:
@@ -202,6 +203,17 @@ class Problem:
             name = active.rule.gives_way
             self._first_seen[name] = max(self._first_seen[name], last + 0.5)
             self.giving_way.append(name)
+
+    def _comparisons(self, case: Case) -> Iterator[list[Term]]:
+        """For each version of one package, the versions of the other that compare so."""
+        left, _, right = case.compared
+
+        def held(name: str) -> list[tuple[Version | None, int]]:
+            return [*self._states[name].items(), (self.request.image.get(name), ABSENT)]
+
+        for version, state in held(left):
+            others = sum(s for other, s in held(right) if case.comparison_holds(version, other))
+            yield [(left, state), (right, others)]
 
     def _covered(self, member: Requirement) -> int:
         """The states in which the machine would hold a version in the member's range."""

@@ -1,6 +1,6 @@
 """What goes into a search, and the one seam through which it learns about releases."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -67,6 +67,8 @@ class Request:
     """Per package, the day before which its releases count as ancient."""
     cooldown: Cooldown | None = None
     pre: bool = False
+    derive: "Callable[[Request, Mapping[str, Release]], Iterable[ActiveCase]] | None" = None
+    """The further rules that these pins break, which only their wheels show."""
     effort: int = MAX_RELEASES_TRIED
 
     @cached_property

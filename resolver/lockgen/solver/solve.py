@@ -7,6 +7,7 @@ from datetime import date
 
 from lockgen.model.errors import Inconclusive
 from lockgen.model.requirements import UserRequirement
+from lockgen.rules.scope import ActiveCase
 from lockgen.solver.forward import walk_forward
 from lockgen.solver.graph import Graph
 from lockgen.solver.holdbacks import Holdback, find_holdback, slide_floor
@@ -16,6 +17,8 @@ from lockgen.solver.nogoods import ABSENT, Cause, package_of
 from lockgen.solver.partial_solution import PartialSolution
 from lockgen.solver.problem import Problem
 from lockgen.solver.request import Provider, Request
+
+_MAX_ROUNDS = 60
 
 
 class Conflict(Exception):
@@ -35,9 +38,38 @@ class Solution:
     """Ancient pins that nothing could avoid, each with the day that it falls before."""
     breaks: Sequence[UserRequirement] = ()
     """What the image's packages require and no set of pins could keep."""
+    advisories: Sequence[ActiveCase] = ()
+    """What the chosen wheels show that is no reason to move them."""
 
 
 def solve(request: Request, provider: Provider) -> Solution:
+    """Solve, derive what the chosen wheels need, and solve again until they need nothing new."""
+    for _ in range(_MAX_ROUNDS):
+        try:
+            solution = _keeping_the_image(request, provider)
+        except Conflict as conflict:
+            soft = {c for c in conflict.causes if isinstance(c, ActiveCase) and c.is_soft}
+            if not soft:
+                raise
+            cases = [
+                replace(c, binding=False, is_soft=False) if c in soft else c for c in request.cases
+            ]
+            request = replace(request, cases=cases)
+            continue
+        derived = request.derive(request, solution.graph.pins) if request.derive else ()
+        versions = solution.graph.versions
+        known = {c.rule.id for c in request.cases if c.broken_by(versions, request.image)}
+        fresh = [each for each in derived if each.rule.id not in known]
+        if not any(each.binding for each in fresh):
+            return replace(solution, advisories=fresh)
+        request = replace(request, cases=[*request.cases, *(c for c in fresh if c.binding)])
+    raise Inconclusive(
+        f"gave up after inspecting {_MAX_ROUNDS} sets of wheels",
+        "pin the GPU packages that you need",
+    )
+
+
+def _keeping_the_image(request: Request, provider: Provider) -> Solution:
     """The image's packages bind like constraints, until that would leave no sound answer."""
     solution = _without_slides(request, provider)
     tried: set[UserRequirement] = set()

@@ -3,7 +3,9 @@
 import re
 from functools import cache
 
-from lockgen.model.errors import BadInput, Refusal
+import msgspec
+
+from lockgen.model.errors import BadInput
 from lockgen.model.releases import TorchBuild
 from lockgen.model.schema import Strict
 from lockgen.model.text import listed
@@ -43,12 +45,14 @@ class Gpu(Strict, kw_only=True, frozen=True, rename="kebab"):
 class _Hardware(Strict, frozen=True, rename="kebab"):
     gpu: tuple[Gpu, ...]
     minimum_driver: dict[str, str]
+    shipped_driver: dict[str, str]
+    first_toolkit: dict[int, str]
 
 
 @cache
 def _hardware() -> _Hardware:
     document = Document(knowledge_path("hardware.toml"))
-    return document.convert(document.data, _Hardware)
+    return msgspec.convert(document.data, _Hardware, str_keys=True)
 
 
 def known_gpus() -> tuple[Gpu, ...]:
@@ -89,7 +93,9 @@ def incompatibility(build: TorchBuild, target: Target) -> str | None:
         return "is built without CUDA"
     if target.gpu:
         gpu = find_gpu(target.gpu)
-        if (build.cubins or build.ptx) and not _runs_on(build, gpu.capability):
+        has_cubin = any(cubin_runs_on(str(number), gpu.capability) for number in build.cubins)
+        has_ptx = any(number <= gpu.capability for number in build.ptx)
+        if (build.cubins or build.ptx) and not (has_cubin or has_ptx):
             compiled = ", ".join(f"sm_{number}" for number in build.cubins)
             return (
                 f"is a CUDA {build.cuda} build for {compiled}, "
@@ -98,9 +104,51 @@ def incompatibility(build: TorchBuild, target: Target) -> str | None:
         too_old = _numbers(build.cuda)[0] < _FIRST_CUDA_FOR_AMPERE and not build.ptx
         if too_old and gpu.capability >= _AMPERE:
             return f"is a CUDA {build.cuda} build, which predates the {gpu.name}"
-    if target.cuda and _generation(build.cuda) > _generation(target.cuda):
-        return f"is a CUDA {build.cuda} build, but the target has CUDA {target.cuda}"
-    return driver_shortfall(build.cuda, target.driver)
+        if has_ptx and not has_cubin and (driver := driver_for_ptx(build.cuda, target)):
+            return (
+                f"has only CUDA {build.cuda}'s PTX for the {gpu.name}, which needs driver {driver}"
+            )
+    return cuda_shortfall(build.cuda, target)
+
+
+def cuda_shortfall(cuda: str, target: Target) -> str | None:
+    if target.cuda and _generation(cuda) > _generation(target.cuda):
+        return f"is a CUDA {cuda} build, but the target has CUDA {target.cuda}"
+    return None if target.cuda_compat and target.cuda else driver_shortfall(cuda, target.driver)
+
+
+def minimum_driver(cuda: str) -> str | None:
+    floors = _hardware().minimum_driver.items()
+    return next((floor for each, floor in floors if _generation(each) == _generation(cuda)), None)
+
+
+def toolkit_of_ptx(version: str) -> str:
+    """PTX 7.N came with CUDA 11.N and 9.N with 13.N. From 8.6 on, the 12s are one ahead."""
+    major, minor = _numbers(version)
+    return f"{major + 4}.{minor + (major == 8 and minor >= 6)}"
+
+
+def driver_for_ptx(toolkit: str, target: Target) -> str | None:
+    """The driver that this toolkit's PTX needs, if the target's is older."""
+    shipped = {_numbers(each): driver for each, driver in _hardware().shipped_driver.items()}
+    known = max((each for each in shipped if each <= (*_numbers(toolkit), 0)[:2]), default=None)
+    if known is None or target.driver is None or target.cuda_compat:
+        return None
+    return shipped[known] if _numbers(target.driver)[0] < int(shipped[known]) else None
+
+
+def cubin_runs_on(architecture: str, capability: int) -> bool:
+    """`90a` is for that very GPU. Any other runs on its major, from its minor on."""
+    number = int(architecture.rstrip("af"))
+    if architecture.endswith("a"):
+        return number == capability
+    return number // 10 == capability // 10 and number <= capability
+
+
+def ptx_runs_on(architecture: str, capability: int) -> bool:
+    if architecture.isdecimal():
+        return int(architecture) <= capability
+    return cubin_runs_on(architecture, capability)
 
 
 def driver_shortfall(cuda: str, driver: str | None) -> str | None:
@@ -116,11 +164,6 @@ def driver_shortfall(cuda: str, driver: str | None) -> str | None:
     return None
 
 
-def _runs_on(build: TorchBuild, capability: int) -> bool:
-    same_family = (n for n in build.cubins if n // 10 == capability // 10)
-    return any(number <= capability for number in (*same_family, *build.ptx))
-
-
 def _generation(cuda: str) -> tuple[int, ...]:
     numbers = _numbers(cuda)
     return numbers[:1] if numbers[0] >= _MINOR_COMPATIBLE_SINCE else (*numbers, 9)[:2]
@@ -130,8 +173,13 @@ def _numbers(dotted: str) -> tuple[int, ...]:
     return tuple(int(part) for part in dotted.split("."))
 
 
-def check_image_driver(target: Target) -> None:
-    """No choice of pins helps where the image's own torch is too new for the driver."""
-    reason = target.cuda and driver_shortfall(target.cuda, target.driver)
-    if reason and "torch" in target.fixed:
-        raise Refusal(f"the torch of {target.name} {reason}", "choose another image or machine")
+def driver_fault(target: Target) -> str | None:
+    """Why no choice of pins can train on this machine."""
+    if target.gpu and target.driver:
+        gpu, first = find_gpu(target.gpu), _hardware().first_toolkit
+        toolkit = first.get(max((each for each in first if each <= gpu.capability), default=0))
+        needed = toolkit and _hardware().shipped_driver[toolkit]
+        if needed and _numbers(target.driver)[0] < int(needed):
+            return f"the {gpu.name} needs driver {needed} or newer, not {target.driver}"
+    reason = target.cuda and cuda_shortfall(target.cuda, target)
+    return f"the torch of {target.name} {reason}" if reason and "torch" in target.fixed else None

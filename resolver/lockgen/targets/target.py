@@ -30,6 +30,8 @@ class Target(Strict, kw_only=True, frozen=True, rename="kebab"):
     gpu: str | None = None
     cuda: Dotted | None = None
     driver: Dotted | None = None
+    cuda_compat: Annotated[str, Meta(pattern=r"^/[\w./-]+\Z")] | None = None
+    """The folder of the image's `cuda-compat` libraries, with which it runs on an older driver."""
     stack: tuple[str, ...] = ()
     fixed: dict[str, str] = {}
     preinstalled: dict[str, str] = {}

@@ -1,6 +1,7 @@
 """A virtual environment that uv brings in line with one lock after another."""
 
 import re
+from collections.abc import Collection
 from datetime import timedelta
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from packaging.version import Version
 from uv import find_uv_bin
 
 from lockgen.index.access import IndexAccess
-from lockgen.lockfile.pip_files import format_options, requirement_line
+from lockgen.lockfile.pip_files import built_last, format_options, requirement_line
 from lockgen.lockfile.record import Lock, Pin
 from lockgen.model.errors import BadInput, Inconclusive
 from lockgen.system.locations import expand_variables
@@ -20,7 +21,7 @@ _INSTALL_SECONDS = 3600
 _FOR_INSTALLING = (
     r"HOME|NETRC|XDG_CACHE_HOME|(?i:(https?|all|no)_proxy)|GIT_SSL_CAINFO"
     r"|UV_(CACHE_DIR|LINK_MODE|HTTP_TIMEOUT|NATIVE_TLS|SYSTEM_CERTS)"
-    r"|CC|CXX|C(XX|PP)?FLAGS|LDFLAGS|MAX_JOBS|TORCH_CUDA_ARCH_LIST|"
+    r"|CC|CXX|C(XX|PP)?FLAGS|LDFLAGS|MAX_JOBS|TORCH_CUDA_ARCH_LIST|FORCE_CUDA|"
     r"(CARGO|RUSTUP)_HOME|CARGO_NET_OFFLINE"
 )
 _NOT_THE_LOCKS_FAULT = re.compile(
@@ -57,9 +58,15 @@ class Environment:
 
     def install(self, lock: Lock) -> Outcome:
         """Afterwards it holds the lock and nothing else. uv checks every hash."""
+        if not (later := built_last(lock)):
+            return self._sync(lock)
+        first = self._sync(lock, without=later)
+        return first if first.trouble else self._sync(lock, "--no-build-isolation")
+
+    def _sync(self, lock: Lock, *options: str, without: Collection[str] = ()) -> Outcome:
         lines = format_options(lock.indexes)
         for name, pin in lock.pins.items():
-            if pin.origin != "image":
+            if pin.origin != "image" and name not in without:
                 lines.append(requirement_line(name, self._located(name, pin, lock), hashed=True))
         lines += self._stand_ins_with_libraries(lock)
         listing = self._scratch / "requirements.txt"
@@ -67,7 +74,9 @@ class Environment:
             listing.write_text(expand_variables("\n".join([*lines, ""])), encoding="utf-8")
         except ValueError as error:
             raise BadInput(f"a URL in the lock cannot be filled in: {error}") from error
-        outcome = self._pip("sync", listing, "--allow-empty-requirements", *self._date_limit(lock))
+        outcome = self._pip(
+            "sync", listing, "--allow-empty-requirements", *options, *self._date_limit(lock)
+        )
         build_failed = re.search(
             r"build backend returned an error|Call to `.*` failed", outcome.output
         )

@@ -1,0 +1,62 @@
+"""The inspectors' findings about a release, read when first asked for and then cached."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from lockgen.index.metadata_reader import MetadataReader
+from lockgen.index.zips import Malformed, TooExpansive
+from lockgen.inspectors.archive import Archive
+from lockgen.inspectors.contents import inspect_code_files, inspect_contents
+from lockgen.inspectors.libraries import Depth, inspect_library
+from lockgen.inspectors.numpy_abi import inspect_numpy_abi
+from lockgen.model.errors import FetchError
+from lockgen.model.releases import Release
+from lockgen.model.wheel_facts import Contents, Library
+from lockgen.system.context import Context
+
+T = TypeVar("T")
+
+
+class Unreadable(Exception):
+    """The wheel could not be inspected, which is a gap to state and no fault of the release."""
+
+
+class WheelFacts:
+    def __init__(self, reader: MetadataReader, context: Context) -> None:
+        self._reader = reader
+        self._context = context
+
+    def contents(self, release: Release) -> Contents:
+        return self._read(release, "contents", Contents, inspect_contents)
+
+    def library(self, release: Release, path: str, depth: Depth) -> Library:
+        inspect = partial(inspect_library, path=path, depth=depth)
+        return self._read(release, f"{path} {depth}", Library, inspect)
+
+    def numpy_abi(self, release: Release) -> str:
+        return self._read(release, "numpy", str, inspect_numpy_abi)
+
+    def code_files(self, release: Release) -> dict[str, int]:
+        return self._read(release, "files", dict[str, int], inspect_code_files)
+
+    def _read(
+        self, release: Release, what: str, shape: type[T], inspect: Callable[[Archive], T]
+    ) -> T:
+        self._context.progress.status(f"inspecting {release}")
+        try:
+            return self._reader.inspected(release.files[0], what, shape, inspect)
+        except (Malformed, TooExpansive) as error:
+            raise Unreadable(str(error)) from error
+        except FetchError as error:
+            if self._context.offline:
+                raise Unreadable("it is not in the cache") from error
+            raise
+
+
+def has_native_wheel(release: Release) -> bool:
+    return (
+        bool(release.files)
+        and release.files[0].is_wheel
+        and not release.files[0].filename.endswith("-any.whl")
+    )

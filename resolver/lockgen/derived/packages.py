@@ -1,0 +1,44 @@
+"""`knowledge/packages.toml`."""
+
+import fnmatch
+from collections.abc import Iterable
+from functools import cache
+
+from lockgen.model.schema import Strict
+from lockgen.system.documents import Document, knowledge_path
+
+
+class KnownPackage(Strict, kw_only=True, frozen=True, rename="kebab"):
+    source: str = ""
+    exact_cuda: str | None = None
+    """The releases that load only a library for the very CUDA minor of their torch."""
+    optional_kernels: bool = False
+    """It works without its compiled parts, and skips those that do not fit."""
+    gpu_extra: str | None = None
+    gpu_packages: str | None = None
+    """A pattern for what that extra installs. Without it, the package runs on the CPU."""
+    same_files_as: tuple[str, ...] = ()
+    compiles_on_first_use: bool = False
+    builds_with_torch: tuple[str, ...] | None = None
+    """What its build needs besides torch and setuptools."""
+    site: str | None = None
+    wheel: str | None = None
+    """A prebuilt wheel's address on the site."""
+    page: str | None = None
+    """The address of a list of prebuilt wheels on the site."""
+
+    def lacks_gpu_packages(self, names: Iterable[str]) -> bool:
+        return self.gpu_packages is not None and not fnmatch.filter(names, self.gpu_packages)
+
+
+def known_package(name: str) -> KnownPackage:
+    return _all().get(name, _UNKNOWN)
+
+
+_UNKNOWN = KnownPackage()
+
+
+@cache
+def _all() -> dict[str, KnownPackage]:
+    document = Document(knowledge_path("packages.toml"))
+    return document.convert(document.data, dict[str, KnownPackage])

@@ -32,6 +32,20 @@ def test_diagnose(project, log):
     assert "add accelerate>=0.20.2" in report
 
 
+def test_diagnose_explains_a_kind_of_gpu_error(project):
+    log = "[1,0]<stderr>:CUDA error: no kernel image is available for execution on the device#015"
+    report = project.run("diagnose", input=log).stdout
+    assert report.startswith("gpu-no-kernel-image:")
+    assert "fix: `lockgen check --target TARGET --gpu GPU --driver DRIVER FILE`" in report
+
+
+def test_a_rule_comes_before_a_kind_of_gpu_error(project):
+    log = "OSError: libtorchtext.so: undefined symbol: _ZN5torch3jit11parseSchemaERKSs"
+    matches = json.loads(project.run("diagnose", "--json", input=log).stdout)["matches"]
+    assert [each["id"] for each in matches] == ["torchtext-torch-abi", "gpu-torch-symbol-undefined"]
+    assert [list(each) for each in matches] == [["id", "reason", "source", "fixes"]] * 2
+
+
 def test_diagnose_says_when_nothing_matches(project):
     log = project.write("job.log", "KeyError: 'label'".encode("utf-16"))
     assert "No rule matches" in project.run("diagnose", log, code=1).stdout

@@ -17,7 +17,7 @@ from lockgen.system.documents import STDIN, read_text
 @options.rule_folders
 @options.as_json
 def command(log: Path, rules: tuple[str, ...], as_json: bool) -> int:
-    """Name the rule behind a traceback or log, from LOG or stdin."""
+    """Name the rule or GPU error behind a log, from LOG or stdin."""
     if log == STDIN and sys.stdin.isatty():
         click.echo("Paste the log, then press Ctrl-D.", err=True)
     found = diagnose(ROOT, read_text(log), rules)
@@ -29,14 +29,13 @@ def command(log: Path, rules: tuple[str, ...], as_json: bool) -> int:
             "If a script shows the failure, `lockgen --probe SCRIPT --repair` looks for the cause."
         )
     else:
-        best, *others = (diagnosis.rule for diagnosis in found)
-        show(f"{best.id}: {best.reason}", *(f"  fix: {fix}" for fix in found[0].fixes))
+        best, *others = found
+        show(f"{best.id}: {best.reason}", *(f"  fix: {fix}" for fix in best.fixes))
         show(*([f"  security: {best.security}"] if best.security else []))
         show(f"  source: {best.source}")
-        show(*(f"also possible: {rule.id}: {rule.reason}" for rule in others))
+        show(*(f"also possible: {other.id}: {other.reason}" for other in others))
     return 0 if found else 1
 
 
 def _fields(diagnosis: Diagnosis) -> dict[str, object]:
-    rule = diagnosis.rule
-    return {"id": rule.id, "reason": rule.reason, "source": rule.source, "fixes": diagnosis.fixes}
+    return {key: getattr(diagnosis, key) for key in ("id", "reason", "source", "fixes")}

@@ -1,25 +1,37 @@
-"""`lockgen diagnose`: name the rules whose signatures match a log."""
+"""`lockgen diagnose`: name the rules and the kinds of GPU error that match a log."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from lockgen.operations.rules import rule_book
-from lockgen.rules.diagnosis import matching_rules
+from lockgen.rules.diagnosis import Log
+from lockgen.rules.gpu_errors import known_gpu_errors
 from lockgen.rules.remedies import remedy
 from lockgen.rules.rule import Rule
 
 
 @dataclass(frozen=True)
 class Diagnosis:
-    rule: Rule
+    id: str
+    reason: str
+    source: str
     fixes: Sequence[str]
+    security: str | None = None
 
 
 def diagnose(root: Path, log: str, rule_folders: Sequence[str] = ()) -> list[Diagnosis]:
-    """The likeliest first."""
-    found = matching_rules(rule_book(root, rule_folders), log)
-    return [Diagnosis(rule, _fixes(rule)) for rule in found]
+    """The likeliest first. A rule knows more than a kind of GPU error does, so rules lead."""
+    prepared = Log(log)
+    rules = [
+        Diagnosis(rule.id, rule.reason, rule.source, _fixes(rule), rule.security)
+        for rule in prepared.rules(rule_book(root, rule_folders))
+    ]
+    kinds = [
+        Diagnosis(error.id, error.reason, wording.source, error.fixes)
+        for error, wording in prepared.gpu_errors(known_gpu_errors())
+    ]
+    return rules + kinds
 
 
 def _fixes(rule: Rule) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 
+from lockgen.rules.gpu_errors import GpuError, Wording
 from lockgen.rules.rule import Rule
 
 _MAX_LINE = 4000
@@ -15,18 +16,36 @@ _SET = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]")
 _GROUP = re.compile(r"\\.|\((?:\\.|[^()\\])*\)")
 
 
+class Log:
+    """A log, prepared once for any number of patterns."""
+
+    def __init__(self, log: str) -> None:
+        plain = _COLOUR.sub("", log)
+        # Windows paths look like escapes, so the log is also read as it stands.
+        self._texts = list(map(_Text, dict.fromkeys([_unescaped(plain), plain])))
+
+    def rules(self, rules: Iterable[Rule]) -> list[Rule]:
+        """The likeliest first: the most specific signature, then the one nearest the log's end."""
+        ranks = {}
+        for rule in rules:
+            for text in self._texts if rule.signature else ():
+                if all(map(text.last_match, rule.signature)):
+                    ranks[rule.id] = (len(rule.signature), text.last_match(rule.signature[0])), rule
+                    break
+        return [rule for _, rule in sorted(ranks.values(), key=lambda each: each[0], reverse=True)]
+
+    def gpu_errors(self, errors: Iterable[GpuError]) -> list[tuple[GpuError, Wording]]:
+        """Each with the wording that matched. The one nearest the log's end comes first."""
+        latest = [(error, max(error.wording, key=self._position)) for error in errors]
+        found = [(error, wording) for error, wording in latest if self._position(wording)]
+        return sorted(found, key=lambda each: self._position(each[1]), reverse=True)
+
+    def _position(self, wording: Wording) -> float:
+        return next(filter(None, (text.last_match(wording.pattern) for text in self._texts)), 0)
+
+
 def matching_rules(rules: Iterable[Rule], log: str) -> list[Rule]:
-    """The likeliest first: the most specific signature, then the one nearest the log's end."""
-    plain = _COLOUR.sub("", log)
-    # Windows paths look like escapes, so the log is also read as it stands.
-    texts = list(map(_Log, dict.fromkeys([_unescaped(plain), plain])))
-    ranks = {}
-    for rule in rules:
-        for text in texts if rule.signature else ():
-            if all(map(text.last_match, rule.signature)):
-                ranks[rule.id] = (len(rule.signature), text.last_match(rule.signature[0])), rule
-                break
-    return [rule for _, rule in sorted(ranks.values(), key=lambda each: each[0], reverse=True)]
+    return Log(log).rules(rules)
 
 
 def _unescaped(log: str) -> str:
@@ -36,7 +55,7 @@ def _unescaped(log: str) -> str:
     return log.replace("\xa0", " ")
 
 
-class _Log:
+class _Text:
     """A pattern runs only near the words that it needs, which a plain search finds far quicker."""
 
     def __init__(self, text: str) -> None:

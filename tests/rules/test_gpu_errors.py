@@ -1,0 +1,101 @@
+"""The kinds of GPU error."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+from lockgen.model.errors import BadInput
+from lockgen.rules.diagnosis import Log, _required_words
+from lockgen.rules.gpu_errors import known_gpu_errors, load_gpu_errors
+
+UNRELATED = runpy.run_path(str(Path(__file__).with_name("test_knowledge.py")))["UNRELATED"]
+MESSAGES = {
+    "gpu-no-kernel-image": [
+        "RuntimeError: CUDA error: no kernel image is available for execution on the device",
+        "A10G with CUDA capability sm_86 is not compatible with the current PyTorch installation.",
+        "CUDADriverError: CUDA_ERROR_NO_BINARY_FOR_GPU",
+    ],
+    "gpu-driver-too-old": [
+        "RuntimeError: The NVIDIA driver on your system is too old (found version 11040).",
+        "CUDA failure 35: CUDA driver version is insufficient for CUDA runtime version ; GPU=0",
+        "code=35(cudaErrorInsufficientDriver)",
+    ],
+    "gpu-unsupported-ptx": [
+        "CUDA error: the provided PTX was compiled with an unsupported toolchain.",
+        "ptxas a.ptx, line 5; fatal   : Unsupported .version 8.4; current version is '8.2'",
+    ],
+    "gpu-cuda-library-missing": [
+        "ImportError: libcudart.so.12: cannot open shared object file: No such file or directory",
+        "providers_cuda.so with error: libcublasLt.so.11: cannot open shared object file",
+        "OSError: libnvrtc.so.13: cannot open shared object file",
+        "Unable to load cuFFT. Is it installed?",
+        "gpu_device.cc:1689] Cannot dlopen some GPU libraries. Please make sure",
+    ],
+    "gpu-torch-symbol-undefined": [
+        "ImportError: flash_attn_2_cuda.so: undefined symbol: _ZN3c104cuda9SetDeviceEi",
+        "OSError: _C.so: undefined symbol: _ZNK2at6Tensor7optionsEv",
+    ],
+    "gpu-torchvision-operators-missing": [
+        "RuntimeError: operator torchvision::nms does not exist",
+        "RuntimeError: No such operator torchvision::nms",
+        "ValueError: Could not find the operator torchvision::nms",
+        "RuntimeError: Couldn't load custom C++ ops. This can happen if",
+    ],
+}
+ENTRY = """[[error]]
+id = "gpu-a"
+reason = "It breaks."
+fixes = ["mend it"]
+wording = [{ pattern = "broken", source = "our own run" }]
+"""
+
+
+def kinds(log):
+    return [error.id for error, _ in Log(log).gpu_errors(known_gpu_errors())]
+
+
+@pytest.mark.parametrize("error", known_gpu_errors(), ids=lambda error: error.id)
+def test_every_wording_matches_a_message_of_its_kind_alone(error):
+    found = [Log(message).gpu_errors(known_gpu_errors()) for message in MESSAGES[error.id]]
+    assert [[kind for kind, _ in each] for each in found] == [[error]] * len(found)
+    assert {each[0][1] for each in found} == set(error.wording)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        *(f'  File "/env/site-packages/{file}", line 1, in f\n{text}' for file, text in UNRELATED),
+        "ImportError: libGL.so.1: cannot open shared object file: No such file or directory",
+        "ImportError: libcurl.so.4: cannot open shared object file: No such file or directory",
+        "ImportError: _ssl.so: undefined symbol: _ZN4absl6StatusC1Ev",
+        "Successfully opened dynamic library libcudart.so.11.0",
+    ],
+)
+def test_other_errors_match_no_kind(message):
+    assert kinds(message) == []
+
+
+def test_the_last_error_in_the_log_comes_first():
+    first, last = "gpu-no-kernel-image", "gpu-cuda-library-missing"
+    assert kinds(f"{MESSAGES[first][0]}\n{MESSAGES[last][0]}") == [last, first]
+
+
+def test_every_wording_has_words_to_search_a_long_log_for():
+    patterns = [wording.pattern for error in known_gpu_errors() for wording in error.wording]
+    assert min(len(word) for each in patterns for word in _required_words(each)) >= 12
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        (ENTRY + 'packages = ["torch<2"]', "unknown field `packages`"),
+        (ENTRY.replace('"broken"', '"broken("'), "no regular expression"),
+        (ENTRY.replace('["mend it"]', "[]"), "fixes"),
+        (ENTRY * 2, "listed twice"),
+    ],
+)
+def test_the_loader_is_strict(tmp_path, text, complaint):
+    (path := tmp_path / "gpu-errors.toml").write_text(text)
+    with pytest.raises(BadInput, match=complaint):
+        load_gpu_errors(path)

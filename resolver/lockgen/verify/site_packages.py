@@ -32,6 +32,7 @@ class SitePackages:
             raise Inconclusive(f"cannot run {python}") from error
         self.python_version, search_path = json.loads(reply.splitlines()[-1])
         self._distributions: dict[str, Distribution] = {}
+        self._records: dict[str, dict[str, str]] = {}
         for distribution in distributions(path=[folder for folder in search_path if folder]):
             for name in distribution.metadata.get_all("Name") or ():
                 self._distributions.setdefault(canonicalize_name(name), distribution)
@@ -41,8 +42,18 @@ class SitePackages:
         return {name: each.version for name, each in self._distributions.items()}
 
     def files(self, name: str) -> list[str]:
-        record = self._distributions[name].read_text("RECORD") or ""
-        return [line.rsplit(",", 2)[0] for line in record.splitlines()]
+        return list(self.hashes(name))
+
+    def hashes(self, name: str) -> dict[str, str]:
+        """Each file's hash as RECORD states it, which may be empty."""
+        if name not in self._records:
+            record = self._distributions[name].read_text("RECORD") or ""
+            rows = ([*line.rsplit(",", 2), ""] for line in record.splitlines())
+            self._records[name] = {row[0]: row[1] for row in rows}
+        return self._records[name]
+
+    def locate(self, name: str, file: str) -> Path:
+        return Path(str(self._distributions[name].locate_file(file)))
 
     @cached_property
     def _owners(self) -> dict[str, str]:
@@ -66,7 +77,7 @@ class SitePackages:
         """Whether it has a top-level function or class of that name."""
         definition = re.compile(rf"\n(?:def|class) {re.escape(symbol)}\b".encode())
         code = (file for file in self.files(name) if file.endswith(".py") and "test" not in file)
-        paths = (Path(str(self._distributions[name].locate_file(file))) for file in code)
+        paths = (self.locate(name, file) for file in code)
         return any(path.is_file() and definition.search(path.read_bytes()) for path in paths)
 
     def module_of(self, name: str) -> str | None:
@@ -80,7 +91,7 @@ class SitePackages:
             return None
 
         def read(member: str) -> bytes | None:
-            path = Path(str(self._distributions["torch"].locate_file(member)))
+            path = self.locate("torch", member)
             return path.read_bytes() if path.is_file() else None
 
         return read_torch_build(read)

@@ -20,6 +20,7 @@ from lockgen.smoke.gates import slowdowns
 from lockgen.smoke.imports import IMPORT_ONE, modules_for
 from lockgen.system.process import Outcome, run, scrubbed_environment
 from lockgen.verify.environment import stand_ins
+from lockgen.verify.link_check import link_faults
 from lockgen.verify.results import SmokeResult, find_result, without_result
 from lockgen.verify.setup import RunSetup, stand_in_fits
 from lockgen.verify.site_packages import SitePackages
@@ -54,6 +55,7 @@ class StepRunner:
         self._progress = progress
         self._here = here
         self._on_gpu = False
+        self._warned: set[str] = set()
         self.deadline = math.inf
         self.baseline: Sequence[Measurement] = ()
         """Throughput from this same run, which the smoke train must keep up with."""
@@ -67,6 +69,8 @@ class StepRunner:
         """
         if faults := list(installed.inconsistencies(lock)):
             raise Failure("install", "the environment is inconsistent", "\n".join(faults))
+        if "install" in steps:
+            self._check_links(lock, installed)
         facts, setup = smoke_facts(lock), self._setup
         self._on_gpu = setup.gpu is not None
         if setup.gpu and not self._here and stand_ins(lock):
@@ -101,6 +105,16 @@ class StepRunner:
             gpu=result.gpu if result and level == "trained-gpu" else None,
             throughput=result.throughput if result else (),
         )
+
+    def _check_links(self, lock: Lock, installed: SitePackages) -> None:
+        self._progress.status("checking shared libraries")
+        faults = link_faults(lock, installed, here=self._here)
+        for fault in faults:
+            if not fault.fatal and fault.summary not in self._warned:
+                self._warned.add(fault.summary)
+                self._progress.warn(fault.warning)
+        if fatal := [str(fault) for fault in faults if fault.fatal]:
+            raise Failure("install", "the link check found a fault", "\n".join(fatal))
 
     def _import(self, name: str, modules: Sequence[str]) -> tuple[str, ...]:
         for module in modules:

@@ -120,6 +120,7 @@ LOCK: Json = {'digest': 'sha256:670d06ae98adadea2fce4790dae4fdfb9a993bdb1999001f
                                 'tokenizers',
                                 'tqdm',
                                 'typer']},
+ 'frameworks': {},
  'gpus': [{'name': 'K80',
            'variants': (),
            'capability': 37,
@@ -313,7 +314,7 @@ def floor_finding(measured: Json, lock: Json) -> Json:
     message = (
         f"{hardware} reached {measured['tflops']:.3g} TFLOP/s in {precision}, "
         f"{'above' if ok else 'below'} the uncalibrated floor of {share * peak:.3g} "
-        f"({share:.0%} of its published peak)"
+        f"({share:.0%} of its published peak) for {measured['workload']}"
     )
     return finding("below-floor", ok, message, calibrated=False)
 
@@ -322,11 +323,17 @@ def tensor_core_findings(result: Json) -> List[Json]:
     """Needs no calibration: where tensor cores work, mixed precision beats the same run's fp32."""
     if (result.get("capability") or 0) < 70 or re.search(NO_TENSOR_CORES, result.get("gpu") or ""):
         return []
-    rates = {each["precision"]: each["samples_per_second"] for each in result["throughput"]}
-    plain, findings = rates.pop("fp32", None), []
-    for precision, rate in rates.items() if plain else ():
+    rates = {(m["workload"], m["precision"]): m["samples_per_second"] for m in result["throughput"]}
+    findings = []
+    for (workload, precision), rate in rates.items():
+        plain = rates.get((workload, "fp32"))
+        if precision == "fp32" or not plain:
+            continue
         verdict = "faster" if rate > plain else "no faster"
-        message = f"{precision} is {verdict} than fp32: {rate:.1f} against {plain:.1f} samples/s"
+        message = (
+            f"{precision} is {verdict} than fp32: {rate:.1f} against {plain:.1f} samples/s "
+            f"for {workload}"
+        )
         findings.append(finding("mixed-precision-slow", rate > plain, message))
     return findings
 
@@ -377,6 +384,7 @@ class Run:
         self.path = os.path.join(options.folder, options.worker + ".json")
         self.state: Json = {"beats": 0, "workloads": [], "throughput": [], "failures": []}
         self.device = "cpu"
+        self.gpu_memory = 0
         self.dataset: Any = None
 
     def beat(self, **news: Any) -> None:
@@ -387,8 +395,12 @@ class Run:
         """One workload off the GPU marks the whole run. A refused device stops it at once."""
         if self.state.get("device") in (None, "cuda") or device == "xla":
             self.beat(device=device)
-        for refused in gate_failures(self.state, LOCK, self.options.gpu, self.options.allow_cpu):
+        for refused in self.refusals():
             raise SmokeFailure(refused["kind"], refused["message"])
+
+    def refusals(self) -> Failures:
+        allow_cpu = self.options.allow_cpu or not needs_gpu(self.options.worker)
+        return gate_failures(self.state, LOCK, self.options.gpu, allow_cpu)
 
 
 Workload = Callable[[Run], Json]
@@ -396,6 +408,11 @@ Workload = Callable[[Run], Json]
 
 def locked(package: str) -> bool:
     return package in LOCK["packages"]
+
+
+def needs_gpu(worker: str) -> bool:
+    """False for a framework that may stay on the CPU, as long as another trains on the GPU."""
+    return bool(LOCK.get("frameworks", {}).get(worker, {}).get("needs_gpu", True))
 
 
 def check_learning(what: str, losses: List[float]) -> Json:
@@ -700,7 +717,7 @@ def resumed_trainer(run: Run) -> Any:
     return resumed
 
 
-# --- Throughput: timing an encoder.
+# --- Throughput: timing an encoder, in any framework.
 
 class Size(NamedTuple):
     name: str
@@ -713,12 +730,23 @@ class Size(NamedTuple):
     learning_rate: float
 
 
+class Training(NamedTuple):
+    """A model that is ready to be timed."""
+
+    name: str
+    window: Callable[[], List[Any]]  # Starts WINDOW_STEPS steps, and gives their losses.
+    wait: Callable[[], Any]  # Returns once the device has finished them.
+    peak_bytes: Callable[[], Optional[int]]  # Asked only on a GPU.
+
+
 TINY = Size("tiny", 2, 64, 2, 128, 32, 16, 1e-3)
 BASE = Size("base", 12, 768, 12, 30522, 128, 32, 2e-5)
 WARM_UP_WINDOWS = 2
 TIMED_WINDOWS = 7
 WINDOW_STEPS = 5
 REPEATS_WHEN_SLOW = 2
+# The usual fp16 scale overflows at first, and a skipped step would be timed as a fast one.
+LOSS_SCALE = 1024.0
 
 
 def flops_per_sample(size: Size) -> int:
@@ -726,6 +754,88 @@ def flops_per_sample(size: Size) -> int:
     per_token = 24 * size.width**2 + 4 * size.length * size.width
     return 3 * size.layers * size.length * per_token
 
+
+def mixed_precisions(capability: int, has_bf16: bool) -> List[str]:
+    """By capability, because torch's own test for bf16 counts emulation."""
+    if capability >= 80 and has_bf16:
+        return ["bf16"]
+    return ["fp16"] if capability >= 70 or capability == 60 else []
+
+
+def processor_name() -> str:
+    with contextlib.suppress(OSError), open("/proc/cpuinfo", errors="replace") as file:
+        for line in file:
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.machine()
+
+
+def token_batches(size: Size) -> Any:
+    """One window's tokens, by step, row and position, and the labels that they give away."""
+    import numpy
+
+    labels = numpy.arange(size.batch) % 2
+    tokens = numpy.random.RandomState(SEED).randint(
+        16, size=(WINDOW_STEPS, size.batch, size.length)
+    )
+    return (tokens + 16 * labels[:, None]).astype("int32"), labels.astype("int32")
+
+
+def time_windows(run: Run, size: Size, precision: str, training: Training) -> Json:
+    def clock() -> float:
+        training.wait()
+        return time.perf_counter()
+
+    losses, rates = [], []
+    for _ in range(WARM_UP_WINDOWS + TIMED_WINDOWS):
+        run.beat()
+        start = clock()
+        losses += training.window()
+        rates.append(WINDOW_STEPS * size.batch / (clock() - start))
+    what = f"{run.state['stage']} in {precision}"
+    learned = check_learning(what, [float(loss) for loss in losses])
+
+    on_gpu = run.device == "cuda"
+    peak = training.peak_bytes() if on_gpu else None
+    rates = sorted(rates[WARM_UP_WINDOWS:])
+    rate, quarter = statistics.median(rates), len(rates) // 4
+    measured = {
+        "hardware": run.state["gpu"] if on_gpu else processor_name(),
+        "workload": f"{training.name}-{size.name}-{size.batch}x{size.length}",
+        "precision": precision,
+        "samples_per_second": round(rate, 2),
+        "spread": round((rates[-1 - quarter] - rates[quarter]) / rate, 4),
+        "tflops": round(rate * flops_per_sample(size) / 1e12, 5),
+        "peak_memory_mb": round(peak / 2**20, 1) if peak else None,
+    }
+    run.state["throughput"].append(measured)
+    say(f"{measured['workload']} in {precision}: {rate:.1f} samples/s")
+    return learned
+
+
+def measure_precisions(
+    run: Run, time_one: Callable[[Run, Size, str], Json], has_bf16: bool
+) -> Json:
+    """A worker times one framework, so its measurements differ only in their precision."""
+    size, precisions = TINY, ["fp32"]
+    if run.device == "cuda":
+        # A small batch would leave a large GPU waiting for Python.
+        size = BASE._replace(batch=128) if run.gpu_memory > 30 * 2**30 else BASE
+        precisions += mixed_precisions(run.state["capability"], has_bf16)
+    details = {precision: time_one(run, size, precision) for precision in precisions}
+    # A busy neighbour slows one run, so a run that misses a gate is repeated and the best counts.
+    for _ in range(REPEATS_WHEN_SLOW if run.device == "cuda" else 0):
+        if not run.refusals():
+            break
+        for precision in precisions:
+            time_one(run, size, precision)
+        fastest_last = sorted(run.state["throughput"], key=lambda each: each["samples_per_second"])
+        best = {each["precision"]: each for each in fastest_last}
+        run.state["throughput"] = [best[precision] for precision in precisions]
+    return details
+
+
+# --- Workload: timing an encoder in torch.
 
 def encoder(size: Size) -> Any:
     """BERT's shape in plain torch. It normalises first, and so learns with no rate schedule."""
@@ -761,13 +871,6 @@ def encoder(size: Size) -> Any:
     )
 
 
-def mixed_precisions(capability: int, has_bf16_autocast: bool) -> List[str]:
-    """By capability, because torch's own test for bf16 counts emulation."""
-    if capability >= 80 and has_bf16_autocast:
-        return ["bf16"]
-    return ["fp16"] if capability >= 70 or capability == 60 else []
-
-
 def autocast(device: str, precision: str) -> Any:
     import torch
 
@@ -776,14 +879,6 @@ def autocast(device: str, precision: str) -> Any:
     if not hasattr(torch, "autocast"):
         return torch.cuda.amp.autocast()
     return torch.autocast(device, dtype=torch.bfloat16 if precision == "bf16" else torch.float16)
-
-
-def processor_name() -> str:
-    with contextlib.suppress(OSError), open("/proc/cpuinfo", errors="replace") as file:
-        for line in file:
-            if line.startswith("model name"):
-                return line.partition(":")[2].strip()
-    return platform.machine()
 
 
 def time_training(run: Run, size: Size, precision: str) -> Json:
@@ -799,21 +894,13 @@ def time_training(run: Run, size: Size, precision: str) -> Json:
     scaler = None
     if precision == "fp16":
         modern = getattr(getattr(torch, "amp", None), "GradScaler", None)
-        # The default scale overflows at first, and a skipped step would be timed as a fast one.
-        scaler = (modern or torch.cuda.amp.GradScaler)(init_scale=1024.0)
+        scaler = (modern or torch.cuda.amp.GradScaler)(init_scale=LOSS_SCALE)
     labels = torch.arange(size.batch) % 2
     tokens = torch.randint(16, (WINDOW_STEPS, size.length, size.batch)) + 16 * labels
     labels, tokens = labels.to(run.device), tokens.to(run.device)
 
-    def clock() -> float:
-        if on_gpu:
-            torch.cuda.synchronize()
-        return time.perf_counter()
-
-    losses, rates = [], []
-    for _ in range(WARM_UP_WINDOWS + TIMED_WINDOWS):
-        run.beat()
-        start = clock()
+    def window() -> List[Any]:
+        losses = []
         for batch in tokens:
             optimizer.zero_grad()
             with autocast(run.device, precision):
@@ -826,48 +913,25 @@ def time_training(run: Run, size: Size, precision: str) -> Json:
                 scaler.step(optimizer)
                 scaler.update()
             losses.append(loss.detach())
-        rates.append(WINDOW_STEPS * size.batch / (clock() - start))
-    learned = check_learning(f"throughput in {precision}", [loss.item() for loss in losses])
+        return losses
 
-    rates = sorted(rates[WARM_UP_WINDOWS:])
-    rate, quarter = statistics.median(rates), len(rates) // 4
-    measured = {
-        "hardware": run.state["gpu"] if on_gpu else processor_name(),
-        "workload": f"encoder-{size.name}-{size.batch}x{size.length}",
-        "precision": precision,
-        "samples_per_second": round(rate, 2),
-        "spread": round((rates[-1 - quarter] - rates[quarter]) / rate, 4),
-        "tflops": round(rate * flops_per_sample(size) / 1e12, 5),
-        "peak_memory_mb": round(torch.cuda.max_memory_allocated() / 2**20, 1) if on_gpu else None,
-    }
-    run.state["throughput"].append(measured)
-    say(f"{measured['workload']} in {precision}: {rate:.1f} samples/s")
-    return learned
+    def wait() -> None:
+        if on_gpu:
+            torch.cuda.synchronize()
+
+    training = Training("encoder", window, wait, lambda: torch.cuda.max_memory_allocated())
+    return time_windows(run, size, precision, training)
 
 
 def measure_throughput(run: Run) -> Json:
     import torch
 
-    size, precisions = TINY, ["fp32"]
     if run.device == "cuda":
-        # A small batch would leave a large GPU waiting for Python.
-        large = torch.cuda.get_device_properties(0).total_memory > 30 * 2**30
-        size = BASE._replace(batch=128) if large else BASE
-        precisions += mixed_precisions(run.state["capability"], hasattr(torch, "autocast"))
+        run.gpu_memory = torch.cuda.get_device_properties(0).total_memory
         # Releases before 1.12 run fp32 as TF32, which would make every upgrade look slow.
         if getattr(torch.backends.cuda.matmul, "allow_tf32", False):
             torch.backends.cuda.matmul.allow_tf32 = False
-    details = {precision: time_training(run, size, precision) for precision in precisions}
-    # A busy neighbour slows one run, so a run that misses a gate is repeated and the best counts.
-    for _ in range(REPEATS_WHEN_SLOW if run.device == "cuda" else 0):
-        if not gate_failures(run.state, LOCK, run.options.gpu, run.options.allow_cpu):
-            break
-        for precision in precisions:
-            time_training(run, size, precision)
-        fastest_last = sorted(run.state["throughput"], key=lambda each: each["samples_per_second"])
-        best = {each["precision"]: each for each in fastest_last}
-        run.state["throughput"] = [best[precision] for precision in precisions]
-    return details
+    return measure_precisions(run, time_training, has_bf16=hasattr(torch, "autocast"))
 
 
 # --- Workload: training in two processes.
@@ -976,11 +1040,12 @@ OFFLINE = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_HUB_OFFLINE": "1",
     "NO_GCE_CHECK": "true",
+    "TPU_SKIP_MDS_QUERY": "1",
     "TRANSFORMERS_OFFLINE": "1",
     "WANDB_MODE": "disabled",
 }
 # A job service sets these for the user's own cluster, which the workers must not join.
-CLUSTER_VARIABLES = ("RANK", "LOCAL_RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT")
+CLUSTER_VARIABLES = ("RANK", "LOCAL_RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT", "TF_CONFIG")
 # Leads the workers' process group, and ends it once the supervisor is gone, even by SIGKILL.
 GUARD = "import os; os.read(0, 1); os.killpg(0, 9)"
 
@@ -1130,24 +1195,48 @@ def read_baseline(path: str) -> List[Json]:
     return throughput
 
 
+def worker_of(workload: str) -> str:
+    """Frameworks run apart, since in one process they compete for GPU memory and for symbols."""
+    framework = workload.partition("-")[0]
+    return framework if framework in LOCK.get("frameworks", {}) else "main"
+
+
+def overall_device(devices: Dict[str, str], complete: bool) -> Optional[str]:
+    """The run is on the GPU if some worker is, and so is every worker that has to be."""
+    for worker, device in devices.items():
+        if device != "cuda" and needs_gpu(worker):
+            return device
+    if "cuda" in devices.values():
+        return "cuda"
+    # After a failure, the framework that would have used the GPU may not have had its turn.
+    return "cpu" if devices and complete else None
+
+
 def fill_result(result: Json, options: argparse.Namespace) -> None:
     baseline = read_baseline(options.baseline) if options.baseline else None
     if options.ddp and not locked("torch"):
         raise SmokeFailure("bad-input", "--ddp needs torch, which is not in this lock")
     groups = [["imports"]] if LOCK.get("requested") else []
-    for names in groups + ([["main"], RANKS] if options.ddp else [["main"]]):
+    groups += [[worker] for worker in ("main", *LOCK.get("frameworks", {}))]
+    devices = {}
+    for names in groups + ([RANKS] if options.ddp else []):
         state = supervise(names, options)
         if names == ["imports"]:
             state["workloads"] = []
-        result.update(
-            (k, state[k]) for k in ("device", "gpu", "capability", "imports") if k in state
-        )
+        if "device" in state:
+            devices[names[0]] = state["device"]
+        result["device"] = overall_device(devices, complete=False)
+        result.update((k, state[k]) for k in ("gpu", "capability", "imports") if k in state)
         for key in ("workloads", "throughput", "failures"):
             result[key] += state.get(key, [])
         if result["failures"]:
             result["workloads"].append({"name": stage_of(state), "ok": False})
             result["traceback"] = state.get("traceback")
             break
+    result["device"] = overall_device(devices, complete=not result["failures"])
+    if result["device"] == "cuda":
+        # A GPU run's measurements become baselines, and a CPU's are too noisy for that.
+        result["throughput"] = [m for m in result["throughput"] if m["hardware"] == result["gpu"]]
     result["trained"] = any("last_loss" in workload for workload in result["workloads"])
     result["gates"] = gate_findings(result, LOCK, options.gpu, options.allow_cpu)
     if baseline is not None:
@@ -1230,8 +1319,10 @@ def main(workloads: List[Tuple[str, Workload]], ddp_workloads: List[Tuple[str, W
     options = parser.parse_args()
     if options.worker == "imports":
         return work(options, [("imports", import_requested)])
+    if options.worker in RANKS:
+        return work(options, ddp_workloads)
     if options.worker:
-        return work(options, ddp_workloads if options.worker in RANKS else workloads)
+        return work(options, [each for each in workloads if worker_of(each[0]) == options.worker])
     return report(options)
 
 
@@ -1250,4 +1341,4 @@ DDP_WORKLOADS = [
 if __name__ == "__main__":
     sys.exit(main(WORKLOADS, DDP_WORKLOADS))
 
-# SHA-256 of the above: 5d96dd66520c9aab31b35f241a404428f82e26b1929ab50ba2d12e34d3a17b30
+# SHA-256 of the above: 7f7c4657afb62f483734a0d912e8d054f490147fd7472bf3b0ad2424d59bd069

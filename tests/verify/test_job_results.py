@@ -141,3 +141,30 @@ def test_a_baseline_does_not_creep_down_and_can_be_reset(project, job_result):
         "--reset-baseline",
     )
     assert [each["samples_per_second"] for each in project.record()["baselines"]] == [50]
+
+
+@pytest.mark.parametrize(("name", "needs"), [("jax", ["jaxlib"]), ("tensorflow", [])])
+def test_a_job_counts_for_a_lock_without_torch(index, project, job_result, name, needs):
+    index.add("jaxlib 9.0")
+    index.add(f"{name} 9.0", *needs)
+    project.lock(name, "--no-rules")
+    job_result |= {
+        "digest": project.record()["evidence"]["digest"],
+        "packages": project.pins(),
+        "imports": {name: [name]},
+        "workloads": [{"name": name}, {"name": f"{name}-throughput"}],
+    }
+    assert "fell back to the CPU" in record(project, job_result | {"device": "cpu"}, code=1).stderr
+    record(project, job_result)
+    assert project.record()["evidence"]["level"] == "trained-gpu"
+
+
+def test_a_framework_that_is_only_a_dependency_beside_torch_need_not_run(
+    index, project, job_result
+):
+    index.add("tensorflow 9.0")
+    index.add("viewer 1.0", "tensorflow")
+    project.lock("torch\nviewer", "--no-rules")
+    digest = project.record()["evidence"]["digest"]
+    record(project, job_result | {"digest": digest, "packages": project.pins()})
+    assert project.record()["evidence"]["workloads"] == ["torch", "throughput"]

@@ -48,6 +48,7 @@ def chosen_workloads(lock: Mapping[str, Any]) -> list[ChosenWorkload]:
     trainer = bert and lock["trainer"] and has("transformers", _OLDEST_TRAINER)
     trainer_name = "trainer" if lock["resume"] else "trainer without resume"
     lightning = torch and (has("lightning") or has("pytorch-lightning"))
+    jax, tensorflow = (name in lock.get("frameworks", {}) for name in ("jax", "tensorflow"))
     table = [
         (torch, "torch", "workloads.plain_torch", "train_torch"),
         (tokenizer, "tokenizer", "workloads.tokenizer", "check_tokenizer"),
@@ -56,7 +57,11 @@ def chosen_workloads(lock: Mapping[str, Any]) -> list[ChosenWorkload]:
         (bert and not trainer, "transformers", "workloads.bert", "train_without_trainer"),
         (bert and has("peft"), "peft", "workloads.lora", "train_lora"),
         (lightning, "lightning", "workloads.lightning", "train_lightning"),
-        (torch, "throughput", "throughput", "measure_throughput"),
+        (torch, "throughput", "workloads.torch_throughput", "measure_throughput"),
+        (jax, "jax", "workloads.plain_jax", "train_jax"),
+        (jax, "jax-throughput", "workloads.jax_throughput", "measure_jax"),
+        (tensorflow, "tensorflow", "workloads.keras_fit", "train_keras"),
+        (tensorflow, "tensorflow-throughput", "workloads.keras_throughput", "measure_keras"),
     ]
     return [ChosenWorkload(name, part, call) for wanted, name, part, call in table if wanted]
 

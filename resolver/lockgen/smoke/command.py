@@ -8,12 +8,12 @@ import platform
 import re
 import signal
 import sys
-from typing import Any, Dict, List, Tuple
+from typing import Any, Dict, List, Optional, Tuple
 
 from lockgen.smoke.gates import baseline_findings, gate_findings, slowdowns
 from lockgen.smoke.imports import canonical, import_requested
 from lockgen.smoke.results import LOCK, MARKER, Json, SmokeFailure, failure, say, write_whole
-from lockgen.smoke.run import RANKS, Workload, locked
+from lockgen.smoke.run import RANKS, Workload, locked, needs_gpu
 from lockgen.smoke.supervisor import stage_of, supervise
 from lockgen.smoke.worker import exception_news, work
 
@@ -43,24 +43,48 @@ def read_baseline(path: str) -> List[Json]:
     return throughput
 
 
+def worker_of(workload: str) -> str:
+    """Frameworks run apart, since in one process they compete for GPU memory and for symbols."""
+    framework = workload.partition("-")[0]
+    return framework if framework in LOCK.get("frameworks", {}) else "main"
+
+
+def overall_device(devices: Dict[str, str], complete: bool) -> Optional[str]:
+    """The run is on the GPU if some worker is, and so is every worker that has to be."""
+    for worker, device in devices.items():
+        if device != "cuda" and needs_gpu(worker):
+            return device
+    if "cuda" in devices.values():
+        return "cuda"
+    # After a failure, the framework that would have used the GPU may not have had its turn.
+    return "cpu" if devices and complete else None
+
+
 def fill_result(result: Json, options: argparse.Namespace) -> None:
     baseline = read_baseline(options.baseline) if options.baseline else None
     if options.ddp and not locked("torch"):
         raise SmokeFailure("bad-input", "--ddp needs torch, which is not in this lock")
     groups = [["imports"]] if LOCK.get("requested") else []
-    for names in groups + ([["main"], RANKS] if options.ddp else [["main"]]):
+    groups += [[worker] for worker in ("main", *LOCK.get("frameworks", {}))]
+    devices = {}
+    for names in groups + ([RANKS] if options.ddp else []):
         state = supervise(names, options)
         if names == ["imports"]:
             state["workloads"] = []
-        result.update(
-            (k, state[k]) for k in ("device", "gpu", "capability", "imports") if k in state
-        )
+        if "device" in state:
+            devices[names[0]] = state["device"]
+        result["device"] = overall_device(devices, complete=False)
+        result.update((k, state[k]) for k in ("gpu", "capability", "imports") if k in state)
         for key in ("workloads", "throughput", "failures"):
             result[key] += state.get(key, [])
         if result["failures"]:
             result["workloads"].append({"name": stage_of(state), "ok": False})
             result["traceback"] = state.get("traceback")
             break
+    result["device"] = overall_device(devices, complete=not result["failures"])
+    if result["device"] == "cuda":
+        # A GPU run's measurements become baselines, and a CPU's are too noisy for that.
+        result["throughput"] = [m for m in result["throughput"] if m["hardware"] == result["gpu"]]
     result["trained"] = any("last_loss" in workload for workload in result["workloads"])
     result["gates"] = gate_findings(result, LOCK, options.gpu, options.allow_cpu)
     if baseline is not None:
@@ -143,6 +167,8 @@ def main(workloads: List[Tuple[str, Workload]], ddp_workloads: List[Tuple[str, W
     options = parser.parse_args()
     if options.worker == "imports":
         return work(options, [("imports", import_requested)])
+    if options.worker in RANKS:
+        return work(options, ddp_workloads)
     if options.worker:
-        return work(options, ddp_workloads if options.worker in RANKS else workloads)
+        return work(options, [each for each in workloads if worker_of(each[0]) == options.worker])
     return report(options)

@@ -89,7 +89,7 @@ def floor_finding(measured: Json, lock: Json) -> Json:
     message = (
         f"{hardware} reached {measured['tflops']:.3g} TFLOP/s in {precision}, "
         f"{'above' if ok else 'below'} the uncalibrated floor of {share * peak:.3g} "
-        f"({share:.0%} of its published peak)"
+        f"({share:.0%} of its published peak) for {measured['workload']}"
     )
     return finding("below-floor", ok, message, calibrated=False)
 
@@ -98,11 +98,17 @@ def tensor_core_findings(result: Json) -> List[Json]:
     """Needs no calibration: where tensor cores work, mixed precision beats the same run's fp32."""
     if (result.get("capability") or 0) < 70 or re.search(NO_TENSOR_CORES, result.get("gpu") or ""):
         return []
-    rates = {each["precision"]: each["samples_per_second"] for each in result["throughput"]}
-    plain, findings = rates.pop("fp32", None), []
-    for precision, rate in rates.items() if plain else ():
+    rates = {(m["workload"], m["precision"]): m["samples_per_second"] for m in result["throughput"]}
+    findings = []
+    for (workload, precision), rate in rates.items():
+        plain = rates.get((workload, "fp32"))
+        if precision == "fp32" or not plain:
+            continue
         verdict = "faster" if rate > plain else "no faster"
-        message = f"{precision} is {verdict} than fp32: {rate:.1f} against {plain:.1f} samples/s"
+        message = (
+            f"{precision} is {verdict} than fp32: {rate:.1f} against {plain:.1f} samples/s "
+            f"for {workload}"
+        )
         findings.append(finding("mixed-precision-slow", rate > plain, message))
     return findings
 

@@ -8,7 +8,7 @@ import statistics
 from typing import Any, Callable, List
 
 from lockgen.smoke.gates import gate_failures
-from lockgen.smoke.results import LOCK, Json, SmokeFailure, write_whole
+from lockgen.smoke.results import LOCK, Failures, Json, SmokeFailure, write_whole
 
 ROWS = 64
 BATCH = 16
@@ -26,6 +26,7 @@ class Run:
         self.path = os.path.join(options.folder, options.worker + ".json")
         self.state: Json = {"beats": 0, "workloads": [], "throughput": [], "failures": []}
         self.device = "cpu"
+        self.gpu_memory = 0
         self.dataset: Any = None
 
     def beat(self, **news: Any) -> None:
@@ -36,8 +37,12 @@ class Run:
         """One workload off the GPU marks the whole run. A refused device stops it at once."""
         if self.state.get("device") in (None, "cuda") or device == "xla":
             self.beat(device=device)
-        for refused in gate_failures(self.state, LOCK, self.options.gpu, self.options.allow_cpu):
+        for refused in self.refusals():
             raise SmokeFailure(refused["kind"], refused["message"])
+
+    def refusals(self) -> Failures:
+        allow_cpu = self.options.allow_cpu or not needs_gpu(self.options.worker)
+        return gate_failures(self.state, LOCK, self.options.gpu, allow_cpu)
 
 
 Workload = Callable[[Run], Json]
@@ -45,6 +50,11 @@ Workload = Callable[[Run], Json]
 
 def locked(package: str) -> bool:
     return package in LOCK["packages"]
+
+
+def needs_gpu(worker: str) -> bool:
+    """False for a framework that may stay on the CPU, as long as another trains on the GPU."""
+    return bool(LOCK.get("frameworks", {}).get(worker, {}).get("needs_gpu", True))
 
 
 def check_learning(what: str, losses: List[float]) -> Json:

@@ -22,11 +22,12 @@ OFFLINE = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_HUB_OFFLINE": "1",
     "NO_GCE_CHECK": "true",
+    "TPU_SKIP_MDS_QUERY": "1",
     "TRANSFORMERS_OFFLINE": "1",
     "WANDB_MODE": "disabled",
 }
 # A job service sets these for the user's own cluster, which the workers must not join.
-CLUSTER_VARIABLES = ("RANK", "LOCAL_RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT")
+CLUSTER_VARIABLES = ("RANK", "LOCAL_RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT", "TF_CONFIG")
 # Leads the workers' process group, and ends it once the supervisor is gone, even by SIGKILL.
 GUARD = "import os; os.read(0, 1); os.killpg(0, 9)"
 

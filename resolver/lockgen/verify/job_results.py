@@ -38,17 +38,17 @@ def recorded_evidence(lock: Lock, path: Path) -> Evidence:
     # The lock's own baselines decide, which may have been reset since the job was exported.
     objections = [each.message for each in result.failures if each.kind != "slower-than-baseline"]
     ran = [each.name for each in result.workloads if each.ok and each.name != "ddp"]
-    expected = workload_names(lock)
+    expected, facts = workload_names(lock), smoke_facts(lock)
     if not objections and not ((result.ok or result.failures) and result.trained):
         objections.append("the run trained nothing")
-    if not objections and "torch" not in expected:
+    if not objections and not ("torch" in expected or facts["frameworks"]):
         objections.append("this lock has nothing for the smoke train to train")
     if not objections and ran != expected:
         objections.append(
             f"it ran {listed(ran) or 'no workload'}, and this lock needs {listed(expected)}"
         )
     if not objections:
-        gates = gate_failures(found, smoke_facts(lock), gpu, gpu is None)
+        gates = gate_failures(found, facts, gpu, gpu is None)
         objections += [failure["message"] for failure in gates]
     if not objections and result.device == "cuda" and not (gpu and result.throughput):
         objections.append("it measured no throughput" if gpu else "the lock names no GPU to match")

@@ -1,0 +1,85 @@
+"""The smoke train on real releases of JAX and TensorFlow."""
+
+import json
+import os
+from types import SimpleNamespace
+
+import msgspec
+import pytest
+
+from lockgen.model.progress import Progress
+from lockgen.smoke.results import MARKER
+from lockgen.targets.target import Target
+from lockgen.verify.interpreters import find_python
+from support.project import UV, Project
+
+ENTRY = 'if __name__ == "__main__":'
+# The throughput code's GPU branches, with the CPU doing the arithmetic.
+PRETEND_GPU = """
+BASE = TINY
+def find_jax_device(run):
+    run.device = "cuda"
+    run.beat(gpu="Tesla T4", capability=CAPABILITY)
+    run.note_device("cuda")
+def find_tensorflow_device(run):
+    import tensorflow as tf
+    tf.config.experimental.reset_memory_stats = lambda device: None
+    tf.config.experimental.get_memory_info = lambda device: {"peak": 2**30}
+    find_jax_device(run)
+REPEATS_WHEN_SLOW = 1
+"""
+STACKS = {
+    "jax": ("jax", "jax", "3.11"),
+    "old-jax": ("jax", "jax==0.4.13\njaxlib==0.4.13", "3.8"),
+    "keras-3": ("tensorflow", "tensorflow", "3.11"),
+    "keras-2": ("tensorflow", "tensorflow-cpu==2.13.1", "3.8"),
+}
+
+
+@pytest.fixture(scope="module", params=STACKS)
+def stack(request, tmp_path_factory):
+    framework, requirements, python = STACKS[request.param]
+    environment = {**os.environ, "UV_PYTHON_DOWNLOADS": "never", "CUDA_VISIBLE_DEVICES": ""}
+    project = Project(tmp_path_factory.mktemp("smoke"), environment)
+    project.lock(requirements, "--python", python, "--gpu", "T4", "--as-of", "2026-12-20")
+    target = msgspec.convert(project.record()["target"], Target)
+    base = find_python(target, project.folder / "cache", Progress(), offline=False)
+    project.call(UV, "venv", "-q", "-p", base, "env")
+    pins = "lockfiles/linux/constraints.txt"
+    project.call(UV, "pip", "install", "-q", "-p", "env/bin/python", "-r", pins)
+    source = project.read("lockfiles/linux/smoke_train.py")
+
+    def failing_run(patch=""):
+        project.write("smoke_train.py", source.replace(ENTRY, f"{patch}\n{ENTRY}"))
+        done = project.call("env/bin/python", "smoke_train.py", code=1)
+        return json.loads(done.stdout.removeprefix(MARKER))
+
+    return SimpleNamespace(framework=framework, project=project, failing_run=failing_run)
+
+
+def kinds(result):
+    return [failure["kind"] for failure in result["failures"]]
+
+
+def test_it_reaches_trained_cpu(stack):
+    stack.project.run("--verify")
+    evidence = stack.project.record()["evidence"]
+    assert evidence["level"] == "trained-cpu"
+    assert evidence["workloads"] == [stack.framework, f"{stack.framework}-throughput"]
+
+
+def test_a_cpu_fallback_fails_before_any_training(stack):
+    result = stack.failing_run()
+    assert (kinds(result), result["trained"]) == (["cpu-fallback"], False)
+
+
+@pytest.mark.parametrize("capability", [75, 80])
+def test_a_cpu_that_poses_as_a_gpu_learns_in_both_precisions_and_misses_the_floors(
+    stack, capability
+):
+    result = stack.failing_run(f"CAPABILITY = {capability}{PRETEND_GPU}")
+    assert [kind for kind in kinds(result) if kind != "mixed-precision-slow"] == ["below-floor"] * 2
+    name = f"{stack.framework}-encoder-tiny-16x32"
+    mixed = "bf16" if (stack.framework, capability) == ("jax", 80) else "fp16"
+    measured = [(each["workload"], each["precision"]) for each in result["throughput"]]
+    assert measured == [(name, "fp32"), (name, mixed)]

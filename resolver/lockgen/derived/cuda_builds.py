@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 
+import msgspec
 from packaging.version import Version
 
 from lockgen.derived.facts import has_native_wheel
@@ -21,8 +21,7 @@ _LARGEST, _SMALLEST = 3, 3
 _WORTH_A_SAMPLE_BYTES = 2**20
 
 
-@dataclass(frozen=True)
-class CudaBuild:
+class CudaBuild(msgspec.Struct, frozen=True):
     major: str | None
     libraries: Sequence[Library]
     """Samples of those that use CUDA."""

@@ -1,15 +1,14 @@
 """Where an installer finds the packages that lockgen found."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 
+import msgspec
 from packaging.version import Version
 
 from lockgen.system.network import NetworkSettings
 
 
-@dataclass(frozen=True)
-class IndexAccess:
+class IndexAccess(msgspec.Struct, frozen=True):
     indexes: Sequence[str]
     """In order, with their logins."""
     find_links: Sequence[str]

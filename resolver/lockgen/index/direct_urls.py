@@ -66,7 +66,7 @@ class DirectUrlReader:
         self._transport = transport
         self._reader = reader
         self._cache = cache
-        self._files = replace(files, as_of=None)
+        self._files = msgspec.structs.replace(files, as_of=None)
 
     def read(self, link: Link, pinned: str | None) -> DirectUrl:
         """`pinned` is the URL that the existing lock has for this link."""
@@ -132,7 +132,7 @@ class DirectUrlReader:
             release = Release(name, Version("0"), origin="url", url=url, unlocked=True)
         if file:
             judged = self._files.release(name, release.version, [(file.url, file)])
-            release = replace(release, files=(file,), obstacle=judged.obstacle)
+            release = msgspec.structs.replace(release, files=(file,), obstacle=judged.obstacle)
         if found.assumed not in (None, _NO_PROJECT):
             found = msgspec.structs.replace(found, assumed=_UNLOCKED)
         asked = asked_for(link, self._root)

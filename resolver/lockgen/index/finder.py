@@ -57,8 +57,7 @@ class Offer(NamedTuple):
         return [(self.page.base_url, file) for file in self.page.files(self.spelling)]
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(msgspec.Struct, frozen=True):
     versions: dict[Version, list[Offer]]
     shadowed: str | None = None
     """A later index with a newer release, which was passed over."""
@@ -67,7 +66,10 @@ class Listing:
 
     def files(self, version: Version) -> list[tuple[str, Artifact]]:
         """Where two sources have the same file name, the first one's file."""
-        offered = [pair for offer in self.versions.get(version, ()) for pair in offer.files()]
+        offers = self.versions.get(version, ())
+        if len(offers) == 1:
+            return offers[0].files()
+        offered = [pair for offer in offers for pair in offer.files()]
         first = {file.filename: (base, file) for base, file in reversed(offered)}
         return list(reversed(first.values()))
 

@@ -25,8 +25,7 @@ class Page(msgspec.Struct, frozen=True):
     versions: dict[str, msgspec.Raw]
 
     def files(self, version: str) -> list[Artifact]:
-        files = _FILES.decode(self.versions[version])
-        return [file for file in files if not file.is_wheel or _WHEEL.fullmatch(file.filename)]
+        return _FILES.decode(self.versions[version])
 
     def with_urls(self, change: Callable[[str], str]) -> "Page":
         def changed(encoded: msgspec.Raw) -> msgspec.Raw:
@@ -82,6 +81,11 @@ def parse_listing(url: str, content_type: str, body: bytes) -> tuple[str, list[A
         )
         for file in files
     ]
+
+
+def is_wheel_name(filename: str) -> bool:
+    """A page is grouped by the start of each name, so the rest is checked only once it matters."""
+    return _WHEEL.fullmatch(filename) is not None
 
 
 def page_for(project: str, base_url: str, files: Iterable[Artifact]) -> Page:

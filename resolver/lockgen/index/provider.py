@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache, partial
 
+import msgspec
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -97,7 +97,7 @@ class IndexProvider:
 
     def index_build(self, name: str, version: Version) -> Release | None:
         """The index's release of the same version as one of the image's, whatever its date."""
-        undated = replace(self._files, as_of=None)
+        undated = msgspec.structs.replace(self._files, as_of=None)
         for near in dict.fromkeys((version.public, version.base_version, str(version))):
             if files := self._files_of(name, Version(near)):
                 release = undated.release(name, Version(near), files)
@@ -166,7 +166,9 @@ class IndexProvider:
             if not is_cuda_library(dependency.name)
         ]
         limits = tuple(self._library_limits(release, metadata))
-        return replace(metadata, requires=tuple(requires), limits=limits, obstacle=None)
+        return msgspec.structs.replace(
+            metadata, requires=tuple(requires), limits=limits, obstacle=None
+        )
 
     def _library_limits(self, release: Release, twin: Metadata) -> Iterator[Requirement]:
         """Another package must not install over the CUDA libraries that the image's build loads."""
@@ -257,9 +259,15 @@ class IndexProvider:
             return metadata
         build = self.torch_build(release)
         if build is None:
-            return replace(metadata, assumed="does not say which GPUs it is built for")
+            return msgspec.structs.replace(
+                metadata, assumed="does not say which GPUs it is built for"
+            )
         reason = incompatibility(build, self._target)
-        return replace(metadata, obstacle=Obstacle("gpu", reason)) if reason else metadata
+        return (
+            msgspec.structs.replace(metadata, obstacle=Obstacle("gpu", reason))
+            if reason
+            else metadata
+        )
 
 
 def _unreadable(cause: str) -> Metadata:

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence, Set
-from dataclasses import dataclass
 from datetime import date
 from urllib.parse import urljoin
 
 import msgspec
 from packaging.version import Version
 
+from lockgen.index.pages import is_wheel_name
 from lockgen.model.errors import FetchError
 from lockgen.model.releases import Artifact, Obstacle, Release
 from lockgen.model.text import one_line
@@ -17,8 +17,7 @@ from lockgen.targets.interpreter import Interpreter
 _SHA256 = re.compile(r"[0-9a-fA-F]{64}")
 
 
-@dataclass(frozen=True)
-class FileFilter:
+class FileFilter(msgspec.Struct, frozen=True):
     interpreter: Interpreter
     as_of: date | None = None
     only_binary: Set[str] = frozenset()
@@ -28,17 +27,20 @@ class FileFilter:
         self, name: str, version: Version, files: Sequence[tuple[str, Artifact]]
     ) -> Release:
         """`files` come with the URL that their own is relative to."""
-        days = [day for _, file in files if (day := _day(file))]
-        uploaded = min(days, default=None)
+        days = {_day(stamp) for stamp in {(file.uploaded or "")[:10] for _, file in files}}
+        uploaded = min(filter(None, days), default=None)
 
         def unusable(obstacle: Obstacle) -> Release:
             return Release(name, version, obstacle=obstacle, uploaded=uploaded)
 
-        if self.as_of:
+        if self.as_of and not all(day and day <= self.as_of for day in days):
             files = [(base, file) for base, file in files if self._existed(version, base, file)]
             if not files:
                 return unusable(Obstacle("date", f"was uploaded after {self.as_of}"))
-        supported = [pair for pair in files if self.interpreter.supports(pair[1].requires_python)]
+        pythons = set(
+            filter(self.interpreter.supports, {file.requires_python for _, file in files})
+        )
+        supported = [pair for pair in files if pair[1].requires_python in pythons]
         if not supported:
             needed = one_line(files[0][1].requires_python or "")
             return unusable(Obstacle("python", f"needs Python {needed}"))
@@ -62,7 +64,7 @@ class FileFilter:
 
     def _existed(self, version: Version, base: str, file: Artifact) -> bool:
         assert self.as_of
-        if day := _day(file):
+        if day := _day((file.uploaded or "")[:10]):
             return day <= self.as_of
         # Vendors' indexes of +local builds and folders on disk never have dates.
         if version.local or base.startswith("file:"):
@@ -78,7 +80,9 @@ class FileFilter:
             banned = _names(self.only_binary, self.no_binary, name)
             return None if banned else (len(self.interpreter.tags), 0)
         rank = self.interpreter.wheel_rank(file.filename)
-        if rank is None or _names(self.no_binary, self.only_binary, name):
+        if rank is None or not is_wheel_name(file.filename):
+            return None
+        if _names(self.no_binary, self.only_binary, name):
             return None
         parts = file.filename.split("-")
         build = re.match(r"\d{1,18}", parts[2]) if len(parts) == 6 else None
@@ -109,8 +113,8 @@ def _names(chosen: Set[str], opposite: Set[str], name: str) -> bool:
     return name in chosen or (":all:" in chosen and name not in opposite)
 
 
-def _day(file: Artifact) -> date | None:
+def _day(text: str) -> date | None:
     try:
-        return date.fromisoformat(file.uploaded[:10]) if file.uploaded else None
+        return date.fromisoformat(text)
     except ValueError:
         return None

@@ -1,9 +1,9 @@
 """Requirements that name a place instead of a version: git, an archive, or a folder."""
 
 import re
-from dataclasses import dataclass
 from urllib.parse import parse_qs
 
+import msgspec
 from packaging.requirements import Requirement
 
 from lockgen.model.errors import Place
@@ -17,8 +17,7 @@ _PLACE = re.compile(r"[a-z][a-z0-9+]*://|file:|\.|/|~|\$\{|[\w.-]+[/\\]")
 _PLACEHOLDER_NAME = "unnamed"
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(msgspec.Struct, frozen=True):
     location: str
     """As written, variables and all, without the fragment."""
     requirement: Requirement

@@ -1,13 +1,13 @@
 """Every failure that lockgen reports. They hold facts, which `error_text` puts into words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import msgspec
 
-@dataclass(frozen=True)
-class Place:
+
+class Place(msgspec.Struct, frozen=True):
     """Where the user wrote something: a line of a file, a whole file, or a flag."""
 
     source: str | Path
@@ -75,8 +75,7 @@ class FetchError(Inconclusive):
         self.status = status
 
 
-@dataclass(frozen=True)
-class ExplainedConflict:
+class ExplainedConflict(msgspec.Struct, frozen=True):
     reasons: Sequence[str]
     ways_out: Sequence[str]
 

@@ -1,7 +1,6 @@
 """What an index knows about a release, as seen from one target."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
@@ -30,16 +29,14 @@ class Artifact(msgspec.Struct, frozen=True, array_like=True, gc=False):
         return self.filename.endswith(".whl")
 
 
-@dataclass(frozen=True)
-class Obstacle:
+class Obstacle(msgspec.Struct, frozen=True):
     """Why the target cannot use a release. `text` follows the release's name in a sentence."""
 
     kind: Literal["date", "python", "files", "yanked", "metadata", "gpu", "ancient"]
     text: str
 
 
-@dataclass(frozen=True)
-class Release:
+class Release(msgspec.Struct, frozen=True):
     name: str
     version: Version
     origin: Origin = "index"
@@ -62,8 +59,7 @@ class Release:
         return f"{self.name} {self.version}"
 
 
-@dataclass(frozen=True)
-class Metadata:
+class Metadata(msgspec.Struct, frozen=True):
     requires: tuple[Requirement, ...] = ()
     extras: frozenset[str] = frozenset()
     obstacle: Obstacle | None = None

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import cache
 
+import msgspec
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
@@ -47,8 +47,7 @@ def exact_version(specifier: SpecifierSet) -> str | None:
     return None
 
 
-@dataclass(frozen=True)
-class UserRequirement:
+class UserRequirement(msgspec.Struct, frozen=True):
     """A requirement that the user stated, as opposed to one from a release's metadata."""
 
     requirement: Requirement

@@ -40,8 +40,7 @@ class RepairReport(msgspec.Struct, frozen=True):
     """The folders of the rules that were learned."""
 
 
-@dataclass(frozen=True)
-class LockResult:
+class LockResult(msgspec.Struct, frozen=True):
     folder: Path
     lock: Lock
     previous: Lock | None
@@ -49,8 +48,7 @@ class LockResult:
     repair: RepairReport | None
 
 
-@dataclass(frozen=True)
-class Staleness:
+class Staleness(msgspec.Struct, frozen=True):
     folder: Path
     reasons: Sequence[str]
     """Empty for a lock that is up to date."""

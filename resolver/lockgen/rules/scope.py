@@ -4,6 +4,7 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from fnmatch import filter as matching
 
+import msgspec
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
@@ -45,8 +46,7 @@ class ActiveCase:
         return f"{rule.reason} {rule.advice or ''}".rstrip()
 
 
-@dataclass(frozen=True)
-class CodeNames:
+class CodeNames(msgspec.Struct, frozen=True):
     """The names that the user's code and probe mention."""
 
     names: Set[str] = frozenset()

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from lockgen.inputs.settings import Settings
 from lockgen.lockfile.directory import way_to_project
@@ -30,8 +31,7 @@ _TRAINER_NAMES = (
 )
 
 
-@dataclass(frozen=True)
-class Locked:
+class Locked(msgspec.Struct, frozen=True):
     lock: Lock
     solution: Solution
 

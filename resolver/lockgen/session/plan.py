@@ -1,7 +1,6 @@
 """Settling what to lock: flags over `[tool.lockgen]` over what the existing lock records."""
 
 import os
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -20,8 +19,7 @@ from lockgen.targets.target import Target
 DEFAULT_INPUT = "requirements.in"
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(msgspec.Struct, frozen=True):
     root: Path
     settings: Settings
     target: Target

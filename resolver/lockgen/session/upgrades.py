@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 from packaging.version import InvalidVersion, Version
 
 from lockgen.inputs.pins import read_pins
@@ -28,8 +29,7 @@ from lockgen.targets.interpreter import Interpreter
 UPGRADE_FLAG = "--upgrade-package"
 
 
-@dataclass(frozen=True)
-class Upgrades:
+class Upgrades(msgspec.Struct, frozen=True):
     everything: bool = False
     packages: Sequence[str] = ()
     """Names, or requirements such as `numpy<2`."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+import msgspec
 from packaging.version import InvalidVersion, Version
 
 from lockgen.model.errors import ExplainedConflict, Inconclusive, Unsatisfiable
@@ -97,7 +98,9 @@ def _wider_settings(conflict: Conflict) -> Iterator[str]:
 
 def _nearest(request: Request, provider: Provider, stated: UserRequirement) -> str | None:
     bare = with_extras(stated.name, stated.requirement.extras)
-    loosened = _edited(request, {stated: replace(stated, requirement=parse_requirement(bare))})
+    loosened = _edited(
+        request, {stated: msgspec.structs.replace(stated, requirement=parse_requirement(bare))}
+    )
     specifier = stated.requirement.specifier
     anchor = next(iter(specifier.filter(provider.versions(stated.name), prereleases=True)), None)
     with suppress(InvalidVersion):

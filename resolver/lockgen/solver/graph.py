@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
+import msgspec
 from packaging.requirements import Requirement
 
 from lockgen.model.releases import Release
@@ -14,8 +14,7 @@ from lockgen.rules.scope import ActiveCase
 from lockgen.solver.request import Provider, Request
 
 
-@dataclass(frozen=True)
-class Edge:
+class Edge(msgspec.Struct, frozen=True):
     parent: UserRequirement | Release | ActiveCase
     requirement: Requirement
 

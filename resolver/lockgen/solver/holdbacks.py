@@ -1,8 +1,8 @@
 """Why a pin is not the newest release that its requirements allow."""
 
-from dataclasses import dataclass
 from datetime import date
 
+import msgspec
 from packaging.requirements import Requirement
 
 from lockgen.model.releases import Obstacle, Release
@@ -12,8 +12,7 @@ from lockgen.solver.policy import NEAR
 from lockgen.solver.problem import Problem
 
 
-@dataclass(frozen=True)
-class Holdback:
+class Holdback(msgspec.Struct, frozen=True):
     pin: Release
     newest: Release
     obstacle: Obstacle | None

@@ -6,6 +6,7 @@ from datetime import date
 from functools import cached_property
 from typing import Protocol
 
+import msgspec
 from packaging.requirements import Requirement
 from packaging.version import Version
 
@@ -44,8 +45,7 @@ class Provider(Protocol):
         """A hint that their metadata will be asked for. It never changes an answer."""
 
 
-@dataclass(frozen=True)
-class Cooldown:
+class Cooldown(msgspec.Struct, frozen=True):
     last_day: date
     exempt: Mapping[str, Version]
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
+
+import msgspec
 
 from lockgen.model.errors import Inconclusive
 from lockgen.model.requirements import UserRequirement
@@ -29,8 +31,7 @@ class Conflict(Exception):
         self.causes = causes
 
 
-@dataclass(frozen=True)
-class Solution:
+class Solution(msgspec.Struct, frozen=True):
     problem: Problem
     graph: Graph
     holdbacks: dict[str, Holdback]
@@ -61,7 +62,7 @@ def solve(request: Request, provider: Provider) -> Solution:
         known = {c.rule.id for c in request.cases if c.broken_by(versions, request.image)}
         fresh = [each for each in derived if each.rule.id not in known]
         if not any(each.binding for each in fresh):
-            return replace(solution, advisories=fresh)
+            return msgspec.structs.replace(solution, advisories=fresh)
         request = replace(request, cases=[*request.cases, *(c for c in fresh if c.binding)])
     raise Inconclusive(
         f"gave up after inspecting {_MAX_ROUNDS} sets of wheels",
@@ -77,7 +78,7 @@ def _keeping_the_image(request: Request, provider: Provider) -> Solution:
         broken = broken_requirements(request, provider, solution.graph)
         fresh = [limit for limit in broken if limit not in tried]
         if not fresh:
-            return replace(solution, breaks=broken)
+            return msgspec.structs.replace(solution, breaks=broken)
         tried.update(fresh)
         # Usually they can all be kept. If not, each gets its own chance.
         for limits in [fresh, *([limit] for limit in fresh if len(fresh) > 1)]:

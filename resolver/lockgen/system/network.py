@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from lockgen.system.pip_config import pip_setting
 
 
-@dataclass(frozen=True)
-class NetworkSettings:
+class NetworkSettings(msgspec.Struct, frozen=True):
     bundle: str | None = None
     """Certificates to trust besides the system's and certifi's."""
     client_certificate: str | None = None

@@ -1,14 +1,14 @@
 """What an HTTP request gives back. Apart from `http`, so that a cached run loads no requests."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from urllib.parse import urljoin
+
+import msgspec
 
 from lockgen.model.errors import FetchError
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(msgspec.Struct, frozen=True):
     url: str
     status: int
     headers: Mapping[str, str]

@@ -93,8 +93,10 @@ class Deriver:
         topmost = [
             each for each in by_name if not any(p in by_name for p in pinned.parents(each.name))
         ]
+        topmost = [each for each in topmost if not is_cuda_library(each.name)] or topmost
         yield self._found(_too_new_by_name(pinned, each) for each in topmost or by_name)
-        candidates = [each for each in candidates if each not in by_name]
+        if by_name:
+            candidates = [c for c in candidates if not (c in by_name or is_cuda_library(c.name))]
         yield self._found([lost_extra_rules(pinned)])
         for release in candidates:
             self._workers.submit(partial(self._build, pinned, release))

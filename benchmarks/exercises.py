@@ -9,6 +9,8 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,7 +20,7 @@ from uv import find_uv_bin
 from lockgen.model.progress import Progress
 from lockgen.rules.exercises import Exercise, exercises_for
 from lockgen.system.cache import default_cache_dir
-from lockgen.system.process import run, scrubbed_environment
+from lockgen.system.process import Outcome, run, scrubbed_environment
 from lockgen.targets.target import Target
 from lockgen.verify.exercise_folder import without_network, write_exercise
 from lockgen.verify.failures import error_tail
@@ -29,33 +31,50 @@ from lockgen.verify.site_packages import SitePackages
 DAYS = {"2022-03-25": "3.9", "2023-09-01": "3.10", "2025-03-01": "3.11", "2026-12-20": "3.12"}
 
 
-def attempt(exercise: Exercise, day: str, options: argparse.Namespace) -> tuple[str, list[str]]:
-    target = Target(name="exercise", python=DAYS[day])
+@contextmanager
+def environment(version: str) -> Iterator[tuple[Path, Callable[..., Outcome]]]:
+    """A new one's Python, and the way to install into it."""
+    target = Target(name="exercise", python=version)
     base = find_python(target, default_cache_dir(), Progress(), offline=False)
-    wanted = [exercise.name, *exercise.needs, *(() if options.alone else exercise.partners)]
     uv = [find_uv_bin(), "--no-config", "-q"]
-    with TemporaryDirectory() as scratch, without_network() as proxies:
-        home, python = Path(scratch, "home"), Path(scratch, "env/bin/python")
-        home.mkdir()
-        subprocess.run([*uv, "venv", "--no-project", "-p", base, python.parents[1]], check=True)
-        # Every environment had setuptools before Python 3.12.
-        tools = ["setuptools"] if Version(DAYS[day]) < Version("3.12") else []
-        command = [*uv, "pip", "install", "-p", python, "--exclude-newer", day, *tools, *wanted]
-        installing = run([*command, *options.also], home, os.environ, 600)
-        if installing.trouble:
-            return "not installable", error_tail(installing.output, 3)
-        versions = SitePackages(python).versions
-        release = versions[exercise.name]
-        if not exercise.suits(Version(release), versions):
-            return f"{release} is out of its range", []
-        script = write_exercise(home, exercise, versions, wanted, options.extra)
-        variables = scrubbed_environment() | proxies | {"HOME": str(home), "TMPDIR": str(home)}
+    with TemporaryDirectory() as scratch:
+        python = Path(scratch, "bin/python")
+        subprocess.run([*uv, "venv", "--no-project", "-p", base, scratch], check=True)
+
+        def install(*arguments: str | Path) -> Outcome:
+            command = [*uv, "pip", "install", "-p", python, *arguments]
+            return run(command, Path(scratch), os.environ, 600)
+
+        yield python, install
+
+
+def try_in(
+    python: Path, exercise: Exercise, requested: list[str], extras: list[str], lines: int
+) -> tuple[str, list[str]]:
+    versions = SitePackages(python).versions
+    release = versions[exercise.name]
+    if not exercise.suits(Version(release), versions):
+        return f"{release} is out of its range", []
+    with TemporaryDirectory() as home, without_network() as proxies:
+        script = write_exercise(Path(home), exercise, versions, requested, extras)
+        variables = scrubbed_environment() | proxies | {"HOME": home, "TMPDIR": home}
         variables["PATH"] = f"{python.parent}{os.pathsep}{variables['PATH']}"
         started = time.monotonic()
-        outcome = run([python, script], home, variables, 300)
+        outcome = run([python, script], Path(home), variables, 300)
     if outcome.trouble:
-        return f"{release} FAILS: it {outcome.trouble}", error_tail(outcome.output, options.lines)
+        return f"{release} FAILS: it {outcome.trouble}", error_tail(outcome.output, lines)
     return f"{release} passes in {time.monotonic() - started:.0f} s", []
+
+
+def attempt(exercise: Exercise, day: str, options: argparse.Namespace) -> tuple[str, list[str]]:
+    wanted = [exercise.name, *exercise.needs, *(() if options.alone else exercise.partners)]
+    # Every environment had setuptools before Python 3.12.
+    tools = ["setuptools"] if Version(DAYS[day]) < Version("3.12") else []
+    with environment(DAYS[day]) as (python, install):
+        installing = install("--exclude-newer", day, *tools, *wanted, *options.also)
+        if installing.trouble:
+            return "not installable", error_tail(installing.output, 3)
+        return try_in(python, exercise, wanted, options.extra, options.lines)
 
 
 def main() -> int:

@@ -13,7 +13,7 @@ from msgspec import Meta
 from lockgen.lockfile.record import Lock
 from lockgen.model.errors import BadInput, Place
 from lockgen.model.schema import Strict
-from lockgen.rules.rule import Rule
+from lockgen.rules.rule import LEARNED, Rule
 from lockgen.system.documents import read_text
 from lockgen.system.files import replace_files
 
@@ -24,7 +24,7 @@ class ProposedRule(Strict, frozen=True):
 
     def __post_init__(self) -> None:
         self.rule.validate()
-        if not self.rule.id.startswith("learned-"):
+        if not self.rule.id.startswith(LEARNED):
             raise ValueError(f"'{self.rule.id}' is not a learned rule")
 
 

@@ -112,11 +112,17 @@ time_limit = click.option(
     type=click.FloatRange(min=0, min_open=True),
     default=VerifyOptions.time_limit,
     metavar="SECONDS",
-    help="For each import, the smoke train and the probe [900].",
+    help="For each import and exercise, the smoke train and the probe [900].",
 )
 require_gpu = flag("--require-gpu", help="Refuse to fall back to the CPU.")
 running = together(
     click.option("--probe", metavar="SCRIPT", help="Your own check, run after the smoke train."),
+    many(
+        "--skip-exercise",
+        "skip_exercises",
+        metavar="PACKAGE",
+        help="Only import this package: run neither its exercise nor your code's imports of it.",
+    ),
     require_gpu,
     flag("--ddp", help="Also train in two processes."),
     time_limit,
@@ -130,7 +136,7 @@ budget = gathered(
         type=click.IntRange(1),
         default=Budget.trials,
         metavar="N",
-        help="[40]",
+        help="The most trials that a repair may run [40].",
     ),
     click.option(
         "--repair-minutes",
@@ -138,7 +144,7 @@ budget = gathered(
         type=click.FloatRange(0),
         default=Budget.minutes,
         metavar="N",
-        help="[30]",
+        help="The longest that a repair may search [30].",
     ),
 )
 context = gathered(

@@ -1,19 +1,25 @@
 """`lockgen rules`."""
 
+import re
+from collections import Counter
+
 import click
 
 from lockgen.cli import options
 from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json, show_table
 from lockgen.model.error_text import error_text
+from lockgen.model.text import counted
 from lockgen.operations.rules import ReplayOptions, replay_rules, rule_book
+from lockgen.operations.survey import SurveyOptions, survey
+from lockgen.rules.loader import PROJECT_RULES
 from lockgen.system.context import Context
 from lockgen.system.documents import read_text
 
 
 @click.group("rules")
 def command() -> None:
-    """List, show or replay the known-bad combinations."""
+    """List, show, replay or survey the known-bad combinations."""
 
 
 @command.command("list")
@@ -64,3 +70,60 @@ def test_rules(chosen: ReplayOptions, context: Context, as_json: bool) -> int:
     else:
         show(f"{list(verdicts.values()).count('ok')} of {len(verdicts)} replayed")
     return min(codes - {0}, default=0)
+
+
+def _shard(context: click.Context, parameter: click.Parameter, value: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d+)/(\d+)", value)
+    if not (found and 1 <= int(found[1]) <= int(found[2])):
+        raise click.BadParameter(f"{value!r} is not a share like 2/8")
+    return int(found[1]), int(found[2])
+
+
+@command.command("survey")
+@click.argument("packages", metavar="[PACKAGE]...", nargs=-1)
+@click.option(
+    "-o",
+    "--output",
+    type=options.PATH,
+    default=PROJECT_RULES,
+    help="Where rules go [lockgen-rules].",
+)
+@click.option("--results", type=options.PATH, help="Where progress is saved [in the cache].")
+@click.option(
+    "--shard", default="1/1", metavar="I/N", callback=_shard, help="One share of the packages."
+)
+@click.option("--years", type=click.FloatRange(0, 100), default=5, help="How far back to go [5].")
+@click.option(
+    "--spacing",
+    "spacing_days",
+    type=click.IntRange(0, 36500),
+    default=0,
+    metavar="DAYS",
+    help="Start from series this far apart, and not from every one.",
+)
+@click.option("--leave-out", type=options.PATH, help="A file of pins that are never tried.")
+@click.option("--python", metavar="X.Y", help="In place of the Python of each release's day.")
+@options.many("-c", "--constraint", "constraints", metavar="FILE|REQ", help="Limit versions.")
+@options.as_of
+@options.time_limit
+@options.budget
+@options.indexes
+@options.context
+@options.as_json
+@options.settings
+@options.verification
+@options.gathered("chosen", SurveyOptions)
+def survey_rules(chosen: SurveyOptions, context: Context, as_json: bool) -> int:
+    """Exercise past releases under today's dependencies, and write a rule for each fault."""
+    reports = {}
+    for each in survey(ROOT, chosen, context):
+        name, error = each.results.package, each.error and error_text(each.error)
+        verdicts = {v: result.verdict for v, result in each.results.releases.items()}
+        reports[name] = {"releases": verdicts, "rules": each.rules, "error": error}
+        if not as_json:
+            counts = [f"{n} {verdict}" for verdict, n in Counter(verdicts.values()).items()]
+            outcome = f"unfinished: {error}" if error else counted(len(each.rules), "rule")
+            show(f"{name}: {', '.join(counts) or 'no release was tried'}; {outcome}")
+    if as_json:
+        show_json(reports)
+    return 3 if any(report["error"] for report in reports.values()) else 0

@@ -37,6 +37,10 @@ def machine_rules(pinned: Pinned, release: Release, build: CudaBuild) -> Iterato
             text = f"{release} {reason}, so it runs without its compiled operators."
             yield derived_rule("gpu", release, only(release), text, strength="advisory")
             return
+        if user := _user_with_other_kernels(pinned, release, build):
+            text = f"{release} {reason}, so the parts of {user.name} that use it will not run."
+            yield derived_rule("kernels", release, only(release), text, strength="advisory")
+            return
 
         def has_fault(other: Release) -> bool:
             theirs = cuda_build(pinned, other)
@@ -49,7 +53,9 @@ def machine_rules(pinned: Pinned, release: Release, build: CudaBuild) -> Iterato
         yield derived_rule("gpu", release, Case((text,)), f"{release} {reason}.", advice=advice)
     elif is_cuda_library(release.name):
         return  # NVIDIA's libraries choose among their own parts
-    elif gaps := listed(_missing_kernels(pinned.target, _loaded(pinned, release, build))):
+    elif gaps := listed(
+        dict.fromkeys(_missing_kernels(pinned.target, _loaded(pinned, release, build)))
+    ):
         text = f"Some kernels of {release} will not run: {gaps}."
         yield derived_rule("kernels", release, only(release), text, strength="advisory")
 
@@ -80,6 +86,19 @@ def machine_fault(pinned: Pinned, release: Release, build: CudaBuild) -> str | N
     )
     name = gpu.name if gpu.name.startswith("sm_") else f"the {gpu.name} (sm_{gpu.capability})"
     return f"has no kernels for {name}" + (f", only for {compiled}" if found else "")
+
+
+def _user_with_other_kernels(pinned: Pinned, release: Release, build: CudaBuild) -> Release | None:
+    """A package that was built for this GPU may bring backends that are meant for newer ones."""
+    is_too_new = build.major and cuda_shortfall(build.major, pinned.target)
+    if is_too_new or release.name in pinned.requested or is_cuda_library(release.name):
+        return None
+    for parent in pinned.parents(release.name):
+        theirs = cuda_build(pinned, parent) if parent.name != "torch" else None
+        libraries = _loaded(pinned, parent, theirs) if theirs else ()
+        if any(_runs(each.kernels, pinned.target) for each in libraries):
+            return parent
+    return None
 
 
 def has_been_checked(pinned: Pinned, release: Release, build: CudaBuild) -> bool:

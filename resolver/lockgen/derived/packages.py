@@ -17,6 +17,8 @@ class KnownPackage(Strict, kw_only=True, frozen=True, rename="kebab"):
     gpu_extra: str | None = None
     gpu_packages: str | None = None
     """A pattern for what that extra installs. Without it, the package runs on the CPU."""
+    renamed_to: str | None = None
+    """Its releases only fail to install, and name this package."""
     same_files_as: tuple[str, ...] = ()
     compiles_on_first_use: bool = False
     builds_with_torch: tuple[str, ...] | None = None
@@ -33,6 +35,10 @@ class KnownPackage(Strict, kw_only=True, frozen=True, rename="kebab"):
 
 def known_package(name: str) -> KnownPackage:
     return _all().get(name, _UNKNOWN)
+
+
+def renamed_packages() -> dict[str, str]:
+    return {name: known.renamed_to for name, known in _all().items() if known.renamed_to}
 
 
 _UNKNOWN = KnownPackage()

@@ -2,7 +2,7 @@
 
 from lockgen.exports.export import ExportOptions
 from lockgen.exports.origins import from_image
-from lockgen.lockfile.pip_files import built_last
+from lockgen.lockfile.pip_files import built_against_torch
 from lockgen.lockfile.record import Lock
 from lockgen.model.text import listed
 
@@ -29,7 +29,7 @@ def choose_image(
             )
         return target.image, notes
     needed = [f"{name} {lock.pins[name].version}" for name in from_image(lock)]
-    needed += ["nvcc"] if built_last(lock) else []
+    needed += ["nvcc"] if built_against_torch(lock) else []
     if needed or not docker_hub:
         contents = listed([f"Python {target.python_minor}", *needed])
         return PLACEHOLDER, [f"{PLACEHOLDER} is a placeholder: --image needs one with {contents}"]

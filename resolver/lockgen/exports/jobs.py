@@ -10,7 +10,7 @@ from pathlib import Path
 from lockgen.exports.export import ExportOptions
 from lockgen.exports.origins import local_locations, variables
 from lockgen.lockfile.directory import SMOKE_TRAIN, render
-from lockgen.lockfile.pip_files import built_last, install_phases
+from lockgen.lockfile.pip_files import built_against_torch, install_phases
 from lockgen.lockfile.record import Lock
 from lockgen.model.errors import BadInput
 from lockgen.model.text import listed
@@ -66,7 +66,7 @@ def install_arguments(lock: Lock, folder: str = "") -> list[list[str]]:
 
 
 def build_notes(lock: Lock) -> list[str]:
-    later = built_last(lock)
+    later = built_against_torch(lock)
     needs = "so the image needs a compiler, and an nvcc of torch's CUDA version"
     return [f"{listed(later)} is built while installing, {needs}"] if later else []
 

@@ -21,7 +21,7 @@ from lockgen.model.declarations import (
     under_conditions,
 )
 from lockgen.model.releases import Artifact, Metadata, Obstacle, Release, TorchBuild
-from lockgen.model.requirements import exact_version, parse_requirement, range_text
+from lockgen.model.requirements import exact_version, parse_requirement, range_text, under_name
 from lockgen.model.secrets import without_credentials
 from lockgen.model.text import one_line
 from lockgen.system.context import Context
@@ -53,7 +53,9 @@ class IndexProvider:
         declared: Declared,
         direct: Mapping[str, tuple[Release, Declaration]],
         context: Context,
+        renamed: Mapping[str, str],
     ) -> None:
+        self._renamed = renamed
         self._target = target
         self._image = target.image_versions()
         self._finder = finder
@@ -239,11 +241,19 @@ class IndexProvider:
             may_use_cuda=declaration.may_use_cuda,
             modules=declaration.modules,
             builds_with_torch=declaration.builds_with_torch,
+            renamed=tuple(
+                name
+                for name in (parse_dependency(text).name for text in by_extra.get("", ()))
+                if name in self._renamed
+            ),
             optional=cache(lambda extra: list(optional(extra))),
         )
 
     def _dependency(self, release: Release, text: str) -> Requirement:
-        return self._unspoofable(_same_build(release, parse_dependency(text)))
+        dependency = parse_dependency(text)
+        if dependency.name in self._renamed:
+            return under_name(dependency, self._renamed[dependency.name])
+        return self._unspoofable(_same_build(release, dependency))
 
     def _unspoofable(self, dependency: Requirement) -> Requirement:
         """A dependency on a URL that nobody has read must not be met by the index's namesake."""

@@ -39,6 +39,7 @@ class Settings(Strict, kw_only=True, frozen=True, rename="kebab"):
     pre: bool = False
     code: tuple[str, ...] = ()
     probe: str | None = None
+    skip_exercises: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
     ignore_rules: tuple[str, ...] = ()
     no_rules: bool = False

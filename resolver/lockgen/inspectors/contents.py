@@ -19,7 +19,10 @@ _CUDA = [
 ]
 _TORCH = re.compile(r"""['"]torch['"]\s*:\s*['"](\d+\.\d+)""")
 _CUDA_FOLDER = re.compile(r"nvidia/cu(\d\d)/")
-_NOT_CODE = re.compile(r"\.(dist-info|data)/|^(tests?|docs?|examples?|benchmarks?|scripts|tools)/")
+_NOT_CODE = re.compile(
+    r"\.(dist-info|data)/|^(tests?|docs?|examples?|benchmarks?|scripts|tools)/"
+    r"|^(setup|conftest|build\w*)\.py$"
+)
 
 
 def inspect_contents(archive: Archive) -> Contents:

@@ -10,6 +10,7 @@ import msgspec
 from lockgen.lockfile.record import Evidence, Level, Lock
 from lockgen.lockfile.smoke_facts import workload_names
 from lockgen.model.text import listed
+from lockgen.rules.exercises import own_exercises
 from lockgen.system.documents import read_text
 
 
@@ -27,13 +28,22 @@ def probe_digest(path: Path) -> str | None:
 
 def why_lapsed(previous: Lock, lock: Lock, root: Path) -> str | None:
     """Why the previous lock's evidence is not about this one."""
-    return _other_work(previous, lock) or _other_probe(previous.evidence, lock, root)
+    evidence = previous.evidence
+    return (
+        _other_work(previous, lock)
+        or _other_probe(evidence, lock, root)
+        or _other_exercise(evidence, root)
+    )
 
 
 def with_lasting_evidence(previous: Lock, lock: Lock, root: Path) -> Lock:
     evidence = previous.evidence
     if _other_work(previous, lock):
         return lock.resolved_only()
+    if _other_exercise(evidence, root):
+        if evidence.level != "trained-gpu":
+            return lock.resolved_only()
+        evidence = _with_exercises_of(evidence, lock.resolved_only().evidence)
     if not _other_probe(evidence, lock, root):
         return lock.with_evidence(evidence)
     if evidence.level != "trained-gpu":
@@ -58,9 +68,12 @@ def strengthened(lock: Lock, evidence: Evidence) -> Lock:
     earlier = lock.evidence
     if not reaches(evidence, earlier.level):
         kept = _with_probe_of(earlier, evidence) if evidence.probe else earlier
+        kept = _with_exercises_of(kept, evidence) if evidence.exercised else kept
         return lock.with_evidence(kept if earlier.level == "trained-gpu" else earlier)
     if earlier.probe and not evidence.probe:
         evidence = _with_probe_of(evidence, earlier)
+    if evidence.where == "recorded job":
+        evidence = _with_exercises_of(evidence, earlier)
     if evidence.level != "trained-gpu":
         # Another machine's patch release is no news, and would only change a committed file.
         is_news = msgspec.structs.replace(
@@ -107,4 +120,18 @@ def _with_probe_of(evidence: Evidence, other: Evidence | None) -> Evidence:
         return evidence
     return msgspec.structs.replace(
         evidence, probe=probe[0], probe_sha256=probe[1], probe_ran_apart=other is not None
+    )
+
+
+def _other_exercise(evidence: Evidence, root: Path) -> str | None:
+    now = own_exercises(root) if evidence.own_exercises else {}
+    for name, digest in evidence.own_exercises.items():
+        if name not in now or now[name].sha256 != digest:
+            return f"your exercise for {name} has changed since it passed"
+    return None
+
+
+def _with_exercises_of(evidence: Evidence, other: Evidence) -> Evidence:
+    return msgspec.structs.replace(
+        evidence, exercised=other.exercised, own_exercises=other.own_exercises
     )

@@ -2,7 +2,8 @@
 
 from lockgen.lockfile.evidence import gaps
 from lockgen.lockfile.record import Evidence, Lock, Measurement
-from lockgen.model.text import listed
+from lockgen.lockfile.smoke_script import PACKAGES_OF
+from lockgen.model.text import counted, listed
 
 
 def in_words(lock: Lock, evidence: Evidence) -> str:
@@ -19,6 +20,14 @@ def in_words(lock: Lock, evidence: Evidence) -> str:
         "trained-cpu": f"It installs {python} and {trained} on a CPU.",
         "trained-gpu": f"It installs {python} and {trained} on a {evidence.gpu}, within its gates.",
     }[evidence.level]
+    if evidence.exercised:
+        sentence += f" Exercises passed for {listed(evidence.exercised)}."
+    trains = {name for workload in evidence.workloads for name in PACKAGES_OF.get(workload, ())}
+    rest = [n for n in modules if modules[n] and n not in (*evidence.exercised, *trains)]
+    if rest and (evidence.exercised or evidence.workloads):
+        sentence += f" {listed(rest)} {'was' if len(rest) == 1 else 'were'} only imported."
+    if evidence.code_imports:
+        sentence += f" Your code's imports of {counted(len(evidence.code_imports), 'module')} work."
     if evidence.probe:
         sentence += f" {evidence.probe} passed{' in another run' * evidence.probe_ran_apart}."
     if bare and evidence.level != "installed":

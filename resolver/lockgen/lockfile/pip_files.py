@@ -31,6 +31,10 @@ def built_last(lock: Lock) -> list[str]:
     return [name for name, pin in lock.pins.items() if pin.no_build_isolation]
 
 
+def built_against_torch(lock: Lock) -> list[str]:
+    return [name for name in built_last(lock) if not lock.pins[name].needs_only_tools]
+
+
 def install_phases(lock: Lock) -> list[tuple[list[str], str]]:
     """pip's options and the lock's file for each `pip install` in turn."""
     no_deps = ["--no-deps"] if lock.overrides else []
@@ -49,7 +53,7 @@ def requirements_text(lock: Lock, without: Collection[str] = ()) -> str:
     lines = _header(lock)
     if later := built_last(lock):
         lines.append(
-            _comment(f"The build of {listed(later)} needs torch, so install in two steps:")
+            _comment(f"The build of {listed(later)} needs these pins, so install in two steps:")
         )
         lines += [_comment(f"\t{command}") for command in install_commands(lock)]
     if blockers := unhashable(lock):

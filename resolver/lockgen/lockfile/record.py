@@ -41,7 +41,9 @@ class Pin(Strict, kw_only=True, frozen=True):
     """Its best file, where a second index could offer another package of that name and version."""
     built_from_source: bool = False
     no_build_isolation: bool = False
-    """Its build imports torch, so it is installed after everything else."""
+    """It is built with the lock's own packages, and so is installed after everything else."""
+    needs_only_tools: bool = False
+    """That is for the sake of older build tools, and not because its build imports torch."""
     assumed: str | None = None
 
     def __post_init__(self) -> None:
@@ -110,6 +112,12 @@ class Evidence(Strict, kw_only=True, frozen=True):
     workloads: tuple[str, ...] = ()
     imports: dict[str, tuple[str, ...]] | None = None
     """The modules that were imported for each requested package."""
+    exercised: tuple[str, ...] = ()
+    """The requested packages whose exercise passed."""
+    own_exercises: dict[str, str] = {}
+    """The SHA-256 of each of those exercises that the project wrote itself."""
+    code_imports: tuple[str, ...] = ()
+    """The modules that were imported because the user's code imports them."""
     probe: str | None = None
     probe_sha256: str | None = None
     probe_ran_apart: bool = False

@@ -28,6 +28,16 @@ _PACKAGE = "lockgen.smoke."
 # Older transformers releases lack the interfaces that the workloads use.
 _OLDEST_TOKENIZER = (3, 1)
 _OLDEST_TRAINER = (4, 3)
+PACKAGES_OF = {
+    "torch": ("torch",),
+    "tokenizer": ("transformers",),
+    "datasets": ("datasets",),
+    "peft": ("peft",),
+    "lightning": ("lightning", "pytorch-lightning"),
+    "jax": ("jax", "jaxlib"),
+    "tensorflow": ("tensorflow", "tensorflow-cpu", "tensorflow-gpu"),
+}
+"""The distributions that a workload puts to use."""
 
 
 class ChosenWorkload(NamedTuple):

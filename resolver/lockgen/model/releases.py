@@ -70,6 +70,8 @@ class Metadata(msgspec.Struct, frozen=True):
     may_use_cuda: bool = True
     modules: tuple[str, ...] = ()
     builds_with_torch: bool = False
+    renamed: tuple[str, ...] = ()
+    """Dependencies that it asks for under a name which no longer installs."""
     limits: tuple[Requirement, ...] = ()
     """Ranges that bind a package only if something else brings it into the lock."""
     optional: Callable[[str], Iterable[Requirement]] = lambda extra: ()

@@ -31,6 +31,11 @@ def with_extras(name: str, extras: Collection[str]) -> str:
     return f"{name}[{','.join(sorted(extras))}]" if extras else name
 
 
+def under_name(requirement: Requirement, name: str) -> Requirement:
+    """For a renamed package, whose old versions and extras say nothing about the new."""
+    return parse_requirement(f"{name} ; {requirement.marker}" if requirement.marker else name)
+
+
 def without_marker(requirement: Requirement) -> str:
     return with_extras(requirement.name, requirement.extras) + range_text(requirement.specifier)
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from lockgen.model.text import listed
 from lockgen.operations.rules import rule_book
 from lockgen.rules.diagnosis import Log
-from lockgen.rules.gpu_errors import known_gpu_errors
+from lockgen.rules.error_kinds import known_error_kinds
 from lockgen.rules.remedies import remedy
 from lockgen.rules.rule import Rule
 
@@ -28,8 +29,8 @@ def diagnose(root: Path, log: str, rule_folders: Sequence[str] = ()) -> list[Dia
         for rule in prepared.rules(rule_book(root, rule_folders))
     ]
     kinds = [
-        Diagnosis(error.id, error.reason, wording.source, error.fixes)
-        for error, wording in prepared.gpu_errors(known_gpu_errors())
+        Diagnosis(error.id, error.reason, wording.source, [*_limits(error.remedy), *error.fixes])
+        for error, wording in prepared.kinds(known_error_kinds())
     ]
     return rules + kinds
 
@@ -37,3 +38,8 @@ def diagnose(root: Path, log: str, rule_folders: Sequence[str] = ()) -> list[Dia
 def _fixes(rule: Rule) -> list[str]:
     fixes = [f"{remedy(rule, case)}, for {case.combination}" for case in rule.case]
     return [*(fixes if rule.effect != "advise" else ()), *filter(None, [rule.advice])]
+
+
+def _limits(remedy: Sequence[str]) -> list[str]:
+    fixes = [f"upgrade the package that fails, or require {listed(remedy)}"]
+    return [*fixes, "`lockgen --verify --repair` tries that, and runs the result"] if remedy else []

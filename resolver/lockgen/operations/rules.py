@@ -43,7 +43,7 @@ def replay_rules(
     )
     for rule in chosen:
         try:
-            replay(rule, book.folder(rule), indexes, options.verification, context)
+            replay(rule, book.folder(rule), root, indexes, options.verification, context)
         except LockgenError as error:
             yield rule, error
         else:

@@ -57,6 +57,8 @@ def verify(root: Path, options: VerifyLockOptions, context: Context) -> VerifyRe
     if options.flags.probe:
         probe = relative(root / options.flags.probe, project)
         settings = msgspec.structs.replace(settings, probe=probe)
+    if skipped := options.flags.skip_exercises:
+        settings = msgspec.structs.replace(settings, skip_exercises=skipped)
     baselines = () if options.reset_baseline else lock.baselines
     updated = msgspec.structs.replace(lock, settings=settings, baselines=baselines)
     lock = with_lasting_evidence(lock, updated, project)

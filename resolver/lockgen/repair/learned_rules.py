@@ -1,18 +1,20 @@
 """What a repair found, as a rule no wider than what was tried."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 from packaging.version import Version
 
 from lockgen.lockfile.record import Lock
-from lockgen.model.text import one_line
+from lockgen.model.requirements import requirement_name
+from lockgen.model.text import listed, one_line
 from lockgen.repair.additions import Addition
 from lockgen.repair.symptoms import Symptom
 from lockgen.rules.loader import PROJECT_RULES, rule_text
-from lockgen.rules.rule import Case, Reproduction, Rule
+from lockgen.rules.rule import LEARNED, Case, Reproduction, Rule
 from lockgen.rules.scope import ActiveCase
 from lockgen.system.documents import read_text
 from lockgen.system.files import replace_files
@@ -24,6 +26,10 @@ class LearnedRule:
     rule: Rule
     package: str
     symptom: Symptom
+    locks: tuple[Lock, Lock]
+    """Before and after the fix."""
+    edge: Version | None = None
+    """For a package that moved, its failing release next to the good one."""
 
     @property
     def needs_probe(self) -> bool:
@@ -34,7 +40,9 @@ class LearnedRule:
         return ActiveCase(self.rule, self.rule.case[0], binding=True)
 
 
-def avoid(name: str, edge: Version, bad: Lock, good: Lock, symptom: Symptom) -> LearnedRule:
+def avoid(
+    name: str, edge: Version, bad: Lock, good: Lock, symptom: Symptom, *, ran_edge: bool = True
+) -> LearnedRule:
     """`edge` is the failing release next to the good one."""
     low, high = sorted((edge, bad.versions()[name]))
     packages = [f"{name}=={low}" if low == high else f"{name}>={low.public},<={high.public}"]
@@ -44,6 +52,8 @@ def avoid(name: str, edge: Version, bad: Lock, good: Lock, symptom: Symptom) -> 
     ran = f"Ran: {name} {low} fails" if low == high else f"Ran: {name} {low} and {high} fail"
     passing = f"{good.pins[name].version} does not" if name in good.pins else "doing without helps"
     between = "" if low == high else " Releases between those two are taken to fail too."
+    if not ran_edge and low != high:
+        ran, between = f"Ran: {name} {high} fails", f" This kind of error starts with {low}."
     rule = _rule(
         "-".join(filter(None, (name, str(low), partner, partner and bad.pins[partner].version))),
         Case(tuple(packages), python=f"=={bad.target.python_minor}.*"),
@@ -51,7 +61,9 @@ def avoid(name: str, edge: Version, bad: Lock, good: Lock, symptom: Symptom) -> 
         (bad, good),
         symptom,
     )
-    return LearnedRule(msgspec.structs.replace(rule, gives_way=name), name, symptom)
+    return LearnedRule(
+        msgspec.structs.replace(rule, gives_way=name), name, symptom, (bad, good), edge
+    )
 
 
 def add(addition: Addition, bad: Lock, good: Lock, symptom: Symptom) -> LearnedRule:
@@ -70,7 +82,26 @@ def add(addition: Addition, bad: Lock, good: Lock, symptom: Symptom) -> LearnedR
         (bad, good),
         symptom,
     )
-    return LearnedRule(rule, addition.name, symptom)
+    return LearnedRule(rule, addition.name, symptom, (bad, good))
+
+
+def build_with(
+    name: str, tools: Sequence[str], bad: Lock, good: Lock, symptom: Symptom
+) -> LearnedRule:
+    version = bad.pins[name].version
+    rule = _rule(
+        f"{name}-{version}-builds-with-{requirement_name(tools[0])}",
+        build_case(name, tools, bad),
+        f"Ran: the build gets past that error with {listed(tools)}.",
+        (bad, good),
+        symptom,
+    )
+    return LearnedRule(msgspec.structs.replace(rule, for_build=True), name, symptom, (bad, good))
+
+
+def build_case(name: str, tools: Sequence[str], lock: Lock) -> Case:
+    python = f"=={lock.target.python_minor}.*"
+    return Case((f"{name}=={lock.pins[name].version}",), tuple(tools), python)
 
 
 def with_good_set(learned: LearnedRule, good: Lock) -> LearnedRule:
@@ -78,7 +109,7 @@ def with_good_set(learned: LearnedRule, good: Lock) -> LearnedRule:
     assert learned.rule.reproduce
     reproduce = msgspec.structs.replace(learned.rule.reproduce, good=_requirements(good))
     rule = msgspec.structs.replace(learned.rule, reproduce=reproduce)
-    return LearnedRule(rule, learned.package, learned.symptom)
+    return replace(learned, rule=rule)
 
 
 def write_learned_rule(root: Path, learned: LearnedRule, probe: str | None) -> Path:
@@ -90,8 +121,14 @@ def write_learned_rule(root: Path, learned: LearnedRule, probe: str | None) -> P
 
 
 def _partner(name: str, bad: Lock, good: Lock, symptom: Symptom) -> str | None:
-    """The other side of the clash: the nearest package in the traceback that stayed as it was."""
-    for other in (*symptom.owners, *symptom.named, *bad.pins[name].via):
+    """The other side of the clash: the nearest package that uses this one, and stayed as it was.
+
+    A validator or a lazy loader can own every frame of an error that it only passes on.
+    """
+    dependents = bad.pins[name].via
+    users = [n for n in symptom.owners if n in dependents or name in symptom.imported.get(n, ())]
+    requested = [n for n in dependents if n in bad.pins and bad.pins[n].requested]
+    for other in (*users, *requested, *symptom.owners, *symptom.named, *dependents):
         pin = bad.pins.get(other)
         if (
             other != name
@@ -105,15 +142,13 @@ def _partner(name: str, bad: Lock, good: Lock, symptom: Symptom) -> str | None:
 
 def _rule(name: str, case: Case, edges: str, locks: tuple[Lock, Lock], symptom: Symptom) -> Rule:
     bad, good = locks
-    quote = symptom.quotable
-    specific = " " in quote and quote in symptom.failure.output
     return Rule(
-        id="learned-" + re.sub(r"[^\w.-]", "-", name),
+        id=LEARNED + re.sub(r"[^\w.-]", "-", name),
         effect="require" if case.require else "forbid",
         reason=one_line(f"The {symptom.failure.step} step fails: {symptom.headline}"),
         source="found by `lockgen --repair`",
         standing="reproduced",
-        signature=(re.escape(quote).replace("\\ ", " "),) if specific else (),
+        signature=symptom.signature,
         edges=edges,
         case=(case,),
         reproduce=Reproduction(
@@ -121,6 +156,7 @@ def _rule(name: str, case: Case, edges: str, locks: tuple[Lock, Lock], symptom: 
             as_of=bad.settings.as_of,
             bad=_requirements(bad),
             good=_requirements(good),
+            exercise=symptom.failure.package if symptom.failure.step == "exercise" else None,
         ),
     )
 

@@ -25,7 +25,12 @@ from lockgen.verify.verifier import open_verifier
 
 
 def replay(
-    rule: Rule, folder: Path, indexes: Settings, options: VerifyOptions, context: Context
+    rule: Rule,
+    folder: Path,
+    project: Path,
+    indexes: Settings,
+    options: VerifyOptions,
+    context: Context,
 ) -> None:
     """Raises a Refusal where the rule does not hold up. With no probe, the other steps decide."""
     if rule.reproduce is None:
@@ -33,6 +38,8 @@ def replay(
     script = (folder / "probe.py").resolve()
     probe = str(script) if script.is_file() else None
     steps: list[Step] = ["probe"] if probe else ["import", "smoke train"]
+    exercise = rule.reproduce.exercise or ""
+    steps = ["exercise"] if exercise else steps
     settings = Settings(
         target="linux",
         inputs=("requirements.in",),
@@ -45,14 +52,16 @@ def replay(
         root = Path(scratch)
         bad, _ = _lock(root, rule.reproduce.bad, settings, context)
         good, access = _lock(root, rule.reproduce.good, settings, context)
-        if not _is_hit(rule, bad):
+        if rule.for_build:
+            good = _built_with_its_own_tools(good, rule)
+        if not (rule.for_build or _is_hit(rule, bad)):
             raise Refusal("the rule does not cover its own bad set")
         if rule.effect != "advise" and _is_hit(rule, good):
             raise Refusal("the rule covers its own good set")
-        setup = RunSetup(root, probe, gpu=None, options=options)
+        setup = RunSetup(project if exercise else root, probe, gpu=None, options=options)
         with open_verifier(good.target, access, setup, context) as verifier:
             try:
-                verifier.verify(bad, steps)
+                verifier.verify(bad, steps, exercise)
             except Failure as failure:
                 if not matching_rules([rule], failure.output):
                     verdict = "the bad set fails, but not with the signature"
@@ -60,7 +69,7 @@ def replay(
             else:
                 raise Refusal("the bad set passes")
             try:
-                verifier.verify(good, steps)
+                verifier.verify(good, steps, exercise)
             except Failure as failure:
                 raise _refusal("the good set fails", failure) from None
 
@@ -72,6 +81,15 @@ def _lock(
     plan = make_plan(root, settings)
     with open_session(plan, context) as session:
         return make_lock(plan, session, session.request).lock, session.sources.access
+
+
+def _built_with_its_own_tools(lock: Lock, rule: Rule) -> Lock:
+    names = {case.names[0] for case in rule.case}
+    pins = {
+        name: msgspec.structs.replace(pin, no_build_isolation=name in names)
+        for name, pin in lock.pins.items()
+    }
+    return msgspec.structs.replace(lock, pins=pins)
 
 
 def _is_hit(rule: Rule, lock: Lock) -> bool:

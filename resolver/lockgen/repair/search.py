@@ -5,16 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from lockgen.lockfile.changes import changes
 from lockgen.lockfile.record import Evidence
-from lockgen.model.errors import Inconclusive, Place, Refusal
-from lockgen.model.requirements import UserRequirement, parse_requirement
+from lockgen.model.errors import LockgenError, Refusal
+from lockgen.model.text import listed
 from lockgen.repair.additions import Addition, additions, curated_distributions
 from lockgen.repair.learned_rules import LearnedRule, add, with_good_set
 from lockgen.repair.moves import Fix, Move, judge
+from lockgen.repair.remedies import known_fix, with_requirement
 from lockgen.repair.rollback import PinnedVersions, roll_back
 from lockgen.repair.suspects import alternatives, is_heavy, ranked_suspects
 from lockgen.repair.symptoms import Symptom
-from lockgen.repair.trials import CandidateLock, Flaky, TrialRunner
+from lockgen.repair.trials import CandidateLock, Flaky, GaveUp, TrialRunner, compiled
 from lockgen.solver.validation import validate
 from lockgen.verify.failures import error_tail
 
@@ -33,50 +35,79 @@ class Repaired:
 
 
 class Repair:
-    def __init__(self, runner: TrialRunner, known_good: PinnedVersions | None = None) -> None:
+    def __init__(
+        self,
+        runner: TrialRunner,
+        known_good: PinnedVersions | None = None,
+        *,
+        compiles: bool = True,
+    ) -> None:
         """With `known_good`, no package moves further back than that."""
         self._runner = runner
         self._known_good = known_good
+        self._compiles = compiles
 
     def run(self, start: CandidateLock, symptom: Symptom) -> Repaired:
         runner, state = self._runner, start
         learned_rules: list[LearnedRule] = []
-        runner.confirm(state, symptom)
-        for _ in range(_MOST_FAULTS):
-            fix = self._find_fix(state, symptom)
-            if fix is None:
-                break
-            # The fault must still be there without the fix, or it just went away by itself.
-            runner.confirm(state, symptom)
-            learned_rules += fix.learned_rules
-            state = self._obeying(start, learned_rules, fix.after.versions)
-            if fix.remaining:
-                symptom = fix.remaining
-                continue
-            state, learned_rules = self._without_spare_rules(start, state, learned_rules)
-            outcome = runner.from_scratch(state, symptom)
-            if isinstance(outcome, Evidence):
-                final = [with_good_set(learned, state.lock) for learned in learned_rules]
-                return Repaired(state, outcome, final, runner.trials)
-            if outcome.is_like(symptom) and outcome.failure.package == symptom.failure.package:
-                raise Flaky(symptom)
-            symptom = outcome
-        raise _no_repair(symptom, runner.trials)
+        runner.compiles = compiled(start.solution)
+        try:
+            for _ in range(_MOST_FAULTS):
+                fix = self._find_fix(state, symptom)
+                if fix is None:
+                    runner.confirm(state, symptom)
+                    break
+                # The fault must still be there without the fix, or it just went away by itself.
+                runner.confirm(state, symptom)
+                learned_rules += fix.learned_rules
+                state = self._obeying(start, learned_rules, fix.after.versions)
+                if fix.remaining:
+                    symptom = fix.remaining
+                    continue
+                state, learned_rules = self._without_spare_rules(start, state, learned_rules)
+                outcome = runner.from_scratch(state, symptom)
+                if isinstance(outcome, Evidence):
+                    final = [with_good_set(learned, state.lock) for learned in learned_rules]
+                    return Repaired(state, outcome, final, runner.trials)
+                if outcome.is_like(symptom) and outcome.failure.package == symptom.failure.package:
+                    raise Flaky(symptom)
+                symptom = outcome
+            raise _no_repair(symptom, runner.trials)
+        except LockgenError as error:
+            if not isinstance(error, Flaky):
+                error.details = [*error.details, *_progress_so_far(learned_rules)]
+            raise
 
     def _find_fix(self, state: CandidateLock, symptom: Symptom) -> Fix | None:
+        """Recent wheels first. Only then years further back, and releases that must compile."""
+        runner, good = self._runner, self._known_good
         doubtful: list[Fix] = []
-        for fix in self._follow_leads(state, symptom, doubtful):
+        fix = (
+            known_fix(runner, state, symptom, good)
+            or self._by_leads(state, symptom, doubtful, far=False)
+            or (symptom.named and self._by_leads(state, symptom, doubtful, far=True))
+            or roll_back(runner, state, symptom, good)
+            or next((swap for swap in doubtful if _blames_another(swap)), None)
+        )
+        is_untried = runner.compiles is not None and runner.passed_over_a_build
+        if fix is None and self._compiles and is_untried:
+            runner.compiles = None
+            return self._find_fix(state, symptom)
+        return fix
+
+    def _by_leads(
+        self, state: CandidateLock, symptom: Symptom, doubtful: list[Fix], *, far: bool
+    ) -> Fix | None:
+        for fix in self._follow_leads(state, symptom, doubtful, far):
             if fix:
                 return fix
             for swap in doubtful:
                 if swap.remaining and _has_light_addition(self._runner, swap.after, swap.remaining):
                     return swap
-        if fix := roll_back(self._runner, state, symptom, self._known_good):
-            return fix
-        return next((swap for swap in doubtful if _blames_another(swap)), None)
+        return None
 
     def _follow_leads(
-        self, state: CandidateLock, symptom: Symptom, doubtful: list[Fix]
+        self, state: CandidateLock, symptom: Symptom, doubtful: list[Fix], far: bool
     ) -> Iterator[Fix | None]:
         """Leads take turns, and a likelier one gets to stride further before the next starts."""
         runner, good = self._runner, self._known_good
@@ -89,9 +120,10 @@ class Repair:
                 heapq.heappush(queue, (turn, len(queue), attempt))
         # A curated provider that is locked already has most likely dropped the module.
         locked = [name for name in curated_distributions(symptom) if name in state.versions]
-        for name in dict.fromkeys([*locked, *ranked_suspects(state, symptom)]):
+        suspects = dict.fromkeys([*locked, *ranked_suspects(state, symptom)])
+        for name in (name for name in suspects if not far or name in symptom.named):
             for newer in (True, False):
-                path = alternatives(state, name, good, newer=newer)
+                path = alternatives(state, name, good, newer=newer, far=far)
                 if path and len(moves) < _MOST_SUSPECTS:
                     moves.append(move := Move(runner, state, symptom, name, path))
                     strides = move.strides(farthest_first=newer or good is not None)
@@ -134,7 +166,7 @@ class Repair:
         if state is None or validate(
             state.request, self._runner.session.provider, state.solution.graph.pins
         ):
-            raise Inconclusive("the fixes that repair found do not fit together")
+            raise GaveUp("the fixes that repair found do not fit together")
         return state
 
     def _without_spare_rules(
@@ -157,9 +189,7 @@ class Repair:
 def _with_addition(
     runner: TrialRunner, state: CandidateLock, addition: Addition
 ) -> CandidateLock | None:
-    added = UserRequirement(parse_requirement(addition.name + addition.versions), Place("repair"))
-    wider = replace(state.request, requirements=[*state.request.requirements, added])
-    return runner.candidate(wider, state.versions)
+    return with_requirement(runner, state, addition.name + addition.versions)
 
 
 def _has_light_addition(runner: TrialRunner, state: CandidateLock, symptom: Symptom) -> bool:
@@ -178,9 +208,20 @@ def _blames_another(swap: Fix) -> bool:
 
 def _no_repair(symptom: Symptom, trials: int) -> Refusal:
     step = symptom.failure.step
-    cause = "the probe itself" if step == "probe" else "this machine"
+    hints = {
+        "probe": "check the probe itself, and your own pins",
+        "install": "try another release of that package, or another Python",
+        "exercise": "loosen your own pins, or if you never use that part, pass "
+        f"--skip-exercise {symptom.failure.package}",
+    }
     return Refusal(
         f"the {step} step fails with everything that was tried ({trials} trials):",
-        f"no package is to blame as far as repair can move; check {cause}, or your own pins",
+        hints.get(step, "loosen your own pins, or go back to their time with --as-of"),
         output=error_tail(symptom.failure.output),
     )
+
+
+def _progress_so_far(learned_rules: Sequence[LearnedRule]) -> Iterator[str]:
+    for learned in learned_rules:
+        moved = listed(map(str, changes(*learned.locks)[:4]))
+        yield f"an earlier fault was fixed by {moved}: {learned.symptom.headline}"

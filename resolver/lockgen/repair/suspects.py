@@ -49,8 +49,9 @@ def alternatives(
     known_good: Mapping[str, Version] | None,
     *,
     newer: bool = False,
+    far: bool = False,
 ) -> list[Release]:
-    """Releases that the user's own pins allow, nearest first."""
+    """Releases that the user's own pins allow, nearest first. `far` takes any age."""
     problem, graph = state.solution.problem, state.solution.graph
     pin, request = graph.pins[name], state.request
     if pin.origin == "url" or name in request.target.fixed:
@@ -67,7 +68,7 @@ def alternatives(
         )
         if settled:
             versions = list(limit.requirement.specifier.filter(versions, prereleases=True))
-    oldest = date.min if known_good is not None else _oldest_day(state, pin)
+    oldest = date.min if far or known_good is not None else _oldest_day(state, pin)
     return [
         release
         for release in problem.policy.usable(name, versions[::-1] if newer else versions)

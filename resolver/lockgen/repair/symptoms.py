@@ -2,9 +2,9 @@
 
 import builtins
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
@@ -16,6 +16,7 @@ from lockgen.verify.steps import STEPS, Failure
 _TRACEBACK = "Traceback (most recent call last):"
 _DIRECT_CAUSE = "The above exception was the direct cause of the following exception:"
 _MOST_DEFINERS = 3
+_MOST_FILES = 12
 _FRAME = re.compile(r'File "([^"\n]+)", line (\d+)')
 _EXCEPTION = re.compile(
     r"^(?:\w+\.)*[A-Z]\w*(?:Error|Exception|Failure|Warning|Exit|Found)\b.*", re.M
@@ -44,6 +45,8 @@ class Symptom:
     """Installed packages that the error names."""
     hinted: tuple[str, ...] = ()
     """Those that other messages name, or that the failing file imports."""
+    imported: Mapping[str, Set[str]] = field(default_factory=dict)
+    """For each owner, the packages that its files in the traceback import."""
 
     @property
     def owners(self) -> list[str]:
@@ -60,12 +63,26 @@ class Symptom:
         return one_line(_PATH.sub("", self.error), 200)
 
     @property
-    def quotable(self) -> str:
+    def signature(self) -> tuple[str, ...]:
         """The error's start, up to the first thing that differs between machines."""
-        return re.split(rf"{_PATH.pattern}|0x[0-9a-f]+", self.error)[0][:120].strip()
+        output = self.failure.output
+        texts = (self.error, self.error.partition(": ")[2])
+        quotes = (
+            re.split(rf"{_PATH.pattern}|0x[0-9a-f]+", text)[0][:120].strip() for text in texts
+        )
+        quote = next((each for each in quotes if " " in each and each in output), None)
+        return (re.escape(quote).replace("\\ ", " "),) if quote else ()
+
+    @property
+    def gist(self) -> str:
+        return re.sub(r"0x[0-9a-f]+|[\d.]+", "", self.headline)[:100]
 
     def is_like(self, other: "Symptom") -> bool:
-        return self.failure.step == other.failure.step and self._gist() == other._gist()
+        """Releases reword an error, so the same package failing the same call counts too."""
+        if self.failure.step != other.failure.step:
+            return False
+        is_same_call = self._call() and self._call() == other._call()
+        return self.gist == other.gist or bool(is_same_call)
 
     def comes_after(self, other: "Symptom", moved: Set[str]) -> bool:
         """Whether the run got past the place where the other failed."""
@@ -80,8 +97,12 @@ class Symptom:
                 )
         return False
 
-    def _gist(self) -> str:
-        return re.sub(r"0x[0-9a-f]+|[\d.]+", "", self.headline)[:100]
+    def _call(self) -> tuple[str, Frame] | None:
+        """The package that refuses a name or an argument, and the line that asked it."""
+        refuser = next(iter(self.named or self.owners), None)
+        callers = [frame for frame in self.frames if frame.owner != refuser]
+        is_refusal = self.error.startswith(("AttributeError", "TypeError"))
+        return (refuser, callers[-1]) if refuser and callers and is_refusal else None
 
     def _stages(self) -> int:
         return len(re.findall(r"^smoke_train: running ", self.failure.output, re.M))
@@ -92,11 +113,16 @@ def read_symptom(failure: Failure, installed: SitePackages | None) -> Symptom:
     if installed is None:
         culprit = _BUILD.search(output)
         named: tuple[str, ...] = (canonicalize_name(culprit[1]),) if culprit else ()
-        return Symptom(failure, culprit[0] if culprit else failure.summary, named=named)
+        cause = _EXCEPTION.findall(re.sub(r"(?m)^\W+", "", output))[-1:]
+        error = ": ".join([culprit[0].replace("`", ""), *cause]) if culprit else failure.summary
+        return Symptom(failure, error, named=named)
     output = _cause_last(output)
     stated = _AFTER_FRAMES.findall(output) or _EXCEPTION.findall(output)
     stacks = "(most recent call first)" in output
     error = stated[-1] if stated and not stacks else failure.summary
+    if error.rstrip().endswith(":"):
+        # The message starts on a later line.
+        error = " ".join([error.strip(), *output.rpartition(error)[2].split("\n\n")[0].split()])
     if failure.step == "install":
         error = output.partition("\n")[0]
     places = _FRAME.findall(output)
@@ -107,22 +133,24 @@ def read_symptom(failure: Failure, installed: SitePackages | None) -> Symptom:
         for file, line in places
         if not file.startswith("<")
     )
-    message = output[output.rfind(error) :] if error in output else error
+    start = error if error in output else error.partition(" ")[0]
+    message = output[output.rfind(start) :] if start in output else error
     other_messages = "\n".join(
         line for line in output.splitlines()[-200:] if not line.startswith(" ")
     )
-    for file, _ in places[-1:]:
+    imported: dict[str, set[str]] = {}
+    for file in dict(places[-_MOST_FILES:]):
         with suppress(OSError), open(file, errors="replace") as source:
-            other_messages += " ".join(
-                re.findall(r"^\s*(?:from|import) ([\w.]+)", source.read(), re.M)
-            )
+            modules = re.findall(r"^\s*(?:from|import) ([\w.]+)", source.read(), re.M)
+            other_messages += f" {' '.join(modules)}" if file == places[-1][0] else ""
+            if owner := installed.owner_of(file):
+                imported.setdefault(owner, set()).update(_packages_in(" ".join(modules), installed))
     callers = [frame.owner for frame in frames if frame.owner][-1:]
     named = (*_packages_in(message[:2000], installed), *_definers(error, callers, installed))
     if failure.package:
         other_messages += f" {failure.package}"
-    return Symptom(
-        failure, error, frames, tuple(dict.fromkeys(named)), _packages_in(other_messages, installed)
-    )
+    hinted = _packages_in(other_messages, installed)
+    return Symptom(failure, error, frames, tuple(dict.fromkeys(named)), hinted, imported)
 
 
 def _cause_last(output: str) -> str:

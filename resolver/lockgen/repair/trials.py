@@ -1,12 +1,13 @@
 """Running candidate locks in one reused environment, within a budget."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
 from lockgen.lockfile.changes import changes
+from lockgen.lockfile.pip_files import built_last
 from lockgen.lockfile.record import Evidence, Lock
 from lockgen.model.errors import Inconclusive, Place
 from lockgen.model.requirements import UserRequirement, parse_requirement
@@ -18,14 +19,20 @@ from lockgen.session.plan import Plan
 from lockgen.session.session import Session
 from lockgen.solver.request import Request
 from lockgen.solver.solve import Conflict, Solution, solve
-from lockgen.verify.steps import Failure
+from lockgen.verify.steps import STEPS, Failure, Step
 from lockgen.verify.verifier import Verifier
 
-_MOST_REPEATS = 5
+_LEAST_REPEATS, _MOST_REPEATS = 3, 5
 _SECONDS_FOR_REPEATS = 3
+# A build that outlasts this has most likely met a compiler or a Python that it cannot work with.
+_BUILD_SECONDS = 300
 
 
-class Flaky(Inconclusive):
+class GaveUp(Inconclusive):
+    """Repair could not find out, through no fault of the network or the machine."""
+
+
+class Flaky(GaveUp):
     def __init__(self, symptom: Symptom) -> None:
         super().__init__(
             f"the {symptom.failure.step} step is flaky: the same pins both failed and passed, "
@@ -46,16 +53,35 @@ class CandidateLock:
         return self.lock.versions()
 
 
+def compiled(solution: Solution) -> set[str]:
+    metadata = solution.problem.provider.metadata
+    sources = (pin for pin in solution.graph.pins.values() if pin.needs_build)
+    return {pin.name for pin in sources if pin.native or metadata(pin).compiles}
+
+
 class TrialRunner:
-    def __init__(self, plan: Plan, session: Session, verifier: Verifier, budget: Budget) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        session: Session,
+        verifier: Verifier,
+        budget: Budget,
+        steps: Collection[Step] = STEPS,
+    ) -> None:
+        """`steps` are those that a repaired lock has to pass."""
         self.session = session
         self.trials = 1
         """The verification that failed counts as the first."""
         self._plan = plan
         self._verifier = verifier
         self._budget = budget
+        self._steps = steps
+        self.compiles: Collection[str] | None = None
+        """The only packages that a candidate may compile. None allows any."""
+        self.passed_over_a_build = False
+        verifier.build_seconds = min(_BUILD_SECONDS, 15 * budget.minutes)
         self._deadline = verifier.runner.deadline = time.monotonic() + 60 * budget.minutes
-        self._seen: dict[tuple[str, str, str], Symptom | None] = {}
+        self._seen: dict[object, Symptom | None] = {}
 
     def candidate(
         self, request: Request, kept: Mapping[str, Version], *pinned: str
@@ -69,13 +95,20 @@ class TrialRunner:
             )
         except Conflict:
             return None
+        if self.compiles is not None and compiled(solution) - {*self.compiles}:
+            self.passed_over_a_build = True
+            return None
         return CandidateLock(request, solution, build_lock(self._plan, self.session, solution))
 
     def test(
         self, candidate: CandidateLock, base: CandidateLock, symptom: Symptom
     ) -> Symptom | None:
         """Run only the step that showed the symptom. None means that it passed."""
-        key = candidate.lock.digest, symptom.failure.step, symptom.failure.package
+        key = (
+            (candidate.lock.digest, *built_last(candidate.lock)),
+            symptom.failure.step,
+            symptom.failure.package,
+        )
         if key not in self._seen:
             moved = [str(change) for change in changes(base.lock, candidate.lock)]
             shown = listed(moved if len(moved) <= 4 else [*moved[:3], f"{len(moved) - 3} more"])
@@ -83,24 +116,24 @@ class TrialRunner:
         return self._seen[key]
 
     def confirm(self, candidate: CandidateLock, symptom: Symptom, *, fails: bool = True) -> None:
-        """A quick step is repeated, since one run cannot tell a fault from bad luck."""
+        """One run cannot tell a fault from bad luck, least of all in the user's own code."""
         label = "the failing pins again" if fails else "the passing pins again"
-        outcomes = self._trial(label, candidate.lock, symptom, _MOST_REPEATS)
+        repeats = _MOST_REPEATS if symptom.failure.step == "probe" else 1
+        outcomes = self._trial(label, candidate.lock, symptom, repeats)
         if any((outcome is not None) != fails for outcome in outcomes):
             raise Flaky(symptom)
 
     def from_scratch(self, candidate: CandidateLock, symptom: Symptom) -> Evidence | Symptom:
         self._spend()
         self._verifier.renew()
-        started = time.monotonic()
         try:
-            evidence = self._verifier.verify(candidate.lock)
+            evidence = self._verifier.verify(candidate.lock, self._steps)
         except Failure as failure:
             outcome = self._read(failure)
             self._announce("every step, in a new environment", outcome)
             return outcome
         self._announce("every step, in a new environment", None)
-        if time.monotonic() - started < 2 * _SECONDS_FOR_REPEATS:
+        if symptom.failure.step == "probe":
             self.trials -= 1  # the same pins in the same environment
             self.confirm(candidate, symptom, fails=False)
         return evidence
@@ -118,7 +151,8 @@ class TrialRunner:
                 outcomes.append(None)
             except Failure as failure:
                 outcomes.append(self._read(failure))
-            if time.monotonic() - started > _SECONDS_FOR_REPEATS:
+            now, is_enough = time.monotonic(), len(outcomes) >= _LEAST_REPEATS
+            if now - started > (_SECONDS_FOR_REPEATS if is_enough else (self._deadline - now) / 6):
                 break
         self._announce(label, outcomes[-1])
         return outcomes
@@ -134,7 +168,7 @@ class TrialRunner:
     def _spend(self) -> None:
         self._check_clock()
         if self.trials >= self._budget.trials:
-            raise Inconclusive(
+            raise GaveUp(
                 f"found no repair within the budget of {self._budget.trials} trials",
                 "raise --repair-trials",
             )
@@ -142,7 +176,7 @@ class TrialRunner:
 
     def _check_clock(self) -> None:
         if time.monotonic() >= self._deadline:
-            raise Inconclusive(
+            raise GaveUp(
                 f"found no repair within the budget of {self._budget.minutes:g} minutes",
                 "raise --repair-minutes",
             )

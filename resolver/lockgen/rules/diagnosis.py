@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 
-from lockgen.rules.gpu_errors import GpuError, Wording
+from lockgen.rules.error_kinds import ErrorKind, Wording
 from lockgen.rules.rule import Rule
 
 _MAX_LINE = 4000
@@ -30,11 +30,16 @@ class Log:
         for rule in rules:
             for text in self._texts if rule.signature else ():
                 if all(map(text.last_match, rule.signature)):
-                    ranks[rule.id] = (len(rule.signature), text.last_match(rule.signature[0])), rule
+                    # The survey gives one error to many rules, and says less about its cause.
+                    is_written, end = (
+                        rule.standing != "surveyed",
+                        text.last_match(rule.signature[0]),
+                    )
+                    ranks[rule.id] = (is_written, len(rule.signature), end), rule
                     break
         return [rule for _, rule in sorted(ranks.values(), key=lambda each: each[0], reverse=True)]
 
-    def gpu_errors(self, errors: Iterable[GpuError]) -> list[tuple[GpuError, Wording]]:
+    def kinds(self, errors: Iterable[ErrorKind]) -> list[tuple[ErrorKind, Wording]]:
         """Each with the wording that matched. The one nearest the log's end comes first."""
         latest = [(error, max(error.wording, key=self._position)) for error in errors]
         found = [(error, wording) for error, wording in latest if self._position(wording)]

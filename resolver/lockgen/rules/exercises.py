@@ -3,10 +3,10 @@
 import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import msgspec
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import Version
@@ -20,8 +20,7 @@ _KEYS = ("versions", "also-for", "needs", "partners")
 _HEADER = re.compile(r"#\s*exercise\s+([\w-]+)\s*:(.*)")
 
 
-@dataclass(frozen=True)
-class Exercise:
+class Exercise(msgspec.Struct, frozen=True):
     name: str
     source: str
     versions: SpecifierSet

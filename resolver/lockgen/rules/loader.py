@@ -31,6 +31,7 @@ class RuleBook:
             del roots[built_in.resolve()]
             self._rules = {rule.id: rule for rule in _trusted_rules(built_in, cache)}
         errors = []
+        self._ids = {_substance(rule): rule.id for rule in self} if roots else {}
         for root in roots.values():
             for path in _rule_files(root):
                 try:
@@ -63,8 +64,8 @@ class RuleBook:
                 f"there is already a rule called {rule.id}",
                 "rename the folder; to replace a built-in rule, name that one in --ignore-rule",
             )
-        for twin in (other for other in self if _substance(other) == _substance(rule)):
-            raise document.error("packages", f"this rule is a duplicate of {twin.id}")
+        if (twin := self._ids.setdefault(_substance(rule), rule.id)) != rule.id:
+            raise document.error("packages", f"this rule is a duplicate of {twin}")
         self._rules[rule.id] = rule
         self._folders[rule.id] = folder
 

@@ -18,7 +18,7 @@ from lockgen.model.schema import Strict
 from lockgen.model.text import listed
 
 Effect = Literal["forbid", "require", "advise"]
-Standing = Literal["reproduced", "read", "reported"]
+Standing = Literal["reproduced", "surveyed", "read", "reported"]
 Versions = Mapping[str, Version | None]
 """Packages by name. None stands for a version that is not known."""
 
@@ -33,6 +33,7 @@ _SIGNS: dict[str, Callable[[Version, Version], bool]] = {
 DERIVED = "wheel-"
 """How the id of a rule starts that was derived from a wheel, and not read from a file."""
 
+LEARNED = "learned-"
 _Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]+\Z")]
 
 
@@ -131,6 +132,8 @@ class Reproduction(Strict, kw_only=True, frozen=True, rename="kebab"):
     as_of: date | None = None
     bad: Annotated[tuple[str, ...], Meta(min_length=1)]
     good: Annotated[tuple[str, ...], Meta(min_length=1)]
+    exercise: str | None = None
+    """The package whose exercise takes the probe's place."""
 
     def validate(self) -> None:
         for text in (*self.bad, *self.good):
@@ -161,8 +164,15 @@ class Rule(Strict, kw_only=True, frozen=True, rename="kebab"):
     """Only for a GPU older than this, such as 80 for sm_80."""
     gives_way: str | None = None
     """The package that moves where either could."""
+    for_build: bool = False
+    """What it requires is to build its first package with, in place of the newest tools."""
     case: Annotated[tuple[Case, ...], Meta(min_length=1)]
     reproduce: Reproduction | None = None
+
+    def vouches_for(self, name: str) -> bool:
+        """Whether a run showed that moving this package works, however old that makes it."""
+        was_run = self.standing == "surveyed" or self.id.startswith(LEARNED)
+        return was_run and self.gives_way == name
 
     def validate(self) -> None:
         """What the types cannot say. Raises a ValueError that quotes the key or value at fault."""
@@ -181,6 +191,8 @@ class Rule(Strict, kw_only=True, frozen=True, rename="kebab"):
         named = {member.name for case in self.case for member in case.members}
         if self.gives_way and self.gives_way not in named:
             raise ValueError(f"'gives-way' must be one of {listed(sorted(named), 'or')}")
+        if self.for_build and self.effect != "require":
+            raise ValueError("'for-build' goes with the effect 'require'")
         if self.assume_used and not self.uses:
             raise ValueError("'assume-used' needs `uses`")
         for pattern in self.signature:

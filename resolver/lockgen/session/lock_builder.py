@@ -57,6 +57,9 @@ def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
             rules.append(rule)
             for name in names:
                 rules_of[name].add(rule.id)
+    # pip would still fetch these for the packages that ask for them.
+    metadata = map(session.provider.metadata, solution.graph.pins.values())
+    old_names = [name for each in metadata for name in each.renamed]
     lock = Lock(
         format=FORMAT,
         target=plan.target,
@@ -64,7 +67,7 @@ def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
         settings=recordable(plan.settings, plan.root),
         configured=plan.configured,
         requested=tuple(sorted({str(stated) for stated in session.request.requirements})),
-        overrides=tuple(sorted({str(stated) for stated in request.overrides})),
+        overrides=tuple(sorted({*map(str, request.overrides), *old_names})),
         indexes=session.sources.recordable(),
         pins={
             name: with_a_way_to_build(

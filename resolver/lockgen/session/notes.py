@@ -7,9 +7,10 @@ from functools import cache
 
 import msgspec
 
+from lockgen.derived.packages import known_package
 from lockgen.lockfile.changes import changed_files
 from lockgen.lockfile.evidence import why_lapsed
-from lockgen.lockfile.pip_files import built_last, install_commands, unhashable
+from lockgen.lockfile.pip_files import built_against_torch, built_last, install_commands, unhashable
 from lockgen.lockfile.record import Lock
 from lockgen.model.releases import Release
 from lockgen.model.secrets import redacted
@@ -83,6 +84,8 @@ def _about_pins(session: Session, solution: Solution, lock: Lock) -> Iterator[st
             yield f"{pin.url or pin} {metadata.assumed}{advice}"
         elif unknown := sorted(solution.graph.extras[name] - metadata.extras):
             yield f"{pin} has no extra called {listed(unknown, 'or')}"
+        for old in metadata.renamed:
+            yield f"{pin} asks for {old}, which is now called {known_package(old).renamed_to}"
         if pin.yanked is not None:
             yield f"{pin} is yanked" + (pin.yanked and f": {pin.yanked}")
         if site := session.prebuilt.unreachable.get(name):
@@ -103,7 +106,8 @@ def _about_installing(lock: Lock) -> Iterator[str]:
             yield f"without hashes, pip may take {names} from another index that has that version"
     if later := built_last(lock):
         steps = ", then ".join(f"`{command}`" for command in install_commands(lock))
-        yield f"the build of {listed(later)} needs torch, and nvcc for GPU code; run {steps}"
+        needs = "torch, and nvcc for GPU code" if built_against_torch(lock) else "the locked tools"
+        yield f"the build of {listed(later)} needs {needs}; run {steps}"
     if lock.overrides:
         yield "overrides contradict some metadata, so install with `pip install --no-deps`"
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from lockgen.derived.deriver import Deriver
 from lockgen.derived.facts import WheelFacts
+from lockgen.derived.packages import renamed_packages
 from lockgen.index.prefetch import Prefetcher
 from lockgen.index.provider import IndexProvider
 from lockgen.index.releases import FileFilter
@@ -14,7 +15,7 @@ from lockgen.inputs.code import mentioned_names
 from lockgen.inputs.reading import read_declarations, read_inputs
 from lockgen.inputs.settings import Settings
 from lockgen.model.errors import Inconclusive, Place, Unsatisfiable
-from lockgen.model.requirements import UserRequirement, parse_requirement
+from lockgen.model.requirements import UserRequirement, parse_requirement, under_name
 from lockgen.rules.loader import RuleBook
 from lockgen.rules.rule import DERIVED, Rule
 from lockgen.rules.scope import CodeNames, active_cases
@@ -75,7 +76,16 @@ class Session:
                 stated for stated in user_requirements if interpreter.applies(stated.requirement)
             ]
 
+        renamed = {old: new for old, new in renamed_packages().items() if old not in self.direct}
         requirements = on_target(spec.requirements)
+        for number, stated in enumerate(requirements):
+            if new := renamed.get(stated.name):
+                spec.notes.append(
+                    f"{stated.place}: {stated.name} is an old name, so {new} was locked"
+                )
+                requirements[number] = UserRequirement(
+                    under_name(stated.requirement, new), stated.place
+                )
         self.request = Request(
             target,
             requirements,
@@ -96,6 +106,7 @@ class Session:
             read_declarations(settings.declare),
             {name: (each.release, each.declaration) for name, each in self.direct.items()},
             context,
+            renamed,
         )
 
         self.deriver = Deriver(

@@ -1,4 +1,4 @@
-"""How a lock installs a package that is built against torch."""
+"""How a lock installs a package that is built against torch, or with older tools."""
 
 import msgspec
 
@@ -16,6 +16,8 @@ def with_a_way_to_build(
 ) -> Pin:
     """For a build against torch: its makers' wheel, or else a second phase of installing."""
     if session.settings.no_wheel_facts or not builds_with_torch(session.provider, release):
+        if release.needs_build and _has_locked_tools(solution, release):
+            return msgspec.structs.replace(pin, no_build_isolation=True, needs_only_tools=True)
         return pin
     request, previous, pins = solution.problem.request, plan.previous, solution.graph.pins
     found = None
@@ -50,4 +52,15 @@ def _is_the_same_build(previous: Lock, plan: Plan, solution: Solution, release: 
         and all(before.get(name) == now.get(name) for name in (release.name, "torch"))
         and (previous.target, previous.settings.wheel_sites)
         == (plan.target, plan.settings.wheel_sites)
+    )
+
+
+def _has_locked_tools(solution: Solution, release: Release) -> bool:
+    """pip's own ways to limit a build differ between its releases. This one works in all."""
+    request, versions = solution.problem.request, solution.graph.versions
+    return any(
+        active.rule.for_build
+        and active.case.names[0] == release.name
+        and active.concerns(versions, request.image)
+        for active in request.binding
     )

@@ -92,6 +92,9 @@ def slide_floor(problem: Problem, graph: Graph, holdback: Holdback) -> date | No
     if holdback.obstacle and holdback.obstacle.kind == "gpu":
         return None
 
+    if any(active.rule.vouches_for(pin.name) for active in holdback.cases):
+        return None
+
     def follows_the_pin(other: Release) -> bool:
         capping = [n.parent for n in graph.limits(other.name) if _has_ceiling(n.requirement)]
         return other.origin == "index" and set(capping) == {pin}

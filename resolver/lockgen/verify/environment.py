@@ -1,11 +1,13 @@
 """A virtual environment that uv brings in line with one lock after another."""
 
+import math
 import re
 from collections.abc import Collection
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
 import msgspec
+import tomli_w
 from packaging.version import Version
 from uv import find_uv_bin
 
@@ -18,6 +20,7 @@ from lockgen.system.process import Outcome, run, scrubbed_environment
 from lockgen.targets.interpreter import Interpreter
 
 _INSTALL_SECONDS = 3600
+_BUILD_TOOLS = ("cython", "numpy", "setuptools", "torch", "wheel")
 _FOR_INSTALLING = (
     r"HOME|NETRC|XDG_CACHE_HOME|(?i:(https?|all|no)_proxy)|GIT_SSL_CAINFO"
     r"|UV_(CACHE_DIR|LINK_MODE|HTTP_TIMEOUT|NATIVE_TLS|SYSTEM_CERTS)"
@@ -46,21 +49,32 @@ class Environment:
         self._network = access.network.uv_variables(scratch)
         self._stand_in_lines: dict[str, list[str]] = {}
         self._base_python = base_python
+        self._seconds: float = _INSTALL_SECONDS
+        self._settings = scratch / "uv.toml"
+        self._settings.touch()
         self.renew()
 
     def renew(self) -> None:
-        folder = self._scratch / "env"
+        folder, self._seconds = self._scratch / "env", _INSTALL_SECONDS
         made = self._uv("venv", "--clear", "--no-project", "--python", self._base_python, folder)
         if made.trouble:
             raise Inconclusive(
                 f"cannot make an environment with {self._base_python}:\n{made.output}"
             )
 
-    def install(self, lock: Lock) -> Outcome:
-        """Afterwards it holds the lock and nothing else. uv checks every hash."""
+    def install(
+        self, lock: Lock, again: Collection[str] = (), seconds: float = math.inf
+    ) -> Outcome:
+        """Afterwards it holds the lock and nothing else. uv checks every hash.
+
+        `again` names packages to install anew even if they stay.
+        """
+        self._seconds = min(seconds, _INSTALL_SECONDS)
+        options = [f"--reinstall-package={name}" for name in again if name in lock.pins]
+        self._settings.write_text(_build_settings(lock), encoding="utf-8")
         if not (later := built_last(lock)):
-            return self._sync(lock)
-        first = self._sync(lock, without=later)
+            return self._sync(lock, *options)
+        first = self._sync(lock, *options, without=later)
         return first if first.trouble else self._sync(lock, "--no-build-isolation")
 
     def _sync(self, lock: Lock, *options: str, without: Collection[str] = ()) -> Outcome:
@@ -140,5 +154,24 @@ class Environment:
             **self._network,
         }
         variables |= {name: value for name, value in addresses.items() if value}
-        command = [find_uv_bin(), "--no-config", "--no-progress", *arguments]
-        return run(command, self._root, variables, _INSTALL_SECONDS)
+        command = [find_uv_bin(), "--config-file", self._settings, "--no-progress", *arguments]
+        return run(command, self._root, variables, self._seconds)
+
+
+def _build_settings(lock: Lock) -> str:
+    """uv keeps a wheel that it has built, which would hide that today's tools cannot build it.
+
+    Its cache tells builds apart by their variables, so one names the tools.
+    """
+    week = "{}-{}".format(*date.today().isocalendar())
+    tools = [f"{n}=={pin.version}" for n, pin in lock.pins.items() if n in _BUILD_TOOLS]
+    variables = {
+        name: {
+            "LOCKGEN_BUILD": " ".join(tools)
+            if pin.no_build_isolation
+            else str(lock.settings.as_of or week)
+        }
+        for name, pin in lock.pins.items()
+        if pin.built_from_source
+    }
+    return tomli_w.dumps({"extra-build-variables": variables} if variables else {})

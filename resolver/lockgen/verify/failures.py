@@ -37,6 +37,8 @@ def refusal_for(failure: Failure, lock: Lock, root: Path) -> Refusal:
         verb = "matches" if fitting else "has this error, though for other versions"
         details += [f"rule {rule.id} {verb}: {rule.reason}", f"  source: {rule.source}"]
     hint = "`lockgen --repair` searches for the smallest change that passes"
+    if failure.step == "exercise":
+        hint += f"; if you never use that part, pass --skip-exercise {failure.package}"
     if any(rule.effect != "advise" for rule in fitting):
         hint = "lock again with that rule on, and your code as --code"
     return Refusal(

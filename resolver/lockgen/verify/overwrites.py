@@ -13,7 +13,7 @@ from lockgen.verify.site_packages import SitePackages
 
 # Namespace packages, scripts, and what wheels leave at the top level by mistake.
 _HARMLESS = re.compile(
-    r"(.*/)?__init__\.py|(setup|conftest)\.py|(\.\.|benchmarks?|docs?|examples?|scripts|tests?)/.*"
+    r"(.*/)?__init__\.py|(setup|conftest|build\w*)\.py|(\.\.|benchmarks?|docs?|examples?|scripts|tests?)/.*"
 )
 _OPENCV = re.compile(r"opencv(-contrib)?-python(-headless)?")
 

@@ -3,7 +3,7 @@
 import json
 import re
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
@@ -67,6 +67,15 @@ class SitePackages:
         stems = ("/".join(parts[:length]) for length in range(len(parts), 0, -1))
         files = (stem + ending for stem in stems for ending in ("/__init__.py", ".py"))
         return next(filter(None, map(self._owners.get, files)), None)
+
+    def has_top_level(self, module: str) -> bool:
+        return any(file.startswith((f"{module}/", f"{module}.")) for file in self._owners)
+
+    def sharing_files_with(self, names: Collection[str]) -> set[str]:
+        """Uninstalling one of `names` would take files from these."""
+        files = {file for name in names if name in self._distributions for file in self.files(name)}
+        others = (name for name in self._distributions if name not in names)
+        return {name for name in others if not files.isdisjoint(self.hashes(name))}
 
     def dependencies(self, name: str) -> set[str]:
         """Those that are installed, under any extra or marker."""

@@ -1,8 +1,10 @@
 """Running a lock, in a fresh environment or in an existing one."""
 
+import math
 import os
 import shutil
 import sys
+import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +13,8 @@ from tempfile import TemporaryDirectory
 import msgspec
 
 from lockgen.index.access import IndexAccess
+from lockgen.lockfile.changes import changes
+from lockgen.lockfile.pip_files import built_last
 from lockgen.lockfile.record import Evidence, Lock
 from lockgen.model.errors import Refusal
 from lockgen.system.context import Context
@@ -28,12 +32,16 @@ class Verifier:
     def __init__(self, environment: Environment, runner: StepRunner, context: Context) -> None:
         self._environment = environment
         self._context = context
-        self._holds: str | None = None
+        self._holds: Lock | None = None
+        self._is_clean = True
+        self.build_seconds = math.inf
+        """The limit on an install that builds a source release for the first time."""
+        self._built: set[tuple[str, str]] = set()
         self.runner = runner
         self.installed: SitePackages | None = None
 
     def renew(self) -> None:
-        self._holds = None
+        self._holds, self.installed, self._is_clean = None, None, True
         self._environment.renew()
 
     def verify(self, lock: Lock, steps: Collection[Step] = STEPS, only: str = "") -> Evidence:
@@ -45,19 +53,34 @@ class Verifier:
         )
 
     def _install(self, lock: Lock) -> SitePackages:
-        if self.installed and self._holds == lock.digest:
+        if self.installed and self._holds and _installed_alike(self._holds, lock):
             return self.installed
         self._context.progress.status(f"installing {len(lock.pins)} packages")
-        self.installed = None
-        outcome = self._environment.install(lock)
+        if not self._is_clean:
+            self.renew()
+        again: set[str] = set()
+        if self.installed and self._holds:
+            # Removing a package also removes the files that it shares with another.
+            moved = [change.name for change in changes(self._holds, lock)]
+            again = self.installed.sharing_files_with(moved)
+        builds = {(name, pin.label) for name, pin in lock.pins.items() if pin.built_from_source}
+        seconds = max(self.runner.deadline - time.monotonic(), 1)
+        seconds = seconds if builds <= self._built else min(seconds, self.build_seconds)
+        outcome = self._environment.install(lock, again, seconds)
+        self.installed, self._is_clean = None, not outcome.trouble
         if outcome.trouble:
             wrong_hash = "Hash mismatch" in outcome.output
             summary = (
                 "a file does not have its locked hash" if wrong_hash else f"uv {outcome.trouble}"
             )
             raise Failure("install", summary, outcome.output)
-        self.installed, self._holds = SitePackages(self._environment.python), lock.digest
+        self._built |= builds
+        self.installed, self._holds = SitePackages(self._environment.python), lock
         return self.installed
+
+
+def _installed_alike(first: Lock, second: Lock) -> bool:
+    return (first.digest, built_last(first)) == (second.digest, built_last(second))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import pytest
 
 from lockgen.model.errors import BadInput
 from lockgen.rules.diagnosis import Log, _required_words
-from lockgen.rules.gpu_errors import known_gpu_errors, load_gpu_errors
+from lockgen.rules.error_kinds import known_error_kinds, load_error_kinds
 
 UNRELATED = runpy.run_path(str(Path(__file__).with_name("test_knowledge.py")))["UNRELATED"]
 MESSAGES = {
@@ -52,12 +52,12 @@ wording = [{ pattern = "broken", source = "our own run" }]
 
 
 def kinds(log):
-    return [error.id for error, _ in Log(log).gpu_errors(known_gpu_errors())]
+    return [error.id for error, _ in Log(log).kinds(known_error_kinds())]
 
 
-@pytest.mark.parametrize("error", known_gpu_errors(), ids=lambda error: error.id)
+@pytest.mark.parametrize("error", known_error_kinds(), ids=lambda error: error.id)
 def test_every_wording_matches_a_message_of_its_kind_alone(error):
-    found = [Log(message).gpu_errors(known_gpu_errors()) for message in MESSAGES[error.id]]
+    found = [Log(message).kinds(known_error_kinds()) for message in MESSAGES[error.id]]
     assert [[kind for kind, _ in each] for each in found] == [[error]] * len(found)
     assert {each[0][1] for each in found} == set(error.wording)
 
@@ -82,7 +82,7 @@ def test_the_last_error_in_the_log_comes_first():
 
 
 def test_every_wording_has_words_to_search_a_long_log_for():
-    patterns = [wording.pattern for error in known_gpu_errors() for wording in error.wording]
+    patterns = [wording.pattern for error in known_error_kinds() for wording in error.wording]
     assert min(len(word) for each in patterns for word in _required_words(each)) >= 12
 
 
@@ -96,6 +96,6 @@ def test_every_wording_has_words_to_search_a_long_log_for():
     ],
 )
 def test_the_loader_is_strict(tmp_path, text, complaint):
-    (path := tmp_path / "gpu-errors.toml").write_text(text)
+    (path := tmp_path / "errors.toml").write_text(text)
     with pytest.raises(BadInput, match=complaint):
-        load_gpu_errors(path)
+        load_error_kinds(path)

@@ -1,11 +1,13 @@
-"""Kinds of GPU error. Unlike rules they name no versions, so they explain and never constrain."""
+"""Kinds of error. Unlike rules they name no failing package, so they never constrain a lock."""
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta
 
+from lockgen.model.requirements import parse_requirement
 from lockgen.model.schema import Strict
 from lockgen.system.documents import Document, knowledge_path
 
@@ -18,25 +20,34 @@ class Wording(Strict, frozen=True):
     source: _Line
 
 
-class GpuError(Strict, frozen=True):
-    id: Annotated[str, Meta(pattern=r"^gpu-[a-z0-9-]+\Z")]
+class ErrorKind(Strict, frozen=True):
+    id: Annotated[str, Meta(pattern=r"^[a-z0-9-]+\Z")]
     reason: _Line
-    fixes: Annotated[tuple[_Line, ...], Meta(min_length=1)]
     wording: Annotated[tuple[Wording, ...], Meta(min_length=1)]
     """Any one of them identifies the error."""
+    fixes: tuple[_Line, ...] = ()
+    remedy: tuple[_Line, ...] = ()
+    """Requirements that usually end it, and which repair tries first."""
+
+    def __post_init__(self) -> None:
+        if not (self.fixes or self.remedy):
+            raise ValueError(f"'{self.id}' needs `fixes` or a `remedy`")
+        for text in self.remedy:
+            parse_requirement(text)
 
 
-class _GpuErrors(Strict, frozen=True):
-    error: tuple[GpuError, ...]
+class _ErrorKinds(Strict, frozen=True):
+    error: tuple[ErrorKind, ...]
 
 
-def known_gpu_errors() -> tuple[GpuError, ...]:
-    return load_gpu_errors(knowledge_path("gpu-errors.toml"))
+@cache
+def known_error_kinds() -> tuple[ErrorKind, ...]:
+    return load_error_kinds(knowledge_path("errors.toml"))
 
 
-def load_gpu_errors(path: Path) -> tuple[GpuError, ...]:
+def load_error_kinds(path: Path) -> tuple[ErrorKind, ...]:
     document = Document(path)
-    errors = document.convert(document.data, _GpuErrors).error
+    errors = document.convert(document.data, _ErrorKinds).error
     ids = [error.id for error in errors]
     for error in errors:
         if ids.count(error.id) > 1:

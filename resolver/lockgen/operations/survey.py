@@ -1,0 +1,113 @@
+"""`lockgen rules survey`: exercise past releases under today's dependencies, and write rules."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from packaging.utils import canonicalize_name
+
+from lockgen.inputs.pins import read_pins
+from lockgen.inputs.settings import Settings
+from lockgen.model.errors import BadInput, Inconclusive
+from lockgen.model.releases import Release
+from lockgen.repair.budget import Budget
+from lockgen.rules.exercises import PROJECT_EXERCISES, Exercise, exercises_for
+from lockgen.rules.loader import PROJECT_RULES, RuleBook, rule_text
+from lockgen.survey.merging import merged_rules, rule_prefix
+from lockgen.survey.results import Results, faults_in, load_results, save_results
+from lockgen.survey.sampling import releases_to_try
+from lockgen.survey.trying import ReleaseTrier
+from lockgen.system.context import Context
+from lockgen.system.files import replace_files
+from lockgen.system.locations import absolute
+from lockgen.targets.interpreter import Interpreter
+from lockgen.targets.loader import load_target
+from lockgen.verify.options import VerifyOptions
+
+
+@dataclass(frozen=True)
+class SurveyOptions:
+    packages: Sequence[str] = ()
+    """None at all means every package that has an exercise."""
+    output: Path = Path(PROJECT_RULES)
+    results: Path | None = None
+    shard: tuple[int, int] = (1, 1)
+    years: float = 5
+    spacing_days: int = 0
+    leave_out: Path | None = None
+    flags: Settings = field(default_factory=Settings)
+    verification: VerifyOptions = field(default_factory=VerifyOptions)
+    budget: Budget = field(default_factory=Budget)
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    results: Results
+    rules: Sequence[str] = ()
+    error: Inconclusive | None = None
+    """Why it did not finish. Its earlier rules then stay as they were."""
+
+
+def survey(root: Path, options: SurveyOptions, context: Context) -> Iterator[Surveyed]:
+    known = exercises_for(root)
+    names: list[str] = [canonicalize_name(name) for name in options.packages]
+    for name in (name for name in names if name not in known):
+        raise BadInput(f"{name} has no exercise", f"write {PROJECT_EXERCISES}/{name}.py")
+    chosen = names or sorted({each.name for each in known.values()})
+    number, count = options.shard
+    for name in chosen[number - 1 :: count]:
+        yield _survey_one(root, msgspec.structs.replace(known[name], name=name), options, context)
+
+
+def _survey_one(
+    root: Path, exercise: Exercise, options: SurveyOptions, context: Context
+) -> Surveyed:
+    name, output, day = exercise.name, root / options.output, options.flags.as_of or date.today()
+    folder = root / options.results if options.results else context.cache.folder / "survey"
+    fresh = Results(package=name, as_of=day, exercise_sha256=exercise.sha256)
+    results = load_results(folder, fresh)
+    settings = options.flags.relocated(partial(absolute, root=root))
+    # Its own earlier rules would hide the faults that they are about.
+    own = (r.id for r in RuleBook(folder, (), context.cache) if r.id.startswith(rule_prefix(name)))
+    settings = msgspec.structs.replace(settings, as_of=day, ignore_rules=tuple(own))
+    limits = options.verification, options.budget
+    try:
+        with ReleaseTrier(root, exercise, settings, limits, faults_in(folder), context) as trier:
+            releases = _in_scope(root, trier.releases(), exercise, options, day)
+            spacing = timedelta(options.spacing_days)
+            for release in releases_to_try(releases, results.releases, spacing):
+                result = results.releases[str(release.version)] = trier.attempt(release)
+                save_results(folder, results)
+                needs = [text for fault in result.faults for text in fault.ranges]
+                context.progress.say(" ".join([f"{release}: {result.verdict}", *needs]))
+    except Inconclusive as error:
+        return Surveyed(results, error=error)
+    rules = {rule.id: rule for rule in merged_rules(results, releases)}
+    for old in output.glob(f"{rule_prefix(name)}*"):
+        if old.name not in rules and any(each.is_known for each in results.releases.values()):
+            shutil.rmtree(old)
+    for rule in rules.values():
+        replace_files(output / rule.id, {"rule.toml": rule_text(rule)})
+    return Surveyed(results, list(rules))
+
+
+def _in_scope(
+    root: Path, releases: Sequence[Release], exercise: Exercise, options: SurveyOptions, day: date
+) -> list[Release]:
+    left_out = []
+    if options.leave_out:
+        pins = read_pins(root / options.leave_out, Interpreter(load_target("linux"))).exact
+        left_out = [pin.requirement.specifier for pin in pins if pin.name == exercise.name]
+    final = [
+        each
+        for each in releases
+        if each.uploaded and each.uploaded <= day and each.yanked is None
+        if not each.version.is_prerelease and each.version in exercise.versions
+        if not any(each.version in pin for pin in left_out)
+    ]
+    first_day = day - timedelta(days=365 * options.years)
+    return [each for each in final if (each.uploaded or day) >= first_day] or final[:1]

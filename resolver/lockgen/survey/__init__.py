@@ -1,0 +1,1 @@
+"""Finding out, by running them, which past releases today's dependencies break."""

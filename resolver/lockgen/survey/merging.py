@@ -1,0 +1,107 @@
+"""Turning the results for a package's releases into as few rules as hold them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from itertools import groupby
+
+import msgspec
+from packaging.version import Version
+
+from lockgen.model.releases import Release
+from lockgen.model.requirements import parse_requirement
+from lockgen.model.text import listed, one_line
+from lockgen.rules.rule import Case, Reproduction, Rule
+from lockgen.survey.results import Fault, Result, Results
+
+# A package this quiet is not going to catch up with its dependency, nor the other way round.
+_ABANDONED_AFTER = timedelta(days=365)
+Tried = Sequence[tuple[Version, Result]]
+
+
+def rule_prefix(package: str) -> str:
+    """With two hyphens, which no package's name holds."""
+    return f"survey-{package}--"
+
+
+def provisional_rule(package: str, surveyed: str, fault: Fault) -> Rule:
+    words = re.sub(r"[^\w.]+", "-", " ".join([fault.kind, *fault.ranges]).removeprefix("avoid "))
+    if fault.kind == "avoid":
+        reason = f"Using {package} fails beside {fault.ranges[0]}: {fault.error}"
+    else:
+        work = "Building" if fault.kind == "build" else "Using"
+        reason = f"{work} {package} fails without {listed(fault.ranges)}: {fault.error}"
+    return Rule(
+        id=rule_prefix(package) + words,
+        effect="forbid" if fault.kind == "avoid" else "require",
+        reason=one_line(reason, 200),
+        source="found by `lockgen rules survey`",
+        standing="surveyed",
+        signature=fault.signature,
+        gives_way=fault.package if fault.kind == "avoid" else None,
+        for_build=fault.kind == "build" and fault.package == package,
+        case=(fault.case(surveyed),),
+    )
+
+
+def merged_rules(results: Results, releases: Sequence[Release]) -> Iterator[Rule]:
+    """`releases` are the surveyed ones, newest first."""
+    known = ((Version(v), each) for v, each in results.releases.items() if each.is_known)
+    tried = sorted(known, key=lambda pair: pair[0])
+    keys = dict.fromkeys(fault.key for _, result in tried for fault in result.faults)
+    for key in keys:
+        hits = [(v, each, f) for v, each in tried for f in each.faults if f.key == key]
+        version, result, fault = next((h for h in reversed(hits) if h[2].signature), hits[-1])
+        # The build of a dependency is that package's fault, and no rule about this one.
+        if fault.kind == "build" and fault.package != results.package:
+            continue
+        failing = [each[0] for each in hits]
+        cases = [
+            _bounded(fault, text, results, releases, failing)
+            for text in _ranges(results.package, tried, failing)
+        ]
+        shown = listed(map(str, failing if len(failing) < 6 else [*failing[:2], *failing[-2:]]))
+        ran = f"Ran {len(tried)} releases of {results.package}, of which {len(failing)} need this"
+        yield msgspec.structs.replace(
+            provisional_rule(results.package, results.package, fault),
+            case=tuple(cases),
+            edges=f"{ran}, such as {shown}. {fault.edges}",
+            reproduce=Reproduction(
+                python=result.python or "",
+                as_of=results.as_of,
+                bad=fault.bad or (f"{results.package}=={version}",),
+                good=result.good,
+                exercise=results.package,
+            ),
+        )
+
+
+def _ranges(package: str, tried: Tried, failing: Sequence[Version]) -> Iterator[str]:
+    """Nothing is known below the oldest release that ran, and a search must not escape there."""
+    versions = [version for version, _ in tried]
+    for is_failing, group in groupby(versions, failing.__contains__):
+        run = list(group)
+        if is_failing and run[0] == versions[0]:
+            yield f"{package}<={run[-1].public}"
+        elif is_failing:
+            is_one = len(run) == 1
+            yield f"{package}=={run[0]}" if is_one else f"{package}>={run[0]},<={run[-1]}"
+
+
+def _bounded(
+    fault: Fault,
+    surveyed: str,
+    results: Results,
+    releases: Sequence[Release],
+    failing: Sequence[Version],
+) -> Case:
+    """A fault in a living package's newest release may be the dependency's, and soon mended."""
+    newest = releases[0]
+    is_alive = newest.uploaded and results.as_of - newest.uploaded < _ABANDONED_AFTER
+    is_current = (
+        newest.version in failing and newest.version in parse_requirement(surveyed).specifier
+    )
+    pins = [pin for pin in fault.bad if pin.startswith(f"{fault.package}==")]
+    if is_alive and is_current and pins and fault.kind == "avoid" and ">=" in fault.ranges[0]:
+        return Case((surveyed, f"{fault.ranges[0]},<={pins[0].partition('==')[2]}"))
+    return fault.case(surveyed)

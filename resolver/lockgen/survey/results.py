@@ -1,0 +1,87 @@
+"""What a survey has found for one package, saved after each release so that it can resume."""
+
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from lockgen.model.errors import BadInput, Place
+from lockgen.model.schema import Strict
+from lockgen.rules.rule import Case
+from lockgen.system.documents import read_text
+from lockgen.system.files import replace_file
+
+FaultKind = Literal["avoid", "add", "build"]
+
+
+class Fault(Strict, kw_only=True, frozen=True):
+    kind: FaultKind
+    package: str
+    """The one to avoid or add, or the one whose build fails."""
+    ranges: tuple[str, ...]
+    """The requirement to avoid, or those to add."""
+    error: str
+    gist: str
+    """The error without what differs between releases."""
+    signature: tuple[str, ...] = ()
+    edges: str
+    bad: tuple[str, ...] = ()
+    """Pins that show it, beside the surveyed release."""
+
+    @property
+    def key(self) -> tuple[str, tuple[str, ...]]:
+        return self.kind, self.ranges
+
+    def case(self, surveyed: str) -> Case:
+        if self.kind == "avoid":
+            return Case((surveyed, *self.ranges))
+        return Case((surveyed,), self.ranges)
+
+
+class Result(Strict, kw_only=True, frozen=True):
+    verdict: Literal["works", "repaired", "unrepaired", "unlockable"]
+    python: str | None = None
+    faults: tuple[Fault, ...] = ()
+    good: tuple[str, ...] = ()
+    """Pins with which it passed."""
+    error: str | None = None
+
+    @property
+    def is_known(self) -> bool:
+        """A release that could not be made to work says nothing about where a fault ends."""
+        return self.verdict in ("works", "repaired")
+
+
+class Results(Strict, kw_only=True, frozen=True):
+    format: Literal[1] = 1
+    package: str
+    as_of: date
+    exercise_sha256: str
+    releases: dict[str, Result] = {}
+
+
+def load_results(folder: Path, fresh: Results) -> Results:
+    """`fresh`, unless the folder holds a survey of the same day and exercise."""
+    path = folder / f"{fresh.package}.json"
+    stored = _read(path) if path.is_file() else fresh
+    is_same = (stored.as_of, stored.exercise_sha256) == (fresh.as_of, fresh.exercise_sha256)
+    return stored if is_same else fresh
+
+
+def faults_in(folder: Path) -> list[Fault]:
+    stored = map(_read, sorted(folder.glob("*.json")))
+    return [f for results in stored for each in results.releases.values() for f in each.faults]
+
+
+def save_results(folder: Path, results: Results) -> None:
+    content = msgspec.json.format(msgspec.json.encode(results))
+    replace_file(folder / f"{results.package}.json", content)
+
+
+def _read(path: Path) -> Results:
+    try:
+        return msgspec.json.decode(read_text(path), type=Results)
+    except msgspec.DecodeError as error:
+        hint = "delete it, and that package is surveyed again"
+        raise BadInput(f"not a survey's results: {error}", hint, place=Place(path)) from error

@@ -1,0 +1,228 @@
+"""Trying one release with today's dependencies, and repairing it if it fails."""
+
+import math
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+
+from lockgen.inputs.settings import Settings
+from lockgen.lockfile.record import Lock
+from lockgen.lockfile.smoke_script import PACKAGES_OF
+from lockgen.model.errors import Place, Refusal
+from lockgen.model.releases import Release
+from lockgen.model.requirements import UserRequirement, parse_requirement
+from lockgen.repair.budget import Budget
+from lockgen.repair.learned_rules import LearnedRule
+from lockgen.repair.search import Repair
+from lockgen.repair.symptoms import Symptom, read_symptom
+from lockgen.repair.trials import CandidateLock, GaveUp, TrialRunner
+from lockgen.rules.exercises import Exercise
+from lockgen.rules.scope import ActiveCase
+from lockgen.session.plan import Plan, make_plan
+from lockgen.session.session import Session
+from lockgen.session.upgrades import open_session
+from lockgen.survey.merging import provisional_rule
+from lockgen.survey.results import Fault, FaultKind, Result
+from lockgen.system.context import Context
+from lockgen.verify.options import VerifyOptions
+from lockgen.verify.setup import RunSetup
+from lockgen.verify.steps import Failure, Step
+from lockgen.verify.verifier import Verifier, open_verifier
+
+# Each with the day from which most releases supported it.
+_PYTHONS = {"3.12": date(2024, 3, 1), "3.11": date(2023, 3, 1), "3.10": date.min, "3.9": date.max}
+_MOST_FAULTS = 8
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where releases are tried on one Python."""
+
+    plan: Plan
+    session: Session
+    verifier: Verifier
+
+
+class ReleaseTrier(ExitStack):
+    def __init__(
+        self,
+        root: Path,
+        exercise: Exercise,
+        settings: Settings,
+        limits: tuple[VerifyOptions, Budget],
+        known: Sequence[Fault],
+        context: Context,
+    ) -> None:
+        """`known` are faults that other releases showed, whose fixes are tried first."""
+        super().__init__()
+        self._exercise = exercise
+        self._settings = settings
+        self._setup, self._budget = RunSetup(root, None, None, limits[0]), limits[1]
+        self._known = list(known)
+        self._context = context
+        self._sites: dict[str, Site] = {}
+        self._hopeless: set[tuple[str, str]] = set()
+        trains = any(exercise.name in names for names in PACKAGES_OF.values())
+        self._steps: list[Step] = ["exercise", "smoke train"] if trains else ["exercise"]
+
+    def releases(self) -> list[Release]:
+        name, provider = self._exercise.name, self._site(self._pythons(None)[0]).session.provider
+        return [provider.release(name, version) for version in provider.versions(name)]
+
+    def attempt(self, release: Release) -> Result:
+        for python in self._pythons(release.uploaded):
+            if state := self._lock(self._site(python), release, []):
+                return self._make_it_work(python, release, state)
+        return Result(verdict="unlockable")
+
+    def _make_it_work(self, python: str, release: Release, state: CandidateLock) -> Result:
+        site, faults = self._site(python), list[Fault]()
+        symptom = self._run(site, state)
+        while symptom:
+            found = self._known_fix(site, release, faults, state, symptom)
+            if found is None and (python, symptom.gist) not in self._hopeless:
+                found = self._repair(site, release, faults, state, symptom)
+            if found is None or len(faults) > _MOST_FAULTS:
+                self._hopeless.add((python, symptom.gist))
+                return Result(verdict="unrepaired", python=python, error=symptom.headline)
+            faults, state, symptom = found
+        return Result(
+            verdict="repaired" if faults else "works",
+            python=python,
+            faults=_tightest(faults),
+            good=_decisive_pins(state.lock, faults) if faults else (),
+        )
+
+    def _known_fix(
+        self,
+        site: Site,
+        release: Release,
+        faults: list[Fault],
+        state: CandidateLock,
+        symptom: Symptom,
+    ) -> tuple[list[Fault], CandidateLock, Symptom | None] | None:
+        alike = {each.key: each for each in self._known if each.gist == symptom.gist}
+        for fault in list(alike.values())[-2:] if symptom.signature else ():
+            wider = [*faults, self._seen_again(fault, state.lock, symptom)]
+            fixed = self._lock(site, release, wider)
+            if fixed and fixed.lock.pins != state.lock.pins:
+                after = self._run(site, fixed)
+                if after is None or not (after.is_like(symptom) or after.failure.step == "install"):
+                    return wider, fixed, after
+        return None
+
+    def _repair(
+        self,
+        site: Site,
+        release: Release,
+        faults: list[Fault],
+        state: CandidateLock,
+        symptom: Symptom,
+    ) -> tuple[list[Fault], CandidateLock, Symptom | None] | None:
+        self._context.progress.say(f"Repairing {release}: {symptom.headline}")
+        try:
+            repaired = Repair(self._runner(site), compiles=False).run(state, symptom)
+        except (Refusal, GaveUp):
+            return None
+        found = [self._fault(learned) for learned in repaired.learned_rules]
+        self._known += found
+        wider = [*faults, *found]
+        # Users lock afresh, which can give other pins than repair's smallest change.
+        fresh = self._lock(site, release, wider)
+        if fresh is None or fresh.lock.pins == state.lock.pins:
+            return None
+        is_same = fresh.lock.digest == repaired.candidate.lock.digest
+        return wider, fresh, None if is_same else self._run(site, fresh)
+
+    def _lock(self, site: Site, release: Release, faults: list[Fault]) -> CandidateLock | None:
+        request, pin = site.session.request, f"{release.name}=={release.version}"
+        rules = [provisional_rule(release.name, pin, each) for each in faults]
+        runner = self._runner(site)
+        runner.compiles = ()
+        return runner.candidate(
+            replace(
+                request,
+                requirements=[
+                    UserRequirement(parse_requirement(pin), Place("the survey")),
+                    *(each for each in request.requirements if each.name != release.name),
+                ],
+                cases=[*request.cases, *(ActiveCase(r, r.case[0], binding=True) for r in rules)],
+            ),
+            {},
+        )
+
+    def _run(self, site: Site, state: CandidateLock) -> Symptom | None:
+        site.verifier.runner.deadline = math.inf
+        try:
+            site.verifier.verify(state.lock, self._steps)
+        except Failure as failure:
+            return read_symptom(failure, site.verifier.installed)
+        return None
+
+    def _runner(self, site: Site) -> TrialRunner:
+        return TrialRunner(site.plan, site.session, site.verifier, self._budget, self._steps)
+
+    def _fault(self, learned: LearnedRule) -> Fault:
+        (bad, good), name, rule = learned.locks, learned.package, learned.rule
+        ranges = rule.case[0].require
+        if learned.edge:
+            went_forward = good.versions().get(name, learned.edge) > learned.edge
+            ranges = (f"{name}{'<=' if went_forward else '>='}{learned.edge.public}",)
+        kind: FaultKind = "avoid" if learned.edge else "build" if rule.for_build else "add"
+        fault = Fault(kind=kind, package=name, ranges=ranges, error="", gist="", edges=rule.edges)
+        return self._seen_again(fault, bad, learned.symptom)
+
+    def _seen_again(self, fault: Fault, lock: Lock, symptom: Symptom) -> Fault:
+        """The folder in the signature tells this package's error from the same one in another."""
+        frames = [frame for frame in symptom.frames if frame.owner]
+        own = [frame for frame in frames if frame.owner == self._exercise.name] or frames
+        folders = [f.file.partition("/")[0] for f in own[-1:] if "/" in f.file]
+        places = [rf"[/\\]{each}[/\\]" for each in folders if symptom.signature]
+        return msgspec.structs.replace(
+            fault,
+            error=symptom.headline,
+            gist=symptom.gist,
+            signature=(*symptom.signature, *places),
+            bad=_decisive_pins(lock, [fault]),
+        )
+
+    def _pythons(self, day: date | None) -> list[str]:
+        if self._settings.python:
+            return [self._settings.python]
+        return sorted(_PYTHONS, key=lambda python: _PYTHONS[python] > (day or date.today()))
+
+    def _site(self, python: str) -> Site:
+        if python not in self._sites:
+            folder = Path(self.enter_context(TemporaryDirectory(prefix="lockgen-survey-")))
+            wanted = [self._exercise.name, *self._exercise.needs]
+            (folder / "requirements.in").write_text("\n".join(wanted), encoding="utf-8")
+            settings = Settings(target="linux", python=python, inputs=("requirements.in",))
+            plan = make_plan(folder, settings.over(self._settings))
+            session = self.enter_context(open_session(plan, self._context))
+            session.prefetch(session.request)
+            verifier = open_verifier(
+                plan.target, session.sources.access, self._setup, self._context
+            )
+            self._sites[python] = Site(plan, session, self.enter_context(verifier))
+        return self._sites[python]
+
+
+def _tightest(faults: Sequence[Fault]) -> tuple[Fault, ...]:
+    """A package that had to go back twice is held by the later fault alone."""
+    last = {(f.kind, f.package, "<=" in f.ranges[0]): f for f in faults}
+    return tuple(last.values())
+
+
+def _decisive_pins(lock: Lock, faults: Sequence[Fault]) -> tuple[str, ...]:
+    """With no rules, these and the day lead to the same lock."""
+    named = {fault.package for fault in faults}
+    return tuple(
+        f"{name}=={pin.version}"
+        for name, pin in lock.pins.items()
+        if pin.requested or pin.rules or name in named
+    )

@@ -67,14 +67,16 @@ def try_in(
 
 
 def attempt(exercise: Exercise, day: str, options: argparse.Namespace) -> tuple[str, list[str]]:
-    wanted = [exercise.name, *exercise.needs, *(() if options.alone else exercise.partners)]
+    wanted = [exercise.name, *exercise.needs, *(() if options.alone else exercise.in_full)]
     # Every environment had setuptools before Python 3.12.
     tools = ["setuptools"] if Version(DAYS[day]) < Version("3.12") else []
     with environment(DAYS[day]) as (python, install):
         installing = install("--exclude-newer", day, *tools, *wanted, *options.also)
         if installing.trouble:
             return "not installable", error_tail(installing.output, 3)
-        return try_in(python, exercise, wanted, options.extra, options.lines)
+        return try_in(
+            python, exercise, wanted, [] if options.alone else [*exercise.extras], options.lines
+        )
 
 
 def main() -> int:
@@ -83,7 +85,6 @@ def main() -> int:
     parser.add_argument("--day", action="append", choices=DAYS, help="by default, all")
     parser.add_argument("--alone", action="store_true", help="leave the partners out")
     parser.add_argument("--also", action="append", default=[], help="a further requirement")
-    parser.add_argument("--extra", action="append", default=[], help="an extra that --also brings")
     parser.add_argument("--lines", type=int, default=12, help="of each failure's output")
     options = parser.parse_args()
     known, failures = exercises_for(Path()), 0

@@ -4,6 +4,7 @@ caught       does `--no-rules --verify`, with no probe, notice the breakage?
 false-alarm  does `--no-rules --verify --code` pass once the known fix is added?
 rules        does a lock made with the rules and `--code` pass the probe?
 repair       does `--no-rules --probe --repair` find a lock that passes it?
+unaided      does `--no-rules --repair`, with no probe?
 diagnose     does the plain resolve's real output lead to the case's own rule?
 """
 
@@ -17,6 +18,7 @@ import tempfile
 import time
 import tomllib
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -73,13 +75,23 @@ class Case:
         lock = self.work / "lockfiles/linux/requirements.txt"
         with tempfile.TemporaryDirectory() as scratch:
             # The user's requirements and the date go in too, so a lock that defies either fails.
-            wanted = ["-r", self.requirements, "--exclude-newer", self.facts["as_of"]]
+            wanted = ["--exclude-newer", self.facts["as_of"]]
+            # A renamed package is the one requirement that a lock may leave out.
+            is_renamed = not plain and "is an old name" in (self.work / "log.txt").read_text()
+            wanted += [] if is_renamed else ["-r", self.requirements]
             wanted += [] if plain else ["--no-deps", "-r", lock]
+            install = [find_uv_bin(), "pip", "install", "-p", "env"]
+            phases = [[*install, *wanted]]
+            if (first := lock.with_name("build-requirements.txt")).exists() and not plain:
+                phases = [
+                    [*install, "--no-deps", "-r", first],
+                    [*phases[0], "--no-build-isolation"],
+                ]
             variables = scrubbed_environment("HOME|UV_CACHE_DIR") | OFFLINE_BUILDS
             variables |= {"HF_HOME": scratch, "PATH": f"{scratch}/env/bin:{variables['PATH']}"}
             for command in (
                 [find_uv_bin(), "venv", "--no-project", "-p", python, "env"],
-                [find_uv_bin(), "pip", "install", "-p", "env", *wanted],
+                *phases,
                 [f"{scratch}/env/bin/python", self.probe],
             ):
                 done = subprocess.run(
@@ -119,9 +131,9 @@ def rules(case: Case) -> Row:
     return {"ok": done.returncode == case.judge().returncode == 0, "error": first_error(done)}
 
 
-def repair(case: Case) -> Row:
+def repair(case: Case, *, has_probe: bool = True) -> Row:
     started = time.monotonic()
-    done = case.lock("--no-rules", "--probe", case.probe, "--repair")
+    done = case.lock("--no-rules", "--repair", *(["--probe", case.probe] if has_probe else []))
     seconds = round(time.monotonic() - started)
     if done.returncode:
         return {"ok": False, "seconds": seconds, "error": first_error(done)}
@@ -145,6 +157,7 @@ MEASURES = {
     "false-alarm": false_alarm,
     "rules": rules,
     "repair": repair,
+    "unaided": partial(repair, has_probe=False),
     "diagnose": diagnose,
 }
 

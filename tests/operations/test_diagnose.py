@@ -71,3 +71,45 @@ def test_every_match_of_a_built_in_signature_holds_such_a_word(data):
     pattern = data.draw(st.sampled_from(SIGNATURES))
     text = data.draw(st.from_regex(pattern, alphabet=string.printable)).lower()
     assert any(word.lower() in text for word in _required_words(pattern))
+
+
+def traceback(error, *files):
+    frames = "".join(f'  File "/env/site-packages/{file}", line 1, in f\n' for file in files)
+    return f'Traceback (most recent call last):\n  File "train.py", line 9\n{frames}{error}\n'
+
+
+@pytest.mark.parametrize(
+    ("error", "kind", "packages"),
+    [
+        ("AttributeError: module 'numpy' has no attribute 'float'.", "numpy-1-aliases", "numpy"),
+        (
+            "ModuleNotFoundError: No module named 'pkg_resources'",
+            "pkg-resources-missing",
+            "setuptools",
+        ),
+        (
+            "ImportError: cannot import name 'soft_unicode' from 'markupsafe'",
+            "markupsafe",
+            "markupsafe",
+        ),
+        (
+            "ImportError: cannot import name 'x' from 'sklearn.utils' (/a/b)",
+            "is gone",
+            "scikit-learn",
+        ),
+        ("ImportError: cannot import name 'Mapping' from 'collections'", "is gone", "python"),
+    ],
+)
+def test_with_no_rule_it_names_the_kind_the_pair_and_the_next_command(
+    project, error, kind, packages
+):
+    log = traceback(error, "outer/api.py", "some_package/core.py")
+    report = project.run("diagnose", input=log, code=None).stdout
+    assert kind in report
+    assert f"likely packages: some-package with {packages}" in report
+    assert "--verify --repair" in report
+
+
+def test_a_fault_of_the_users_own_blames_no_package(project):
+    log = traceback("ModuleNotFoundError: No module named 'my_trainer'")
+    assert json.loads(project.run("diagnose", "--json", input=log, code=1).stdout)["guess"] is None

@@ -120,16 +120,26 @@ def test_a_failed_install(index, project):
     assert project.pins()["lib"] == "1.0"
 
 
-COUNTING = """import os, sys
-open("runs", "a").write("x")
+COUNTING = """import os, sys, time
+runs = {!r}
+open(runs, "a").write("x")
+time.sleep({})
 sys.exit({})
 """.format
 
 
-@pytest.mark.parametrize("fails", ["os.path.getsize('runs') % 2", "os.path.getsize('runs') < 8"])
-def test_a_flaky_probe_blames_no_package(index, project, fails):
+@pytest.mark.parametrize(
+    ("seconds", "fails"),
+    [
+        (0, "os.path.getsize(runs) % 2"),
+        (0, "os.path.getsize(runs) < 8"),
+        (3.1, "os.path.getsize(runs) in (1, 3)"),
+    ],
+)
+def test_a_flaky_probe_blames_no_package(index, project, tmp_path, seconds, fails):
     publish(index, "app", good=6, bad=0)
-    assert "flaky" in repair(project, "app", probe=COUNTING(fails), code=3).stderr
+    probe = COUNTING(str(tmp_path / "runs"), seconds, fails)
+    assert "flaky" in repair(project, "app", probe=probe, code=3).stderr
     assert learned(project) == []
 
 
@@ -155,4 +165,4 @@ def test_a_wrapped_signature_error_leads_straight_to_the_callee(index, project):
     for name in bystanders:
         publish(index, name, good=2, bad=0)
     publish(index, "lib", good=1, bad=1, cure="def load(old): 0", fault="def load(): 0")
-    assert "trial 3: lib 1.1 -> 1.0: passes" in repair(project, "app").stderr
+    assert "trial 2: lib 1.1 -> 1.0: passes" in repair(project, "app").stderr

@@ -1,4 +1,4 @@
-"""The kinds of GPU error."""
+"""The kinds of error."""
 
 import runpy
 from pathlib import Path
@@ -42,6 +42,25 @@ MESSAGES = {
         "ValueError: Could not find the operator torchvision::nms",
         "RuntimeError: Couldn't load custom C++ ops. This can happen if",
     ],
+    "numpy-1-aliases": ["AttributeError: module 'numpy' has no attribute 'int'."],
+    "numpy-2-names": [
+        "AttributeError: `np.sctypes` was removed in the NumPy 2.0 release.",
+        "AttributeError: module 'numpy' has no attribute 'bool8'. Did you mean: 'bool'?",
+        "ValueError: Unable to avoid copy while creating an array as requested.",
+    ],
+    "numpy-2-abi": [
+        "AttributeError: _ARRAY_API not found",
+        "numpy.dtype size changed, may indicate binary incompatibility. "
+        "Expected 96 from C header, got 88 from PyObject",
+    ],
+    "pkg-resources-missing": ["ModuleNotFoundError: No module named 'pkg_resources'"],
+    "protobuf-old-generated-code": ["TypeError: Descriptors cannot be created directly."],
+    "markupsafe-soft-unicode": ["ImportError: cannot import name 'soft_unicode' from 'markupsafe'"],
+    "hub-cached-download": ["cannot import name 'cached_download' from 'huggingface_hub'"],
+    "httpx-removed-arguments": ["Client.__init__() got an unexpected keyword argument 'proxies'"],
+    "pillow-removed-names": ["AttributeError: module 'PIL.Image' has no attribute 'ANTIALIAS'"],
+    "scipy-triangles": ["ImportError: cannot import name 'triu' from 'scipy.linalg'"],
+    "cython-3-build": ["AttributeError: 'build_ext' object has no attribute 'cython_sources'"],
 }
 ENTRY = """[[error]]
 id = "gpu-a"

@@ -25,9 +25,9 @@ from lockgen.session.upgrades import Upgrades, open_session, refuse_changed_file
 from lockgen.solver.request import Cooldown
 from lockgen.system.context import Context
 from lockgen.verify.failures import refusal_for
+from lockgen.verify.locked_python import Failure
 from lockgen.verify.options import VerifyOptions
 from lockgen.verify.setup import run_setup
-from lockgen.verify.steps import Failure
 from lockgen.verify.verifier import Verifier, open_verifier
 
 
@@ -139,5 +139,5 @@ def _largest_upgrade(
         )
     session.context.progress.say("No upgrade could be shown to work, so only the fix is proposed")
     verifier.renew()
-    verifier.runner.baseline, verifier.runner.deadline = (), math.inf
+    verifier.runner.baseline, verifier.python.deadline = (), math.inf
     return verify_or_repair(plan, session, fixed, verifier, None)

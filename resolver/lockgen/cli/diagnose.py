@@ -1,6 +1,7 @@
 """`lockgen diagnose`."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -8,7 +9,7 @@ import click
 from lockgen.cli import options
 from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json
-from lockgen.operations.diagnose import Diagnosis, diagnose
+from lockgen.operations.diagnose import Diagnoses, Diagnosis, diagnose
 from lockgen.system.documents import STDIN, read_text
 
 
@@ -17,24 +18,36 @@ from lockgen.system.documents import STDIN, read_text
 @options.rule_folders
 @options.as_json
 def command(log: Path, rules: tuple[str, ...], as_json: bool) -> int:
-    """Name the rule or GPU error behind a log, from LOG or stdin."""
+    """Name the rule or the kind of error behind a log, from LOG or stdin."""
     if log == STDIN and sys.stdin.isatty():
         click.echo("Paste the log, then press Ctrl-D.", err=True)
-    found = diagnose(ROOT, read_text(log), rules)
+    result = diagnose(ROOT, read_text(log), rules)
     if as_json:
-        show_json({"matches": list(map(_fields, found))})
-    elif not found:
-        show("No rule matches this log.")
-        show(
-            "If a script shows the failure, `lockgen --probe SCRIPT --repair` looks for the cause."
-        )
+        show_json({"matches": list(map(_fields, result.matches)), "guess": result.guess})
     else:
-        best, *others = found
-        show(f"{best.id}: {best.reason}", *(f"  fix: {fix}" for fix in best.fixes))
-        show(*([f"  security: {best.security}"] if best.security else []))
-        show(f"  source: {best.source}")
-        show(*(f"also possible: {other.id}: {other.reason}" for other in others))
-    return 0 if found else 1
+        show(*_report(result))
+    return 0 if result.matches else 1
+
+
+def _report(result: Diagnoses) -> Iterator[str]:
+    guess = result.guess
+    pair = guess and " with ".join(guess.packages)
+    if not result.matches:
+        yield "No rule matches this log."
+        if guess:
+            yield f"  error: {guess.error}"
+            yield from [f"  if versions are to blame: {guess.kind}"] if guess.kind else []
+            yield f"  likely packages: {pair}"
+            yield "`lockgen --code SCRIPT --verify --repair` tries them, and looks for a fix."
+        yield "If a script shows the failure, `lockgen --probe SCRIPT --repair` finds the cause."
+        return
+    best, *others = result.matches
+    yield f"{best.id}: {best.reason}"
+    yield from [f"  likely packages: {pair}"] if pair else []
+    yield from (f"  fix: {fix}" for fix in best.fixes)
+    yield from [f"  security: {best.security}"] if best.security else []
+    yield f"  source: {best.source}"
+    yield from (f"also possible: {other.id}: {other.reason}" for other in others)
 
 
 def _fields(diagnosis: Diagnosis) -> dict[str, object]:

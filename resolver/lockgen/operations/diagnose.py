@@ -1,4 +1,4 @@
-"""`lockgen diagnose`: name the rules and the kinds of GPU error that match a log."""
+"""`lockgen diagnose`: name the rules and the kinds of error that match a log."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from lockgen.model.text import listed
 from lockgen.operations.rules import rule_book
 from lockgen.rules.diagnosis import Log
 from lockgen.rules.error_kinds import known_error_kinds
+from lockgen.rules.guesses import Guess, guess
 from lockgen.rules.remedies import remedy
 from lockgen.rules.rule import Rule
 
@@ -21,8 +22,15 @@ class Diagnosis:
     security: str | None = None
 
 
-def diagnose(root: Path, log: str, rule_folders: Sequence[str] = ()) -> list[Diagnosis]:
-    """The likeliest first. A rule knows more than a kind of GPU error does, so rules lead."""
+@dataclass(frozen=True)
+class Diagnoses:
+    matches: Sequence[Diagnosis]
+    """The likeliest first. A rule knows more than a kind of error does, so rules lead."""
+    guess: Guess | None
+    """Only where no rule matches."""
+
+
+def diagnose(root: Path, log: str, rule_folders: Sequence[str] = ()) -> Diagnoses:
     prepared = Log(log)
     rules = [
         Diagnosis(rule.id, rule.reason, rule.source, _fixes(rule), rule.security)
@@ -32,7 +40,7 @@ def diagnose(root: Path, log: str, rule_folders: Sequence[str] = ()) -> list[Dia
         Diagnosis(error.id, error.reason, wording.source, [*_limits(error.remedy), *error.fixes])
         for error, wording in prepared.kinds(known_error_kinds())
     ]
-    return rules + kinds
+    return Diagnoses(rules + kinds, None if rules else guess(prepared.text))
 
 
 def _fixes(rule: Rule) -> list[str]:

@@ -19,9 +19,9 @@ from lockgen.system.context import Context
 from lockgen.system.locations import relative
 from lockgen.verify.failures import refusal_for
 from lockgen.verify.job_results import recorded_evidence
+from lockgen.verify.locked_python import Failure
 from lockgen.verify.options import VerifyOptions
 from lockgen.verify.setup import run_setup
-from lockgen.verify.steps import Failure
 from lockgen.verify.verifier import open_verifier, verify_here
 
 

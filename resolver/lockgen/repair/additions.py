@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from lockgen.model.requirements import range_text
 from lockgen.repair.suspects import series
 from lockgen.repair.symptoms import Symptom
 from lockgen.repair.trials import CandidateLock
-from lockgen.system.documents import Document, knowledge_path
+from lockgen.rules.modules import known_distribution
 
 _SERIES_LOOKED_AT = 3
 
@@ -25,17 +24,9 @@ class Addition(NamedTuple):
     declared_by: str | None
 
 
-@cache
-def _curated() -> dict[str, str]:
-    document = Document(knowledge_path("modules.toml"))
-    return document.convert(document.data, dict[str, str])
-
-
 def curated_distributions(symptom: Symptom) -> list[str]:
-    parts = [module.split(".") for module in symptom.missing_modules]
-    prefixes = [".".join(each[:length]) for each in parts for length in (2, 1)]
-    prefixes += ["google.protobuf"] if ["google"] in parts else []
-    return list(dict.fromkeys(_curated()[prefix] for prefix in prefixes if prefix in _curated()))
+    modules = ["google.protobuf" if each == "google" else each for each in symptom.missing_modules]
+    return list(dict.fromkeys(filter(None, map(known_distribution, modules))))
 
 
 def additions(state: CandidateLock, symptom: Symptom) -> list[Addition]:

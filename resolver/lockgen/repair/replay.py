@@ -18,9 +18,9 @@ from lockgen.session.plan import make_plan
 from lockgen.session.upgrades import open_session
 from lockgen.system.context import Context
 from lockgen.verify.failures import error_tail
+from lockgen.verify.locked_python import Failure, Step
 from lockgen.verify.options import VerifyOptions
 from lockgen.verify.setup import RunSetup
-from lockgen.verify.steps import Failure, Step
 from lockgen.verify.verifier import open_verifier
 
 

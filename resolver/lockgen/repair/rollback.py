@@ -49,7 +49,7 @@ def _shrink(
     runner: TrialRunner, state: CandidateLock, symptom: Symptom, whole: CandidateLock
 ) -> Fix | None:
     good, bad = whole.versions, state.versions
-    ranked = ranked_suspects(state, symptom)
+    ranked = list(ranked_suspects(state, symptom))
     moved = sorted(
         (name for name in bad if good.get(name, bad[name]) != bad[name]),
         key=lambda name: (ranked.index(name) if name in ranked else len(ranked), name),

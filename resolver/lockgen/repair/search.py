@@ -120,14 +120,17 @@ class Repair:
                 heapq.heappush(queue, (turn, len(queue), attempt))
         # A curated provider that is locked already has most likely dropped the module.
         locked = [name for name in curated_distributions(symptom) if name in state.versions]
-        suspects = dict.fromkeys([*locked, *ranked_suspects(state, symptom)])
+        scores = ranked_suspects(state, symptom)
+        suspects, best = dict.fromkeys([*locked, *scores]), None
         for name in (name for name in suspects if not far or name in symptom.named):
             for newer in (True, False):
                 path = alternatives(state, name, good, newer=newer, far=far)
                 if path and len(moves) < _MOST_SUSPECTS:
                     moves.append(move := Move(runner, state, symptom, name, path))
                     strides = move.strides(farthest_first=newer or good is not None)
-                    heapq.heappush(queue, (1.3 * (len(moves) - 1), len(queue), strides))
+                    best = scores.get(name, 0) if best is None else best
+                    turn = 1.3 * (len(moves) - 1) + max(best - scores.get(name, 0), 0) / 2
+                    heapq.heappush(queue, (turn, len(queue), strides))
         limit = runner.trials + (
             _TRIALS_ON_LEADS if symptom.owners or symptom.named else _TRIALS_ON_HUNCHES
         )

@@ -21,8 +21,8 @@ def is_heavy(release: Release) -> bool:
     return bool(release.files) and (release.files[0].size or 0) > _HEAVY_BYTES
 
 
-def ranked_suspects(state: CandidateLock, symptom: Symptom) -> list[str]:
-    """Whatever the failure points at, the more so the newer it is."""
+def ranked_suspects(state: CandidateLock, symptom: Symptom) -> dict[str, float]:
+    """Whatever the failure points at, the more so the newer it is. The highest score is first."""
     pins, edges = state.solution.graph.pins, state.solution.graph.edges
     scores: dict[str, float] = defaultdict(float)
     owners = symptom.owners or [name for name, pin in state.lock.pins.items() if pin.requested]
@@ -40,7 +40,7 @@ def ranked_suspects(state: CandidateLock, symptom: Symptom) -> list[str]:
     suspects = [name for name in scores if name in pins and pins[name].origin == "index"]
     for name in suspects:
         scores[name] += _freshness(state, name) - 1.5 * is_heavy(pins[name])
-    return sorted(suspects, key=lambda name: (-scores[name], name))
+    return {name: scores[name] for name in sorted(suspects, key=lambda n: (-scores[n], n))}
 
 
 def alternatives(

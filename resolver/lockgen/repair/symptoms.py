@@ -10,8 +10,8 @@ from typing import NamedTuple
 from packaging.utils import canonicalize_name
 
 from lockgen.model.text import one_line
+from lockgen.verify.locked_python import STEPS, Failure
 from lockgen.verify.site_packages import SitePackages
-from lockgen.verify.steps import STEPS, Failure
 
 _TRACEBACK = "Traceback (most recent call last):"
 _DIRECT_CAUSE = "The above exception was the direct cause of the following exception:"
@@ -101,7 +101,7 @@ class Symptom:
         """The package that refuses a name or an argument, and the line that asked it."""
         refuser = next(iter(self.named or self.owners), None)
         callers = [frame for frame in self.frames if frame.owner != refuser]
-        is_refusal = self.error.startswith(("AttributeError", "TypeError"))
+        is_refusal = self.error.startswith(("AttributeError", "ImportError", "TypeError"))
         return (refuser, callers[-1]) if refuser and callers and is_refusal else None
 
     def _stages(self) -> int:

@@ -19,7 +19,7 @@ from lockgen.session.plan import Plan
 from lockgen.session.session import Session
 from lockgen.solver.request import Request
 from lockgen.solver.solve import Conflict, Solution, solve
-from lockgen.verify.steps import STEPS, Failure, Step
+from lockgen.verify.locked_python import STEPS, Failure, Step
 from lockgen.verify.verifier import Verifier
 
 _LEAST_REPEATS, _MOST_REPEATS = 3, 5
@@ -80,7 +80,7 @@ class TrialRunner:
         """The only packages that a candidate may compile. None allows any."""
         self.passed_over_a_build = False
         verifier.build_seconds = min(_BUILD_SECONDS, 15 * budget.minutes)
-        self._deadline = verifier.runner.deadline = time.monotonic() + 60 * budget.minutes
+        self._deadline = verifier.python.deadline = time.monotonic() + 60 * budget.minutes
         self._seen: dict[object, Symptom | None] = {}
 
     def candidate(

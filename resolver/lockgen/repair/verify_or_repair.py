@@ -20,7 +20,7 @@ from lockgen.session.plan import Plan
 from lockgen.session.session import Session
 from lockgen.solver.solve import Solution
 from lockgen.verify.failures import refusal_for
-from lockgen.verify.steps import Failure
+from lockgen.verify.locked_python import Failure
 from lockgen.verify.verifier import Verifier
 
 

@@ -24,6 +24,10 @@ class Log:
         # Windows paths look like escapes, so the log is also read as it stands.
         self._texts = list(map(_Text, dict.fromkeys([_unescaped(plain), plain])))
 
+    @property
+    def text(self) -> str:
+        return self._texts[0].text
+
     def rules(self, rules: Iterable[Rule]) -> list[Rule]:
         """The likeliest first: the most specific signature, then the one nearest the log's end."""
         ranks = {}
@@ -64,17 +68,17 @@ class _Text:
     """A pattern runs only near the words that it needs, which a plain search finds far quicker."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
+        self.text = text
         self.last_match = cache(self._last_match)
 
     @cached_property
     def _lowered(self) -> str:
-        return self._text.lower()
+        return self.text.lower()
 
     def _last_match(self, pattern: str) -> float:
         """Where it ends, as a share of the log's length. 0 for no match."""
         compiled, ends = re.compile(pattern), []
-        text = self._lowered if compiled.flags & re.IGNORECASE else self._text
+        text = self._lowered if compiled.flags & re.IGNORECASE else self.text
         for word in _required_words(pattern):
             word, end = word.lower() if compiled.flags & re.IGNORECASE else word, len(text)
             while end > 0 and (at := text.rfind(word, 0, end)) >= 0:

@@ -12,12 +12,13 @@ from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import Version
 
 from lockgen.model.errors import BadInput, Place
+from lockgen.model.requirements import with_extras
 from lockgen.model.text import listed
 from lockgen.system.documents import knowledge_path, read_text
 
 PROJECT_EXERCISES = "lockgen-exercises"
-_KEYS = ("versions", "also-for", "needs", "partners")
-_HEADER = re.compile(r"#\s*exercise\s+([\w-]+)\s*:(.*)")
+_KEYS = ("versions", "also-for", "needs", "partners", "extras")
+_HEADER = re.compile(r"\n#[ \t]*exercise[ \t]+([\w-]+)[ \t]*:(.*)")
 
 
 class Exercise(msgspec.Struct, frozen=True):
@@ -31,7 +32,14 @@ class Exercise(msgspec.Struct, frozen=True):
     """It runs only where these are locked too."""
     partners: tuple[str, ...]
     """It does more where these are locked too."""
+    extras: tuple[str, ...]
+    """And with these extras of its package."""
     is_own: bool
+
+    @property
+    def in_full(self) -> tuple[str, ...]:
+        """The requirements under which it does the most."""
+        return (*self.partners, *([with_extras(self.name, self.extras)] if self.extras else []))
 
     @property
     def sha256(self) -> str:
@@ -62,13 +70,12 @@ def _load(folder: Path, *, is_own: bool) -> dict[str, Exercise]:
 
 
 def _read(path: Path, is_own: bool) -> Exercise:
-    lines = read_text(path).splitlines()
+    source = "\n".join([*read_text(path).splitlines(), ""])
     names: dict[str, tuple[str, ...]] = dict.fromkeys(_KEYS, ())
     versions = SpecifierSet()
-    for number, line in enumerate(lines, 1):
-        if not (header := _HEADER.fullmatch(line.strip())):
-            continue
-        key, value, place = header[1], header[2].strip(), Place(path, number)
+    for header in _HEADER.finditer(f"\n{source}"):
+        key, value = header[1], header[2].strip()
+        place = Place(path, source.count("\n", 0, header.start()) + 1)
         if key not in _KEYS:
             raise BadInput(f"unknown key `{key}`", f"use {listed(_KEYS, 'or')}", place=place)
         try:
@@ -79,8 +86,6 @@ def _read(path: Path, is_own: bool) -> Exercise:
                 names[key] += tuple(canonicalize_name(word, validate=True) for word in words)
         except (InvalidSpecifier, InvalidName) as error:
             raise BadInput(str(error), place=place) from error
-    source = "\n".join([*lines, ""])
     name = canonicalize_name(path.stem)
-    return Exercise(
-        name, source, versions, names["also-for"], names["needs"], names["partners"], is_own
-    )
+    also_for, needs, partners, extras = (names[key] for key in _KEYS[1:])
+    return Exercise(name, source, versions, also_for, needs, partners, extras, is_own)

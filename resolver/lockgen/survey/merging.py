@@ -62,10 +62,11 @@ def merged_rules(results: Results, releases: Sequence[Release]) -> Iterator[Rule
         ]
         shown = listed(map(str, failing if len(failing) < 6 else [*failing[:2], *failing[-2:]]))
         ran = f"Ran {len(tried)} releases of {results.package}, of which {len(failing)} need this"
+        repair = fault.edges.removeprefix("Ran: ")
         yield msgspec.structs.replace(
             provisional_rule(results.package, results.package, fault),
             case=tuple(cases),
-            edges=f"{ran}, such as {shown}. {fault.edges}",
+            edges=f"{ran}, such as {shown}. Where this error first showed, {repair}",
             reproduce=Reproduction(
                 python=result.python or "",
                 as_of=results.as_of,
@@ -77,15 +78,18 @@ def merged_rules(results: Results, releases: Sequence[Release]) -> Iterator[Rule
 
 
 def _ranges(package: str, tried: Tried, failing: Sequence[Version]) -> Iterator[str]:
-    """Nothing is known below the oldest release that ran, and a search must not escape there."""
-    versions = [version for version, _ in tried]
-    for is_failing, group in groupby(versions, failing.__contains__):
-        run = list(group)
-        if is_failing and run[0] == versions[0]:
-            yield f"{package}<={run[-1].public}"
-        elif is_failing:
-            is_one = len(run) == 1
-            yield f"{package}=={run[0]}" if is_one else f"{package}>={run[0]},<={run[-1]}"
+    """A release that did not run is taken to be like the one before it.
+
+    Nothing is known below the oldest release that ran, and a search must not escape there.
+    """
+    runs = [list(run) for _, run in groupby((v for v, _ in tried), failing.__contains__)]
+    for before, run, after in zip([[], *runs], runs, [*runs[1:], []], strict=False):
+        if run[0] in failing:
+            series = ".".join(map(str, run[0].release[:2]))
+            starts_series = before and before[-1] < Version(series)
+            lower = [f">={series if starts_series else run[0].public}"] if before else []
+            upper = f"<{after[0].public}" if after else f"<={run[-1].public}"
+            yield package + ",".join([*lower, upper])
 
 
 def _bounded(

@@ -12,6 +12,7 @@ from lockgen.rules.rule import Case
 from lockgen.system.documents import read_text
 from lockgen.system.files import replace_file
 
+Verdict = Literal["works", "repaired", "unrepaired", "unlockable"]
 FaultKind = Literal["avoid", "add", "build"]
 
 
@@ -40,7 +41,7 @@ class Fault(Strict, kw_only=True, frozen=True):
 
 
 class Result(Strict, kw_only=True, frozen=True):
-    verdict: Literal["works", "repaired", "unrepaired", "unlockable"]
+    verdict: Verdict
     python: str | None = None
     faults: tuple[Fault, ...] = ()
     good: tuple[str, ...] = ()

@@ -27,11 +27,11 @@ from lockgen.session.plan import Plan, make_plan
 from lockgen.session.session import Session
 from lockgen.session.upgrades import open_session
 from lockgen.survey.merging import provisional_rule
-from lockgen.survey.results import Fault, FaultKind, Result
+from lockgen.survey.results import Fault, FaultKind, Result, Verdict
 from lockgen.system.context import Context
+from lockgen.verify.locked_python import Failure, Step
 from lockgen.verify.options import VerifyOptions
 from lockgen.verify.setup import RunSetup
-from lockgen.verify.steps import Failure, Step
 from lockgen.verify.verifier import Verifier, open_verifier
 
 # Each with the day from which most releases supported it.
@@ -66,6 +66,7 @@ class ReleaseTrier(ExitStack):
         self._known = list(known)
         self._context = context
         self._sites: dict[str, Site] = {}
+        self._partners: Sequence[str] = ()
         self._hopeless: set[tuple[str, str]] = set()
         trains = any(exercise.name in names for names in PACKAGES_OF.values())
         self._steps: list[Step] = ["exercise", "smoke train"] if trains else ["exercise"]
@@ -75,28 +76,41 @@ class ReleaseTrier(ExitStack):
         return [provider.release(name, version) for version in provider.versions(name)]
 
     def attempt(self, release: Release) -> Result:
+        """Its partners reach more of it, but may also bring what it forgets to declare."""
         for python in self._pythons(release.uploaded):
-            if state := self._lock(self._site(python), release, []):
-                return self._make_it_work(python, release, state)
+            site, self._partners = self._site(python), ()
+            if self._lock(site, release, []) is None:
+                continue
+            faults: list[Fault] = []
+            good: tuple[str, ...] = ()
+            for partners in dict.fromkeys([(), self._exercise.in_full]):
+                self._partners = partners
+                outcome = self._make_it_work(site, release, faults)
+                if isinstance(outcome, Symptom) and not self._partners:
+                    return Result(verdict="unrepaired", python=python, error=outcome.headline)
+                if isinstance(outcome, tuple) and outcome[0] != faults:
+                    faults, good = outcome[0], _decisive_pins(outcome[1].lock, outcome[0])
+            verdict: Verdict = "repaired" if faults else "works"
+            return Result(verdict=verdict, python=python, faults=_tightest(faults), good=good)
         return Result(verdict="unlockable")
 
-    def _make_it_work(self, python: str, release: Release, state: CandidateLock) -> Result:
-        site, faults = self._site(python), list[Fault]()
-        symptom = self._run(site, state)
+    def _make_it_work(
+        self, site: Site, release: Release, faults: list[Fault]
+    ) -> tuple[list[Fault], CandidateLock] | Symptom | None:
+        """All its faults and the lock that avoids them, or else what nothing cured."""
+        state = self._lock(site, release, faults)
+        if state is None:
+            return None
+        symptom, python = self._run(site, state), site.plan.target.python
         while symptom:
             found = self._known_fix(site, release, faults, state, symptom)
             if found is None and (python, symptom.gist) not in self._hopeless:
                 found = self._repair(site, release, faults, state, symptom)
             if found is None or len(faults) > _MOST_FAULTS:
                 self._hopeless.add((python, symptom.gist))
-                return Result(verdict="unrepaired", python=python, error=symptom.headline)
+                return symptom
             faults, state, symptom = found
-        return Result(
-            verdict="repaired" if faults else "works",
-            python=python,
-            faults=_tightest(faults),
-            good=_decisive_pins(state.lock, faults) if faults else (),
-        )
+        return faults, state
 
     def _known_fix(
         self,
@@ -148,8 +162,8 @@ class ReleaseTrier(ExitStack):
             replace(
                 request,
                 requirements=[
-                    UserRequirement(parse_requirement(pin), Place("the survey")),
-                    *(each for each in request.requirements if each.name != release.name),
+                    UserRequirement(parse_requirement(text), Place("the survey"))
+                    for text in (pin, *self._exercise.needs, *self._partners)
                 ],
                 cases=[*request.cases, *(ActiveCase(r, r.case[0], binding=True) for r in rules)],
             ),
@@ -157,7 +171,7 @@ class ReleaseTrier(ExitStack):
         )
 
     def _run(self, site: Site, state: CandidateLock) -> Symptom | None:
-        site.verifier.runner.deadline = math.inf
+        site.verifier.python.deadline = math.inf
         try:
             site.verifier.verify(state.lock, self._steps)
         except Failure as failure:

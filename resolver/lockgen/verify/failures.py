@@ -7,7 +7,7 @@ from lockgen.lockfile.record import Lock
 from lockgen.model.errors import Refusal
 from lockgen.rules.diagnosis import matching_rules
 from lockgen.rules.loader import RuleBook
-from lockgen.verify.steps import Failure
+from lockgen.verify.locked_python import Failure
 
 _TAIL_LINES = 25
 _STACK_LINES = 80

@@ -21,15 +21,18 @@ from lockgen.system.context import Context
 from lockgen.targets.target import Target
 from lockgen.verify.environment import Environment, stand_ins
 from lockgen.verify.interpreters import find_python
+from lockgen.verify.locked_python import STEPS, Failure, LockedPython, Step
 from lockgen.verify.setup import RunSetup
 from lockgen.verify.site_packages import SitePackages
-from lockgen.verify.steps import STEPS, Failure, Step, StepRunner
+from lockgen.verify.steps import StepRunner
 
 
 class Verifier:
     """One environment, in which any number of locks for the same target can be tried."""
 
-    def __init__(self, environment: Environment, runner: StepRunner, context: Context) -> None:
+    def __init__(
+        self, environment: Environment, python: LockedPython, runner: StepRunner, context: Context
+    ) -> None:
         self._environment = environment
         self._context = context
         self._holds: Lock | None = None
@@ -37,6 +40,7 @@ class Verifier:
         self.build_seconds = math.inf
         """The limit on an install that builds a source release for the first time."""
         self._built: set[tuple[str, str]] = set()
+        self.python = python
         self.runner = runner
         self.installed: SitePackages | None = None
 
@@ -63,8 +67,10 @@ class Verifier:
             # Removing a package also removes the files that it shares with another.
             moved = [change.name for change in changes(self._holds, lock)]
             again = self.installed.sharing_files_with(moved)
+            # What was built with the environment's own packages depends on them.
+            again.update(built_last(self._holds), built_last(lock))
         builds = {(name, pin.label) for name, pin in lock.pins.items() if pin.built_from_source}
-        seconds = max(self.runner.deadline - time.monotonic(), 1)
+        seconds = max(self.python.deadline - time.monotonic(), 1)
         seconds = seconds if builds <= self._built else min(seconds, self.build_seconds)
         outcome = self._environment.install(lock, again, seconds)
         self.installed, self._is_clean = None, not outcome.trouble
@@ -94,8 +100,9 @@ def open_verifier(
     with TemporaryDirectory(dir=cache / "environments", ignore_cleanup_errors=True) as folder:
         scratch = Path(folder)
         environment = Environment(setup.root, scratch, python, access)
-        runner = StepRunner(environment.python, scratch, setup, context.progress)
-        yield Verifier(environment, runner, context)
+        locked = LockedPython(environment.python, setup.options.time_limit)
+        runner = StepRunner(locked, scratch, setup, context.progress)
+        yield Verifier(environment, locked, runner, context)
 
 
 def verify_here(
@@ -116,6 +123,7 @@ def verify_here(
             details=differences,
         )
     with TemporaryDirectory() as scratch:
-        runner = StepRunner(python, Path(scratch), setup, context.progress, here=True)
+        locked = LockedPython(python, setup.options.time_limit, here=True)
+        runner = StepRunner(locked, Path(scratch), setup, context.progress)
         evidence = runner.run_steps(lock, installed)
     return msgspec.structs.replace(evidence, where="existing environment")

@@ -1,0 +1,57 @@
+"""Running the locked packages' code, and what a failure of it carries."""
+
+import math
+import os
+import site
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal, get_args
+
+from lockgen.system.process import Outcome, run, scrubbed_environment
+
+Step = Literal["install", "import", "exercise", "smoke train", "probe"]
+STEPS: tuple[Step, ...] = get_args(Step)
+
+
+class Failure(Exception):
+    def __init__(self, step: Step, summary: str, output: str = "", package: str = "") -> None:
+        super().__init__(summary)
+        self.step = step
+        self.summary = summary
+        self.output = output
+        self.package = package
+        """For an import or an exercise, its package."""
+
+
+class LockedPython:
+    def __init__(self, path: Path, time_limit: float, *, here: bool = False) -> None:
+        self._python = path
+        self._time_limit = time_limit
+        self.is_here = here
+        """It is the user's own environment, and not a fresh one."""
+        self.on_gpu = False
+        self.deadline = math.inf
+
+    def run(
+        self, *arguments: str | Path, cwd: Path | None = None, more: Mapping[str, str] = {}
+    ) -> Outcome:
+        with TemporaryDirectory(prefix="lockgen-", ignore_cleanup_errors=True) as home:
+            variables = {"HOME": home, "TMPDIR": home}
+            variables |= scrubbed_environment("PYTHONPATH" if self.is_here else "")
+            variables["PATH"] = os.pathsep.join([str(self._python.parent), *os.get_exec_path()])
+            if self.is_here:
+                # Vertex AI installs a job's packages into the user site.
+                variables["PYTHONUSERBASE"] = site.getuserbase()
+            if not self.on_gpu:
+                variables["CUDA_VISIBLE_DEVICES"] = ""
+            variables |= more
+            command = [self._python, *arguments]
+            seconds = min(self._time_limit, max(self.deadline - time.monotonic(), 0))
+            return run(command, cwd or Path(home), variables, seconds)
+
+
+def expect_success(step: Step, what: str, outcome: Outcome, package: str = "") -> None:
+    if outcome.trouble:
+        raise Failure(step, f"{what} {outcome.trouble}", outcome.output, package)

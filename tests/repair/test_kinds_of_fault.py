@@ -1,0 +1,137 @@
+"""Repair, where trials could leak, builds fail, or the error misleads."""
+
+import json
+import tomllib
+
+from lockgen.verify.project_copy import project_copy
+from support.distributions import core_metadata, wheel
+
+
+def repair(project, requirements, *flags, probe="import app", **options):
+    script = project.write("probe.py", probe)
+    return project.lock(requirements, "--probe", script, "--repair", "--json", *flags, **options)
+
+
+def learned_cases(project):
+    paths = sorted(project.folder.glob("lockgen-rules/*/rule.toml"))
+    return [tomllib.loads(path.read_text())["case"][0]["packages"] for path in paths]
+
+
+def source(index, release, build_code):
+    """A source release whose backend runs that code, and then hands over a wheel."""
+    name, version = release.split()
+    filename, content = wheel(name, version, core_metadata(name, version))
+    backend = f"""def build_wheel(folder, config_settings=None, metadata_directory=None):
+    {build_code}
+    open(folder + "/{filename}", "wb").write({content!r})
+    return "{filename}"
+"""
+    system = '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "b"\nbackend-path = ["."]'
+    index.add_source(release, {"pyproject.toml": system, "b.py": backend})
+
+
+def test_a_probes_checkpoint_reaches_neither_the_next_trial_nor_the_project(index, project):
+    index.add("app 1.0", code="ok = True")
+    index.add("app 2.0", code="ok = False")
+    project.write("state.txt", "fresh")
+    (project.folder.parent / "data.txt").write_text("rows")
+    probe = """import app
+resumed = open("state.txt").read() != "fresh"
+open("state.txt", "w").write("trained"), open("checkpoint", "w"), open("../data.txt")
+assert resumed or app.ok
+"""
+    repair(project, "app", probe=probe)
+    assert project.pins() == {"app": "1.0"}
+    assert project.read("state.txt") == "fresh"
+    assert not (project.folder / "checkpoint").exists()
+
+
+def test_large_data_is_linked_and_survives_the_copy(tmp_path):
+    root = tmp_path / "work"
+    (root / "env").mkdir(parents=True)
+    (root / "env/pyvenv.cfg").touch()
+    with (root / "weights").open("wb") as file:
+        file.truncate(40 * 2**20)
+    with project_copy(root, tmp_path / "scratch") as copy:
+        assert [(copy / name).is_symlink() for name in ("env", "weights")] == [True, True]
+    assert not copy.exists()
+    assert sorted(path.name for path in root.rglob("*")) == ["env", "pyvenv.cfg", "weights"]
+
+
+def test_a_file_of_two_packages_outlasts_the_removal_of_one(index, project):
+    index.add("keeper 1.0", files={"shared.py": "ok = True"})
+    index.add("app 1.0")
+    index.add("app 2.0", files={"shared.py": "ok = True"}, code="bad = True")
+    repair(project, "app\nkeeper", probe="import shared, app\nassert not hasattr(app, 'bad')")
+    assert project.pins()["app"] == "1.0"
+
+
+def test_a_known_error_gets_its_remedy_first_and_the_rule_names_the_real_user(index, project):
+    refusal = "raise TypeError(\"Client.__init__() got an unexpected keyword argument 'proxies'\")"
+    for version in ("0.26.0", "0.27.2", "0.28.0", "0.28.1"):
+        index.add(f"httpx {version}", code=f"def open(): {refusal if version > '0.28' else 'pass'}")
+    index.add("client 1.0", "httpx", code="from httpx import open")
+    passing_on = "def check(f):\n try: f()\n except TypeError as e: m = str(e)\n else: return"
+    index.add("validator 1.0", code=f"{passing_on}\n raise ValueError(m)")
+    probe = "import client, validator\nvalidator.check(client.open)"
+    report = json.loads(repair(project, "client\nvalidator", probe=probe).stdout)
+    assert (project.pins()["httpx"], report["repair"]["trials"]) == ("0.27.2", 4)
+    assert learned_cases(project) == [["client==1.0", "httpx>=0.28.0,<=0.28.1"]]
+
+
+def test_a_reworded_error_is_the_same_fault_however_far_back_its_cure_is(index, project):
+    errors = ["", "\nthe old loader is gone\n", "\nlib has removed the loader\n"]
+    for number, error in enumerate(errors):
+        code = f"def __getattr__(name): raise ImportError({error!r})" if error else "old = 1"
+        index.add(f"lib 1.{number}", code=code, day=f"{2015 + 4 * number}-01-01")
+    result = repair(project, "lib", probe="import lib\nlib.old")
+    assert "ImportError: lib has removed the loader" in result.stderr
+    project.run("-U")
+    assert project.pins() == {"lib": "1.0"}
+
+
+def test_a_build_gets_older_tools_and_the_lock_carries_them(index, project):
+    index.add("setuptools 81.0", files={"pkg_resources/__init__.py": ""})
+    index.add("setuptools 82.0")
+    index.add("wheel 1.0")
+    source(index, "app 1.0", "import pkg_resources")
+    report = json.loads(repair(project, "app", "--no-rules").stdout)
+    assert project.pins()["setuptools"] == "81.0"
+    assert any("--no-build-isolation" in note for note in report["notes"])
+    project.run("--check")
+    project.run("rules", "test", report["repair"]["rules"][0].rpartition("/")[2])
+    python = project.virtualenv()
+    project.pip(python, "install", "--no-deps", "-r", "lockfiles/linux/build-requirements.txt")
+    project.pip(python, "install", "--no-build-isolation", "-r", "lockfiles/linux/requirements.txt")
+    project.call(python, "-c", "import app")
+    # The wheel that uv has kept must not pass for one that today's tools can build.
+    error = project.lock("app", "--no-rules", "--verify", "-o", "other", code=1).stderr
+    assert "pkg_resources" in error
+
+
+def test_a_build_that_spins_ends_its_trial_and_not_the_repair(index, project):
+    index.add("setuptools 82.0")
+    index.add("app 1.0")
+    source(index, "app 2.0", "while True: pass")
+    index.add("app 3.0", code="raise ValueError('broken')")
+    result = repair(project, "app", "--repair-minutes", 0.3, code=None)
+    assert "hung" in result.stderr
+    assert "trial 3" in result.stderr
+
+
+def test_a_failed_repair_tells_what_it_did_fix(index, project):
+    index.add("lib 1.0", code="old = 1")
+    index.add("lib 2.0")
+    error = repair(project, "lib", probe="from lib import old\n1 / 0", code=1).stderr
+    assert "an earlier fault was fixed by lib 2.0 -> 1.0" in error
+    assert "this machine" not in error
+
+
+def test_an_old_name_is_replaced_wherever_it_is_asked_for(index, project):
+    index.add("scikit-learn 1.9", module="sklearn")
+    index.add("app 1.0", "sklearn>=0.0")
+    assert "sklearn is an old name" in project.lock("sklearn==0.0").stdout
+    assert project.pins() == {"scikit-learn": "1.9"}
+    assert "--no-deps" in project.lock("app", "--verify").stdout
+    assert project.pins() == {"app": "1.0", "scikit-learn": "1.9"}
+    assert not any("/sklearn" in path for path in index.requests)

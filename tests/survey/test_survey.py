@@ -1,0 +1,68 @@
+"""The survey, on real environments made from little wheels."""
+
+import json
+import sys
+import tomllib
+
+import pytest
+
+PYTHON = "{}.{}".format(*sys.version_info)
+SURVEY = ("rules", "survey", "app", "--python", PYTHON, "--as-of", "2024-06-01", "--json")
+
+
+@pytest.fixture
+def history(index, project):
+    """app uses what lib 2 removed from 1.1.0 to 1.2.1."""
+    for month, version in enumerate(("1.0.0", "1.1.0", "1.2.0", "1.2.1", "1.2.2", "1.3.0"), 1):
+        code = "import lib\ndef work(): return " + ("lib.old" if 2 <= month <= 4 else "1")
+        index.add(f"app {version}", "lib", code=code, day=f"2020-0{month}-01")
+    for version, day in (("1.0", "2019-12-01"), ("2.0", "2023-01-01"), ("2.1", "2024-01-01")):
+        index.add(f"lib {version}", code="old = 1" * (version == "1.0"), day=day)
+    project.write("lockgen-exercises/app.py", "import app\nassert app.work() == 1")
+    return index
+
+
+def rules(project):
+    paths = sorted(project.folder.glob("lockgen-rules/*/rule.toml"))
+    return {path.parent.name: tomllib.loads(path.read_text()) for path in paths}
+
+
+def test_it_finds_both_edges_and_its_rule_cures_a_release_that_never_ran(history, project):
+    control = project.write("control.txt", "app==1.2.0")
+    report = json.loads(project.run(*SURVEY, "--leave-out", control).stdout)["app"]
+    assert "1.2.0" not in report["releases"]
+    ((name, rule),) = rules(project).items()
+    assert rule["case"] == [{"packages": ["app>=1.1,<1.2.2", "lib>=2.0"]}]
+    assert rule["standing"] == "surveyed"
+    project.run("rules", "test", name)
+    project.lock("app==1.2.0")
+    assert project.pins()["lib"] == "1.0"
+    project.lock("app", "-U")
+    assert project.pins() == {"app": "1.3.0", "lib": "2.1"}
+
+    history.requests.clear()
+    again = project.run(*SURVEY, "--leave-out", control)
+    assert json.loads(again.stdout)["app"] == report
+    assert "app 1." not in again.stderr
+
+
+def test_a_release_that_nothing_cures_writes_no_rule_and_a_stale_rule_goes(history, project):
+    project.rule("survey-app--lib-9", "app", "lib>=9")
+    project.write("lockgen-exercises/app.py", "import app\nassert app.__version__ != '1.3.0'")
+    report = json.loads(project.run(*SURVEY, "--spacing", 900, "--repair-trials", 3).stdout)["app"]
+    assert report["releases"] == {"1.3.0": "unrepaired", "1.0.0": "works"}
+    assert rules(project) == {}
+
+
+def test_a_failing_index_leaves_the_rules_as_they_were(history, project):
+    project.rule("survey-app--lib-9", "app", "lib>=9")
+    history.interfere = lambda handler: handler.reply(401)
+    assert json.loads(project.run(*SURVEY, code=3).stdout)["app"]["error"]
+    assert list(rules(project)) == ["survey-app--lib-9"]
+
+
+def test_shards_and_bad_usage(project):
+    assert "app has no exercise" in project.run(*SURVEY, code=2).stderr
+    assert "not a share" in project.run(*SURVEY, "--shard", "3/2", code=2).stderr
+    project.write("lockgen-exercises/app.py", "")
+    assert project.run(*SURVEY, "--shard", "2/2").stdout.strip() == "{}"

@@ -17,7 +17,7 @@ from exercise import locked, requested, version
 frame = pandas.DataFrame({"text": ["a", "bb", "ccc", "dddd"], "label": [0, 1, 0, 1]})
 rows = datasets.Dataset.from_pandas(frame)
 os.mkdir("data")
-rows.to_json("data/train.jsonl")
+frame.to_json("data/train.jsonl", orient="records", lines=True)
 rows.to_parquet("rows.parquet")
 assert len(datasets.load_dataset("parquet", data_files="rows.parquet")["train"]) == 4
 rows = datasets.load_dataset("json", data_files="data/train.jsonl", split="train")
@@ -44,3 +44,5 @@ if requested("pillow") and version("datasets") >= (2,):
     Image.new("RGB", (8, 6)).save("a.png")
     pictures = datasets.Dataset.from_dict({"image": ["a.png"]})
     assert pictures.cast_column("image", datasets.Image())[0]["image"].size == (8, 6)
+
+assert rows.to_json("rows.jsonl") > 0

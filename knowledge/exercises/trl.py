@@ -1,6 +1,7 @@
 """Take supervised and preference steps on a tiny random language model."""
 
 # exercise versions: >=0.5
+# exercise partners: peft
 
 import inspect
 import json
@@ -15,7 +16,7 @@ os.environ["CUDA_VISIBLE_DEVICES"] = ""
 import transformers
 import trl
 from datasets import Dataset
-from exercise import version
+from exercise import locked, version
 
 transformers.set_seed(0)
 vocabulary = {token: n for n, token in enumerate(["<|endoftext|>", "\u0120", *"abcdefgh"])}
@@ -54,7 +55,11 @@ def train(trainer, settings, rows, **options):
 release = version("trl")
 sft = trl.SFTConfig if release >= (0, 9) else transformers.TrainingArguments
 dpo = trl.DPOConfig if release >= (0, 9) else transformers.TrainingArguments
-field = {"dataset_text_field": "text"} if release < (0, 12) else {}
-train(trl.SFTTrainer, sft, {"text": ["abc def", "bad cafe"] * 2}, **field)
+extras = {"dataset_text_field": "text"} if release < (0, 12) else {}
+if locked("peft"):
+    from peft import LoraConfig
+
+    extras["peft_config"] = LoraConfig(task_type="CAUSAL_LM", r=2, lora_alpha=4, lora_dropout=0.0)
+train(trl.SFTTrainer, sft, {"text": ["abc def", "bad cafe"] * 2}, **extras)
 pairs = {"prompt": ["abc"] * 4, "chosen": [" def"] * 4, "rejected": [" gh"] * 4}
 train(trl.DPOTrainer, dpo, pairs, ref_model=load())

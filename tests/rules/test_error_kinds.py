@@ -60,6 +60,10 @@ MESSAGES = {
     "httpx-removed-arguments": ["Client.__init__() got an unexpected keyword argument 'proxies'"],
     "pillow-removed-names": ["AttributeError: module 'PIL.Image' has no attribute 'ANTIALIAS'"],
     "scipy-triangles": ["ImportError: cannot import name 'triu' from 'scipy.linalg'"],
+    "setuptools-strict-requirements": [
+        "'extras_require' must be a dictionary whose values are strings or lists of strings "
+        "containing valid project/version requirement specifiers."
+    ],
     "cython-3-build": ["AttributeError: 'build_ext' object has no attribute 'cython_sources'"],
 }
 ENTRY = """[[error]]

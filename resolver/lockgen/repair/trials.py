@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from packaging.version import Version
@@ -89,11 +90,20 @@ class TrialRunner:
         """The lock nearest to `kept` that holds these requirements too, if there is one."""
         forced = [UserRequirement(parse_requirement(text), Place("repair")) for text in pinned]
         request = replace(request, kept=kept, upgrade=frozenset())
+        limited = replace(request, constraints=[*request.constraints, *forced])
+        provider, moved = self.session.provider, {each.name for each in forced}
         try:
-            solution = solve(
-                replace(request, constraints=[*request.constraints, *forced]), self.session.provider
-            )
+            solution = solve(limited, provider)
+            if moved - solution.graph.pins.keys():
+                # Kept pins can squeeze the package out, at the cost of whatever needs it.
+                with suppress(Conflict):
+                    asked = replace(request, requirements=[*request.requirements, *forced])
+                    with_it = {n: p.version for n, p in solve(asked, provider).graph.pins.items()}
+                    solution = solve(replace(limited, kept=with_it), provider)
         except Conflict:
+            return None
+        # To make room for one release, a requested package must not go back by years.
+        if forced and (solution.slides.keys() & {r.name for r in request.requirements}) - moved:
             return None
         if self.compiles is not None and compiled(solution) - {*self.compiles}:
             self.passed_over_a_build = True

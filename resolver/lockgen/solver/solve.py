@@ -49,7 +49,7 @@ def solve(request: Request, provider: Provider) -> Solution:
         try:
             solution = _keeping_the_image(request, provider)
         except Conflict as conflict:
-            soft = {c for c in conflict.causes if isinstance(c, ActiveCase) and c.is_soft}
+            soft = _soft_causes(conflict)
             if not soft:
                 raise
             cases = [
@@ -68,6 +68,10 @@ def solve(request: Request, provider: Provider) -> Solution:
         f"gave up after inspecting {_MAX_ROUNDS} sets of wheels",
         "pin the GPU packages that you need",
     )
+
+
+def _soft_causes(conflict: Conflict) -> set[ActiveCase]:
+    return {cause for cause in conflict.causes if isinstance(cause, ActiveCase) and cause.is_soft}
 
 
 def _keeping_the_image(request: Request, provider: Provider) -> Solution:
@@ -107,9 +111,11 @@ def _without_slides(request: Request, provider: Provider) -> Solution:
         stricter = replace(request, floors={**request.floors, name: solution.slides[name]})
         try:
             solution, request = _search(stricter, provider), stricter
-        except (Conflict, Inconclusive):
+        except (Conflict, Inconclusive) as error:
             escapes_missing_wheel = slide.obstacle and slide.pin.needs_build
-            if slide.cases or escapes_missing_wheel:
+            # A soft rule is not worth a slide, and `solve` then waives it.
+            is_for_a_soft_rule = isinstance(error, Conflict) and _soft_causes(error)
+            if slide.cases or escapes_missing_wheel or is_for_a_soft_rule:
                 raise
     return solution
 

@@ -1,6 +1,7 @@
 """A virtual environment that uv brings in line with one lock after another."""
 
 import math
+import os
 import re
 from collections.abc import Collection
 from datetime import date, timedelta
@@ -40,6 +41,12 @@ def stand_ins(lock: Lock) -> dict[str, str]:
     return {name: v.base_version if v.local else v.public for name, v in held.items()}
 
 
+def needs_its_own_pip(lock: Lock) -> bool:
+    """uv refuses malformed metadata, as pip does from 24.1, so a lock may carry an older pip."""
+    pip = lock.versions().get("pip")
+    return bool(pip and pip < Version("24.1") and built_last(lock))
+
+
 class Environment:
     def __init__(self, root: Path, scratch: Path, base_python: Path, access: IndexAccess) -> None:
         self.python = scratch / "env" / "bin" / "python"
@@ -75,7 +82,36 @@ class Environment:
         if not (later := built_last(lock)):
             return self._sync(lock, *options)
         first = self._sync(lock, *options, without=later)
-        return first if first.trouble else self._sync(lock, "--no-build-isolation")
+        if first.trouble:
+            return first
+        if needs_its_own_pip(lock):
+            return self._install_with_pip(lock, later)
+        return self._sync(lock, "--no-build-isolation")
+
+    def _install_with_pip(self, lock: Lock, names: Collection[str]) -> Outcome:
+        pins = {name: self._located(name, lock.pins[name], lock) for name in names}
+        listing = self._listing([requirement_line(n, pin, hashed=True) for n, pin in pins.items()])
+        access, variables = self._access, scrubbed_environment(_FOR_INSTALLING)
+        variables |= {
+            "PIP_CONFIG_FILE": os.devnull,
+            "PIP_INDEX_URL": " ".join(access.indexes[-1:]),
+            "PIP_FIND_LINKS": " ".join(access.find_links),
+            "PIP_NO_INDEX": str(access.offline or not access.indexes),
+            "PIP_CERT": access.network.bundle or "",
+        }
+        options = ["--no-deps", "--no-build-isolation", "--no-cache-dir", "-r", str(listing)]
+        pip = [str(self.python), "-m", "pip", "--disable-pip-version-check"]
+        return run(
+            [*pip, "install", *options], self._root, variables | self._network, self._seconds
+        )
+
+    def _listing(self, lines: list[str]) -> Path:
+        listing = self._scratch / "requirements.txt"
+        try:
+            listing.write_text(expand_variables("\n".join([*lines, ""])), encoding="utf-8")
+        except ValueError as error:
+            raise BadInput(f"a URL in the lock cannot be filled in: {error}") from error
+        return listing
 
     def _sync(self, lock: Lock, *options: str, without: Collection[str] = ()) -> Outcome:
         lines = format_options(lock.indexes)
@@ -83,11 +119,7 @@ class Environment:
             if pin.origin != "image" and name not in without:
                 lines.append(requirement_line(name, self._located(name, pin, lock), hashed=True))
         lines += self._stand_ins_with_libraries(lock)
-        listing = self._scratch / "requirements.txt"
-        try:
-            listing.write_text(expand_variables("\n".join([*lines, ""])), encoding="utf-8")
-        except ValueError as error:
-            raise BadInput(f"a URL in the lock cannot be filled in: {error}") from error
+        listing = self._listing(lines)
         outcome = self._pip(
             "sync", listing, "--allow-empty-requirements", *options, *self._date_limit(lock)
         )

@@ -19,7 +19,7 @@ from lockgen.lockfile.record import Evidence, Lock
 from lockgen.model.errors import Refusal
 from lockgen.system.context import Context
 from lockgen.targets.target import Target
-from lockgen.verify.environment import Environment, stand_ins
+from lockgen.verify.environment import Environment, needs_its_own_pip, stand_ins
 from lockgen.verify.interpreters import find_python
 from lockgen.verify.locked_python import STEPS, Failure, LockedPython, Step
 from lockgen.verify.setup import RunSetup
@@ -73,7 +73,7 @@ class Verifier:
         seconds = max(self.python.deadline - time.monotonic(), 1)
         seconds = seconds if builds <= self._built else min(seconds, self.build_seconds)
         outcome = self._environment.install(lock, again, seconds)
-        self.installed, self._is_clean = None, not outcome.trouble
+        self.installed, self._is_clean = None, not (outcome.trouble or needs_its_own_pip(lock))
         if outcome.trouble:
             wrong_hash = "Hash mismatch" in outcome.output
             summary = (

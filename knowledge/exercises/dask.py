@@ -1,6 +1,7 @@
 """Compute task graphs, arrays and tables."""
 
 # exercise versions: >=2021.1
+# exercise extras: dataframe
 # exercise partners: numpy pandas pyarrow distributed
 
 import dask

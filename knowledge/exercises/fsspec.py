@@ -1,6 +1,7 @@
 """Read, write and list files on disk, in memory, in an archive and over HTTP."""
 
 # exercise versions: >=0.8
+# exercise extras: http
 # exercise partners: aiohttp requests
 
 import zipfile

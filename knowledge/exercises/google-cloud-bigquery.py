@@ -1,6 +1,7 @@
 """Run a query on a server on loopback, and read its rows."""
 
 # exercise versions: >=2.6
+# exercise extras: pandas
 # exercise partners: pandas pyarrow db-dtypes
 
 from exercise import extra, locked, serve, version

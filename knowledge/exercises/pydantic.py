@@ -1,6 +1,7 @@
 """Validate, serialize and describe nested models."""
 
 # exercise versions: >=1.7
+# exercise extras: email
 # exercise partners: email-validator
 
 import datetime

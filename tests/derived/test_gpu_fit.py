@@ -184,7 +184,7 @@ def test_what_is_not_known_is_said(torches, project):
 
 def test_a_lock_with_nothing_to_inspect_opens_no_wheel(index, project):
     index.metadata_files = True
-    index.add("pure 1", "fast")
+    index.add("pure 1", "fast", day="2026-01-01")
     described = core_metadata("fast", "1") + "\nA quick parser.\n"
     filename, content = wheel("fast", "1", described, NATIVE, files={"fast/_c.so": "x"})
     index.add_file("fast", filename, content)

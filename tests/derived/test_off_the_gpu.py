@@ -32,6 +32,25 @@ def test_a_binary_built_against_numpy_1(index, project, names, numpy):
     )
 
 
+@pytest.mark.parametrize(
+    ("code", "python", "added"),
+    [
+        ("from . import (\n  core as c,  # all of it\n)", "3.11", {"setuptools": "81"}),
+        ("import app.build", "3.12", {"setuptools": "82"}),
+        ("import app.build", "3.11", {}),
+        ("try:\n    from . import core\nexcept ImportError:\n    pass", "3.11", {}),
+        ('''"""\nimport pkg_resources\n"""''', "3.11", {}),
+    ],
+)
+def test_an_undeclared_module_that_every_python_once_had(index, project, code, python, added):
+    index.add("setuptools 81")
+    index.add("setuptools 82")
+    files = {"app/core.py": "import os, pkg_resources", "app/build.py": "from distutils import log"}
+    index.add("app 1", code=code, files=files)
+    project.lock("app", "--python", python)
+    assert project.pins() == {"app": "1", **added}
+
+
 def test_editions_of_one_project_are_locked_level(index, project):
     for name, versions in (("vision", (1, 2, 3)), ("vision-headless", (1, 2))):
         for version in versions:

@@ -20,6 +20,7 @@ from lockgen.derived.numpy_abi import could_be_built_for_numpy_1, numpy_rules
 from lockgen.derived.overlaps import overlap_rules, possible_overlaps
 from lockgen.derived.packages import known_package
 from lockgen.derived.pinned import Pinned, derived_rule
+from lockgen.derived.removed_modules import could_import_a_removed_module, import_rules
 from lockgen.derived.source_builds import build_rules
 from lockgen.derived.torch_pairs import torch_rules
 from lockgen.model.releases import Release
@@ -79,6 +80,9 @@ class Deriver:
         old_binaries = [
             p for p in pinned.installed_over_the_image if could_be_built_for_numpy_1(pinned, p)
         ]
+        old_code = [
+            p for p in pinned.installed_over_the_image if could_import_a_removed_module(pinned, p)
+        ]
         pairs = possible_overlaps(pinned)
 
         def on_the_machine(release: Release) -> Iterable[ActiveCase]:
@@ -102,10 +106,13 @@ class Deriver:
             self._workers.submit(partial(self._build, pinned, release))
         for release in old_binaries:
             self._workers.submit(partial(self._facts.numpy_abi, release))
+        for release in old_code:
+            self._workers.submit(partial(self._facts.imports, release))
         yield self._found(_lazily(on_the_machine, each) for each in candidates)
         yield self._found(overlap_rules(pinned, *pair) for pair in pairs)
         yield self._found(_lazily(beside_torch, each) for each in candidates)
         yield self._found(numpy_rules(pinned, each) for each in old_binaries)
+        yield self._found(import_rules(pinned, each) for each in old_code)
         yield self._found(build_rules(pinned, each) for each in pinned.pins.values())
 
     def _found(self, inspections: Iterable[Iterable[ActiveCase]]) -> list[ActiveCase]:

@@ -8,6 +8,7 @@ from lockgen.index.metadata_reader import MetadataReader
 from lockgen.index.zips import Malformed, TooExpansive
 from lockgen.inspectors.archive import Archive
 from lockgen.inspectors.contents import inspect_code_files, inspect_contents
+from lockgen.inspectors.imports import inspect_imports
 from lockgen.inspectors.libraries import Depth, inspect_library
 from lockgen.inspectors.numpy_abi import inspect_numpy_abi
 from lockgen.model.errors import FetchError
@@ -37,15 +38,25 @@ class WheelFacts:
     def numpy_abi(self, release: Release) -> str:
         return self._read(release, "numpy", str, inspect_numpy_abi)
 
+    def imports(self, release: Release) -> list[str]:
+        inspect = partial(inspect_imports, name=release.name)
+        return self._read(release, "imports", list[str], inspect, whole=True)
+
     def code_files(self, release: Release) -> dict[str, int]:
         return self._read(release, "files", dict[str, int], inspect_code_files)
 
     def _read(
-        self, release: Release, what: str, shape: type[T], inspect: Callable[[Archive], T]
+        self,
+        release: Release,
+        what: str,
+        shape: type[T],
+        inspect: Callable[[Archive], T],
+        *,
+        whole: bool = False,
     ) -> T:
         self._context.progress.status(f"inspecting {release}")
         try:
-            return self._reader.inspected(release.files[0], what, shape, inspect)
+            return self._reader.inspected(release.files[0], what, shape, inspect, whole=whole)
         except (Malformed, TooExpansive) as error:
             raise Unreadable(str(error)) from error
         except FetchError as error:

@@ -45,11 +45,23 @@ class MetadataReader:
         return found[0] if found else None
 
     def inspected(
-        self, file: Artifact, what: str, shape: type[T], inspect: Callable[[Archive], T]
+        self,
+        file: Artifact,
+        what: str,
+        shape: type[T],
+        inspect: Callable[[Archive], T],
+        *,
+        whole: bool = False,
     ) -> T:
-        """What an inspector finds in a wheel. The same file on another index is not read again."""
+        """What an inspector finds in a wheel. The same file on another index is not read again.
+
+        `whole` fetches it in one piece, for an inspector that reads many members.
+        """
 
         def read(wheel: Artifact) -> T:
+            if whole:
+                content = download(self._transport, wheel)
+                return inspect(Zip(wheel.filename, len(content), lambda a, b: content[a:b]))
             archive = self._archives.get(wheel.url, lambda: open_wheel(self._transport, wheel))
             return inspect(archive)
 

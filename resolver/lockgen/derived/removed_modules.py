@@ -1,0 +1,51 @@
+"""Modules that an old release imports without declaring them, since every Python once had them."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from packaging.version import Version
+
+from lockgen.derived.pinned import Pinned, derived_rule, only
+from lockgen.model.releases import Release
+from lockgen.model.text import listed
+from lockgen.rules.modules import known_distribution
+from lockgen.rules.rule import Case
+from lockgen.rules.scope import ActiveCase
+
+# By then, most maintainers had met a Python 3.12 environment with no setuptools.
+_LAST_DAY_INSPECTED = date(2025, 6, 30)
+_MOST_BYTES = 4 * 2**20
+_REMOVED_IN = {
+    "3.12": ("asynchat", "asyncore", "distutils"),
+    "3.13": ("aifc", "audioop", "cgi", "chunk", "imghdr", "pipes", "sunau"),
+}
+
+
+def could_import_a_removed_module(pinned: Pinned, release: Release) -> bool:
+    """Only what the user asked for is certain to be imported. An image has its own setuptools."""
+    file, target = release.files[0], pinned.target
+    return (
+        release.name in pinned.requested
+        and (release.uploaded or date.max) <= _LAST_DAY_INSPECTED
+        and file.is_wheel
+        and 0 < (file.size or 0) <= _MOST_BYTES
+        and not (target.image or target.fixed)
+    )
+
+
+def import_rules(pinned: Pinned, release: Release) -> Iterator[ActiveCase]:
+    python = pinned.request.interpreter.version
+    gone = {
+        module: known_distribution(module) or module
+        for since, modules in _REMOVED_IN.items()
+        for module in modules
+        if python >= Version(since)
+    }
+    gone |= {"pkg_resources": "setuptools<82"}
+    used = [module for module in pinned.facts.imports(release) if module in gone]
+    needed = {gone[m] for m in used} - ({"setuptools"} if "pkg_resources" in used else set())
+    case = Case(only(release).packages, tuple(sorted(needed)))
+    versions = {name: pin.version for name, pin in pinned.pins.items()}
+    if needed and case.broken_by({**pinned.request.image, **versions}):
+        reason = f"{release} imports {listed(used)}, which it does not declare."
+        yield derived_rule("imports", release, case, reason, strength="soft")

@@ -36,7 +36,7 @@ jobs:
         # A package that does not finish in time keeps the rules that it had.
         run: >-
           timeout 330m lockgen rules survey --shard "$SHARD" --output knowledge/rules
-          --leave-out benchmarks/control.txt
+          --leave-out benchmarks/control.txt --minutes-each 40
       - name: Save the changes
         if: ${{ !cancelled() }}
         run: |

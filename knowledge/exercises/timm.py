@@ -14,6 +14,7 @@ import torch
 from PIL import Image
 from timm.data import Mixup, create_transform, resolve_data_config
 from timm.loss import SoftTargetCrossEntropy
+from timm.models.vision_transformer import VisionTransformer
 from timm.scheduler import CosineLRScheduler
 
 torch.manual_seed(0)
@@ -30,5 +31,5 @@ CosineLRScheduler(optimizer, t_initial=4).step(2)
 assert optimizer.param_groups[0]["lr"] < 0.1
 
 assert len(timm.create_model("efficientnet_b0", features_only=True)(images)) == 5
-vit = timm.models.VisionTransformer(img_size=32, embed_dim=16, depth=1, num_heads=2, num_classes=3)
+vit = VisionTransformer(img_size=32, embed_dim=16, depth=1, num_heads=2, num_classes=3)
 assert vit(images).shape == (2, 3)

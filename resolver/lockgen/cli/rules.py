@@ -1,5 +1,6 @@
 """`lockgen rules`."""
 
+import math
 import re
 from collections import Counter
 
@@ -100,6 +101,13 @@ def _shard(context: click.Context, parameter: click.Parameter, value: str) -> tu
     default=0,
     metavar="DAYS",
     help="Start from series this far apart, and not from every one.",
+)
+@click.option(
+    "--minutes-each",
+    type=click.FloatRange(0),
+    default=math.inf,
+    metavar="N",
+    help="After this long on one package, write its rules from what has run.",
 )
 @click.option("--leave-out", type=options.PATH, help="A file of pins that are never tried.")
 @click.option("--python", metavar="X.Y", help="In place of the Python of each release's day.")

@@ -1,11 +1,13 @@
 """`lockgen rules survey`: exercise past releases under today's dependencies, and write rules."""
 
+import math
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
+from time import monotonic
 
 import msgspec
 from packaging.utils import canonicalize_name
@@ -38,6 +40,8 @@ class SurveyOptions:
     shard: tuple[int, int] = (1, 1)
     years: float = 5
     spacing_days: int = 0
+    minutes_each: float = math.inf
+    """For each package. No further release is started after that."""
     leave_out: Path | None = None
     flags: Settings = field(default_factory=Settings)
     verification: VerifyOptions = field(default_factory=VerifyOptions)
@@ -78,8 +82,14 @@ def _survey_one(
     try:
         with ReleaseTrier(root, exercise, settings, limits, faults_in(folder), context) as trier:
             releases = _in_scope(root, trier.releases(), exercise, options, day)
-            spacing = timedelta(options.spacing_days)
+            spacing, deadline = (
+                timedelta(options.spacing_days),
+                monotonic() + 60 * options.minutes_each,
+            )
             for release in releases_to_try(releases, results.releases, spacing):
+                if monotonic() > deadline:
+                    context.progress.warn(f"{name} ran out of time, so its edges may be rough")
+                    break
                 result = results.releases[str(release.version)] = trier.attempt(release)
                 save_results(folder, results)
                 needs = [text for fault in result.faults for text in fault.ranges]

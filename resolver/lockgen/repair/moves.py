@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lockgen.lockfile.changes import changes
 from lockgen.model.releases import Release
 from lockgen.repair.learned_rules import LearnedRule, avoid
-from lockgen.repair.suspects import series
+from lockgen.repair.suspects import day_it_worked, series
 from lockgen.repair.symptoms import Symptom
 from lockgen.repair.trials import CandidateLock, TrialRunner
 
@@ -67,6 +67,8 @@ class Move:
             stop = (
                 stops[-1] if farthest_first else stops[min(2 ** (stride + 1) - 2, len(stops) - 1)]
             )
+            is_of_its_day = stride == 1 and not farthest_first and self._of_its_day()
+            stop = is_of_its_day or stop
             position = self._position_of(stop)
             result = self._try(position)
             if result is None:
@@ -80,7 +82,9 @@ class Move:
                 yield self._search_window(position)
                 return
             self._failing, stride = position, stride + 1
-            if stop is stops[-1]:
+            if is_of_its_day:
+                stops = [each for each in stops if self._position_of(each) >= position] or [stop]
+            if stop is stops[-1] or (is_of_its_day and self._name not in self._symptom.named):
                 break
             yield None
 
@@ -97,9 +101,26 @@ class Move:
                 self._failing = position
         return self._fix(result)
 
+    def _of_its_day(self) -> Release | None:
+        """One trial there clears a suspect, however many releases it has had since."""
+        day = day_it_worked(self._state, self._symptom, self._name)
+        ahead = self._path[self._failing + 1 :]
+        if day is None or not ahead or ahead[0].version > self._pin.version:
+            return None
+        return next((each for each in ahead if (each.uploaded or day) <= day), ahead[-1])
+
     def _next_guess(self, passing: int) -> int:
-        # Most faults arrive with a new series, so look at those boundaries first.
+        # Most faults arrive with a new major or series, so look at those boundaries first.
         between = range(self._failing + 1, passing)
+        majors = [
+            n
+            for n in (*between, passing)
+            if self._path[n].version.major != self._release_before(n).version.major
+        ]
+        if passing in majors and len(majors) == 1:
+            return passing - 1
+        if inner := [n for n in majors if n != passing]:
+            return inner[len(inner) // 2]
         starts = [n for n in between if series(self._path[n]) != series(self._release_before(n))]
         if starts:
             return starts[len(starts) // 2]

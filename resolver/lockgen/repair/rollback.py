@@ -7,7 +7,7 @@ from packaging.version import Version
 
 from lockgen.repair.learned_rules import LearnedRule
 from lockgen.repair.moves import Fix, Move, judge
-from lockgen.repair.suspects import alternatives, newest_day, ranked_suspects
+from lockgen.repair.suspects import alternatives, day_it_worked, newest_day, ranked_suspects
 from lockgen.repair.symptoms import Symptom
 from lockgen.repair.trials import CandidateLock, TrialRunner
 
@@ -19,7 +19,7 @@ PinnedVersions = Mapping[str, Version]
 def roll_back(
     runner: TrialRunner, state: CandidateLock, symptom: Symptom, known_good: PinnedVersions | None
 ) -> Fix | None:
-    for older in [known_good] if known_good is not None else _earlier_pins(state):
+    for older in [known_good] if known_good is not None else _earlier_pins(state, symptom):
         whole = runner.candidate(state.request, {**state.versions, **older})
         if (
             whole
@@ -30,11 +30,12 @@ def roll_back(
     return None
 
 
-def _earlier_pins(state: CandidateLock) -> Iterator[PinnedVersions]:
+def _earlier_pins(state: CandidateLock, symptom: Symptom) -> Iterator[PinnedVersions]:
     pins = state.solution.graph.pins
     paths = {name: path for name in pins if (path := alternatives(state, name, None))}
     if today := newest_day(state):
-        for day in (today - timedelta(days) for days in _DAYS_BACK):
+        worked = filter(None, [day_it_worked(state, symptom)])
+        for day in (*worked, *(today - timedelta(days) for days in _DAYS_BACK)):
             yield {
                 name: next((r for r in path if r.uploaded and r.uploaded <= day), path[-1]).version
                 for name, path in paths.items()

@@ -46,10 +46,12 @@ class Repair:
         self._runner = runner
         self._known_good = known_good
         self._compiles = compiles
+        self.learned_rules: list[LearnedRule] = []
+        """The faults that were fixed so far, which still hold if a later one is not."""
 
     def run(self, start: CandidateLock, symptom: Symptom) -> Repaired:
         runner, state = self._runner, start
-        learned_rules: list[LearnedRule] = []
+        learned_rules = self.learned_rules
         runner.compiles = compiled(start.solution)
         try:
             for _ in range(_MOST_FAULTS):
@@ -64,7 +66,7 @@ class Repair:
                 if fix.remaining:
                     symptom = fix.remaining
                     continue
-                state, learned_rules = self._without_spare_rules(start, state, learned_rules)
+                state, learned_rules[:] = self._without_spare_rules(start, state, learned_rules)
                 outcome = runner.from_scratch(state, symptom)
                 if isinstance(outcome, Evidence):
                     final = [with_good_set(learned, state.lock) for learned in learned_rules]

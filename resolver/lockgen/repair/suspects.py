@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, timedelta
 
 from packaging.version import Version
 
@@ -12,6 +12,7 @@ from lockgen.repair.symptoms import Symptom
 from lockgen.repair.trials import CandidateLock
 from lockgen.solver.policy import NEAR
 
+_OLD = timedelta(days=120)
 _HEAVY_BYTES = 150 * 2**20
 # Days since a package's current series began, and how much more suspect that makes it.
 _FRESHNESS = ((45, 3.0), (180, 2.0), (365, 1.0))
@@ -75,6 +76,19 @@ def alternatives(
         if (pin.needs_build or not (release.needs_build and release.native))
         and (release.uploaded or date.max) >= oldest
     ]
+
+
+def day_it_worked(state: CandidateLock, symptom: Symptom, suspect: str = "") -> date | None:
+    """When the old package that fails was new. What it needs was most likely sound then."""
+    pins, latest = state.solution.graph.pins, newest_day(state)
+    if suspect:
+        latest = pins[suspect].uploaded
+    pinned = sorted(
+        (name for name in state.request.exact_pins if name in pins),
+        key=lambda name: pins[name].uploaded or date.max,
+    )
+    days = (pins[n].uploaded for n in (*symptom.owners, *pinned) if n in pins and n != suspect)
+    return next((day for day in days if day and latest and latest - day > _OLD), None)
 
 
 def series(release: Release) -> tuple[int, ...]:

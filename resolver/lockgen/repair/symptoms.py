@@ -22,6 +22,7 @@ _EXCEPTION = re.compile(
     r"^(?:\w+\.)*[A-Z]\w*(?:Error|Exception|Failure|Warning|Exit|Found)\b.*", re.M
 )
 _AFTER_FRAMES = re.compile(r'^  File ".*\n(?:[ \t].*\n)*([\w.]+(?::.*)?)$', re.M)
+_SOURCE_LINE = re.compile(r'^  File ".*\n    (\S.*)', re.M)
 _BUILD = re.compile(
     r"Failed to (?:download and build|build|download|install:?) `?([\w.]+(?:-[a-z]\w*)*)"
 )
@@ -47,6 +48,8 @@ class Symptom:
     """Those that other messages name, or that the failing file imports."""
     imported: Mapping[str, Set[str]] = field(default_factory=dict)
     """For each owner, the packages that its files in the traceback import."""
+    start: int = 0
+    """Where in `frames` the traceback of the script itself begins."""
 
     @property
     def owners(self) -> list[str]:
@@ -90,7 +93,10 @@ class Symptom:
             return STEPS.index(self.failure.step) > STEPS.index(other.failure.step)
         if self.failure.step == "smoke train" and self._stages() != other._stages():
             return self._stages() > other._stages()
-        for mine, theirs in zip(self.frames, other.frames, strict=False):
+        # A server's thread or a caught error can print a traceback before the script's own.
+        for mine, theirs in zip(
+            self.frames[self.start :], other.frames[other.start :], strict=False
+        ):
             if mine != theirs:
                 return (
                     mine.file == theirs.file and mine.owner not in moved and mine.line > theirs.line
@@ -120,7 +126,10 @@ def read_symptom(failure: Failure, installed: SitePackages | None) -> Symptom:
     stated = _AFTER_FRAMES.findall(output) or _EXCEPTION.findall(output)
     stacks = "(most recent call first)" in output
     error = stated[-1] if stated and not stacks else failure.summary
-    if error.rstrip().endswith(":"):
+    if error.isidentifier() and (lines := _SOURCE_LINE.findall(output)):
+        # One bare `assert` is not like another.
+        error = f"{error}: {lines[-1]}"
+    elif error.rstrip().endswith(":"):
         # The message starts on a later line.
         error = " ".join([error.strip(), *output.rpartition(error)[2].split("\n\n")[0].split()])
     if failure.step == "install":
@@ -149,8 +158,13 @@ def read_symptom(failure: Failure, installed: SitePackages | None) -> Symptom:
     named = (*_packages_in(message[:2000], installed), *_definers(error, callers, installed))
     if failure.package:
         other_messages += f" {failure.package}"
+    scripts = re.findall(r'File "([^"\n]+)", line (\d+), in <module>', output)
+    outermost = [
+        Frame(file, int(line), None) for file, line in scripts if "/lib/python" not in file
+    ]
+    entry = next((frames.index(each) for each in outermost if each in frames), 0)
     hinted = _packages_in(other_messages, installed)
-    return Symptom(failure, error, frames, tuple(dict.fromkeys(named)), hinted, imported)
+    return Symptom(failure, error, frames, tuple(dict.fromkeys(named)), hinted, imported, entry)
 
 
 def _cause_last(output: str) -> str:

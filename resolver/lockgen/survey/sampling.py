@@ -16,7 +16,10 @@ def releases_to_try(
     releases: Sequence[Release], results: Mapping[str, Result], spacing: timedelta
 ) -> Iterator[Release]:
     """`releases` are newest first. The caller adds each one's result before asking for the next."""
-    yield from (each for each in _stops(releases, spacing) if str(each.version) not in results)
+    stops = _stops(releases, spacing)
+    # Every fourth one first, so that a survey which is cut short has seen the whole range.
+    spread = dict.fromkeys([*stops[::4], *stops[-1:], *stops[2::4], *stops])
+    yield from (each for each in spread if str(each.version) not in results)
     while edge := _next_toward_an_edge(releases, results):
         yield edge
 

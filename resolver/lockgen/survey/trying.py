@@ -16,11 +16,12 @@ from lockgen.lockfile.smoke_script import PACKAGES_OF
 from lockgen.model.errors import Place, Refusal
 from lockgen.model.releases import Release
 from lockgen.model.requirements import UserRequirement, parse_requirement
+from lockgen.model.text import counted
 from lockgen.repair.budget import Budget
 from lockgen.repair.learned_rules import LearnedRule
 from lockgen.repair.search import Repair
 from lockgen.repair.symptoms import Symptom, read_symptom
-from lockgen.repair.trials import CandidateLock, GaveUp, TrialRunner
+from lockgen.repair.trials import CandidateLock, Flaky, GaveUp, TrialRunner
 from lockgen.rules.exercises import Exercise
 from lockgen.rules.scope import ActiveCase
 from lockgen.session.plan import Plan, make_plan
@@ -139,19 +140,23 @@ class ReleaseTrier(ExitStack):
         symptom: Symptom,
     ) -> tuple[list[Fault], CandidateLock, Symptom | None] | None:
         self._context.progress.say(f"Repairing {release}: {symptom.headline}")
+        repair, passed = Repair(self._runner(site), compiles=False), None
         try:
-            repaired = Repair(self._runner(site), compiles=False).run(state, symptom)
-        except (Refusal, GaveUp):
+            passed = repair.run(state, symptom).candidate.lock.digest
+        except Flaky:
             return None
-        found = [self._fault(learned) for learned in repaired.learned_rules]
+        except (Refusal, GaveUp):
+            self._context.progress.say(
+                f"  gave up after {counted(len(repair.learned_rules), 'fault')}"
+            )
+        found = [self._fault(learned) for learned in repair.learned_rules]
         self._known += found
         wider = [*faults, *found]
         # Users lock afresh, which can give other pins than repair's smallest change.
         fresh = self._lock(site, release, wider)
         if fresh is None or fresh.lock.pins == state.lock.pins:
             return None
-        is_same = fresh.lock.digest == repaired.candidate.lock.digest
-        return wider, fresh, None if is_same else self._run(site, fresh)
+        return wider, fresh, None if fresh.lock.digest == passed else self._run(site, fresh)
 
     def _lock(self, site: Site, release: Release, faults: list[Fault]) -> CandidateLock | None:
         request, pin = site.session.request, f"{release.name}=={release.version}"

@@ -64,6 +64,8 @@ MESSAGES = {
         "'extras_require' must be a dictionary whose values are strings or lists of strings "
         "containing valid project/version requirement specifiers."
     ],
+    "torch-script-removed": ["AttributeError: module 'torch.jit' has no attribute 'script'."],
+    "hub-1-names": ["ImportError: cannot import name 'HfFolder' from 'huggingface_hub'"],
     "cython-3-build": ["AttributeError: 'build_ext' object has no attribute 'cython_sources'"],
 }
 ENTRY = """[[error]]

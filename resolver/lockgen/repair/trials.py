@@ -68,8 +68,9 @@ class TrialRunner:
         verifier: Verifier,
         budget: Budget,
         steps: Collection[Step] = STEPS,
+        only: str = "",
     ) -> None:
-        """`steps` are those that a repaired lock has to pass."""
+        """`steps` are those that a repaired lock has to pass, and `only` their one package."""
         self.session = session
         self.trials = 1
         """The verification that failed counts as the first."""
@@ -77,6 +78,7 @@ class TrialRunner:
         self._verifier = verifier
         self._budget = budget
         self._steps = steps
+        self._only = only
         self.compiles: Collection[str] | None = None
         """The only packages that a candidate may compile. None allows any."""
         self.passed_over_a_build = False
@@ -137,7 +139,7 @@ class TrialRunner:
         self._spend()
         self._verifier.renew()
         try:
-            evidence = self._verifier.verify(candidate.lock, self._steps)
+            evidence = self._verifier.verify(candidate.lock, self._steps, self._only)
         except Failure as failure:
             outcome = self._read(failure)
             self._announce("every step, in a new environment", outcome)

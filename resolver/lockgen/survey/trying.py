@@ -178,13 +178,15 @@ class ReleaseTrier(ExitStack):
     def _run(self, site: Site, state: CandidateLock) -> Symptom | None:
         site.verifier.python.deadline = math.inf
         try:
-            site.verifier.verify(state.lock, self._steps)
+            site.verifier.verify(state.lock, self._steps, self._exercise.name)
         except Failure as failure:
             return read_symptom(failure, site.verifier.installed)
         return None
 
     def _runner(self, site: Site) -> TrialRunner:
-        return TrialRunner(site.plan, site.session, site.verifier, self._budget, self._steps)
+        return TrialRunner(
+            site.plan, site.session, site.verifier, self._budget, self._steps, self._exercise.name
+        )
 
     def _fault(self, learned: LearnedRule) -> Fault:
         (bad, good), name, rule = learned.locks, learned.package, learned.rule

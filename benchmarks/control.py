@@ -76,6 +76,8 @@ def measure(exercise: Exercise, pin: str, python: str, flags: list[str]) -> str:
                 if install("--no-deps", *arguments).trouble:
                     return "FAILS to install"
             verdict, output = try_in(interpreter, exercise, [exercise.name, *exercise.needs], [], 1)
+    if "nothing to try" in verdict:
+        return "unjudged: alone, it has nothing to try"
     verdict = "works" if "passes" in verdict else f"FAILS: {' '.join(output)[:140]}"
     return verdict + (f" after {repair['trials']} trials" if repair else "")
 
@@ -98,6 +100,7 @@ def main() -> None:
         if name in options.names or not options.names:
             verdicts.append(measure(known[name], pin, python, FLAGS[options.measure]))
             print(f"{pin}: {verdicts[-1]}", flush=True)
+    verdicts = [each for each in verdicts if not each.startswith("unjudged")]
     print(f"{sum(each.startswith('works') for each in verdicts)} of {len(verdicts)} work")
 
 

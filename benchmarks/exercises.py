@@ -23,6 +23,7 @@ from lockgen.system.cache import default_cache_dir
 from lockgen.system.process import Outcome, run, scrubbed_environment
 from lockgen.targets.target import Target
 from lockgen.verify.exercise_folder import without_network, write_exercise
+from lockgen.verify.exercise_support import SKIPPED
 from lockgen.verify.failures import error_tail
 from lockgen.verify.interpreters import find_python
 from lockgen.verify.site_packages import SitePackages
@@ -61,6 +62,8 @@ def try_in(
         variables["PATH"] = f"{python.parent}{os.pathsep}{variables['PATH']}"
         started = time.monotonic()
         outcome = run([python, script], Path(home), variables, 300)
+    if outcome.code == SKIPPED:
+        return f"{release} has nothing to try", []
     if outcome.trouble:
         return f"{release} FAILS: it {outcome.trouble}", error_tail(outcome.output, lines)
     return f"{release} passes in {time.monotonic() - started:.0f} s", []

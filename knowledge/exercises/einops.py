@@ -4,7 +4,7 @@
 # exercise partners: numpy torch
 
 from einops import rearrange, reduce, repeat
-from exercise import locked
+from exercise import locked, skip
 
 
 def reshape(images):
@@ -23,3 +23,5 @@ if locked("torch"):
 
     reshape(torch.ones(2, 3, 4, 4))
     assert Rearrange("b c h -> b (c h)")(torch.ones(2, 3, 4)).shape == (2, 12)
+elif not locked("numpy"):
+    skip()

@@ -4,15 +4,14 @@
 # exercise partners: tensorflow
 
 import os
-import sys
 
-from exercise import locked, version
+from exercise import locked, skip, version
 
 backends = ["tensorflow"] if any(locked("tensorflow" + s) for s in ("", "-cpu", "-gpu")) else []
 if version("keras") >= (3,):
     backends += [name for name in ("jax", "torch") if locked(name)]
 if not backends:
-    sys.exit()  # Keras declares no backend, and cannot be imported without one.
+    skip()  # Keras declares no backend, and cannot be imported without one.
 os.environ["KERAS_BACKEND"] = backends[0]
 os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
 

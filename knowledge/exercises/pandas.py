@@ -1,5 +1,6 @@
 """Read, reshape and write tables."""
 
+# exercise versions: >=0.25
 # exercise partners: pyarrow openpyxl sqlalchemy matplotlib
 
 import numpy

@@ -8,7 +8,7 @@ import os
 os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
 os.environ["JAX_PLATFORMS"] = os.environ["JAX_PLATFORM_NAME"] = "cpu"
 
-from exercise import locked, requested
+from exercise import locked, requested, skip
 
 
 def sample(tfp, seed):
@@ -34,3 +34,5 @@ elif locked("jaxlib"):
     from tensorflow_probability.substrates import jax as substrate
 
     sample(substrate, jax.random.PRNGKey(0))
+else:
+    skip()

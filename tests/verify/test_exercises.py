@@ -54,7 +54,9 @@ open("litter", "w")
     assert project.record()["evidence"]["level"] == "resolved"
 
 
-@pytest.mark.parametrize("header", ["versions: >=2", "needs: absent"])
+@pytest.mark.parametrize(
+    "header", ["versions: >=2", "needs: absent", "needs:\nimport exercise; exercise.skip()"]
+)
 def test_an_exercise_runs_only_where_it_suits(index, project, header):
     index.add("app 1.0")
     project.write(OWN, f"# exercise {header}\nraise SystemExit(1)")

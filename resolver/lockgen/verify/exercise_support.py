@@ -7,7 +7,9 @@ import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from socketserver import ThreadingMixIn
-from typing import Any, Callable, Tuple
+from typing import Any, Callable, NoReturn, Tuple
+
+SKIPPED = 77
 
 
 def _facts() -> Any:
@@ -33,6 +35,11 @@ def version(name: str) -> Tuple[int, ...]:
     """Its release numbers, such as (2, 1, 0). Empty for a package that is not locked."""
     release = re.match(r"(?:\d+!)?([\d.]*)", _facts()["versions"].get(name) or "")
     return tuple(map(int, re.findall(r"\d+", release.group(1) if release else "")))
+
+
+def skip() -> NoReturn:
+    """For a lock in which there is nothing to try, so that the evidence claims nothing."""
+    raise SystemExit(SKIPPED)
 
 
 def run(*command: str) -> str:

@@ -44,6 +44,7 @@ class LockedPython:
             if self.is_here:
                 # Vertex AI installs a job's packages into the user site.
                 variables["PYTHONUSERBASE"] = site.getuserbase()
+                variables["PATH"] += os.pathsep + os.path.join(site.getuserbase(), "bin")
             if not self.on_gpu:
                 variables["CUDA_VISIBLE_DEVICES"] = ""
             variables |= more

@@ -12,6 +12,7 @@ from lockgen.model.text import listed
 from lockgen.rules.exercises import Exercise, exercises_for
 from lockgen.verify.code_imports import by_package, import_script, missing_notes
 from lockgen.verify.exercise_folder import without_network, write_exercise
+from lockgen.verify.exercise_support import SKIPPED
 from lockgen.verify.locked_python import LockedPython, expect_success
 from lockgen.verify.site_packages import SitePackages
 
@@ -77,6 +78,7 @@ class Usage:
                     # Exercises are written for a CPU, and the smoke train judges the GPU.
                     more = proxies | {"CUDA_VISIBLE_DEVICES": ""}
                     outcome = self._python.run(script, cwd=folder, more=more)
-                expect_success("exercise", f"the exercise for {name}", outcome, name)
-                passed[name] = exercise
+                if outcome.code != SKIPPED:
+                    expect_success("exercise", f"the exercise for {name}", outcome, name)
+                    passed[name] = exercise
         return passed

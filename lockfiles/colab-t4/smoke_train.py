@@ -210,7 +210,27 @@ LOCK: Json = {'digest': 'sha256:153d76cf5e05cf3987500a93df2515c15de519cf742126fb
            'variants': (),
            'capability': 120,
            'fp32_tflops': 104.8,
-           'fp16_tflops': 210.0}],
+           'fp16_tflops': 210.0},
+          {'name': 'A40',
+           'variants': (),
+           'capability': 86,
+           'fp32_tflops': None,
+           'fp16_tflops': None},
+          {'name': 'A6000',
+           'variants': (),
+           'capability': 86,
+           'fp32_tflops': None,
+           'fp16_tflops': None},
+          {'name': 'GH200',
+           'variants': (),
+           'capability': 90,
+           'fp32_tflops': None,
+           'fp16_tflops': None},
+          {'name': 'GB200',
+           'variants': (),
+           'capability': 100,
+           'fp32_tflops': None,
+           'fp16_tflops': None}],
  'baselines': []}
 
 
@@ -1375,4 +1395,4 @@ DDP_WORKLOADS = [
 if __name__ == "__main__":
     sys.exit(main(WORKLOADS, DDP_WORKLOADS))
 
-# SHA-256 of the above: 135c9fd0f7e1a059b900bdc3853796163d29326ac19ec54923251e6a2daa9a6e
+# SHA-256 of the above: c2076d39d816209228aae179e230cf20544e77b2346144ef761e0126683f9b2d

@@ -185,7 +185,27 @@ LOCK: Json = {'digest': 'sha256:c50006e8cdc5193bff8236be870b6705c7dea07ed317758d
            'variants': (),
            'capability': 120,
            'fp32_tflops': 104.8,
-           'fp16_tflops': 210.0}],
+           'fp16_tflops': 210.0},
+          {'name': 'A40',
+           'variants': (),
+           'capability': 86,
+           'fp32_tflops': None,
+           'fp16_tflops': None},
+          {'name': 'A6000',
+           'variants': (),
+           'capability': 86,
+           'fp32_tflops': None,
+           'fp16_tflops': None},
+          {'name': 'GH200',
+           'variants': (),
+           'capability': 90,
+           'fp32_tflops': None,
+           'fp16_tflops': None},
+          {'name': 'GB200',
+           'variants': (),
+           'capability': 100,
+           'fp32_tflops': None,
+           'fp16_tflops': None}],
  'baselines': []}
 
 
@@ -1334,4 +1354,4 @@ DDP_WORKLOADS = [
 if __name__ == "__main__":
     sys.exit(main(WORKLOADS, DDP_WORKLOADS))
 
-# SHA-256 of the above: f3a1e00739d28c1f9d7104880f43b4c59ecdcb1152126cfb724ac393a5432e66
+# SHA-256 of the above: 189b1813eaf8ec4af05d0798029d986f8660d5d2da365c2cfb64db2f73ca93c8

@@ -34,7 +34,7 @@ from typing import Any, Callable, Dict, Iterable, List, NamedTuple, Optional, Tu
 MARKER = "LOCKGEN_RESULT "
 Json = Dict[str, Any]
 Failures = List[Dict[str, str]]
-LOCK: Json = {'digest': 'sha256:d5049206bd652543c12ccc0d9c406fe2c7a81219427fb12c0005b4a42425fbf6',
+LOCK: Json = {'digest': 'sha256:1e628934b42416aed7e5a3d9bc1f96e3a25b82725a40a4995da96bd833f76517',
  'target': 'vertex-l4',
  'gpu': 'L4',
  'trainer': True,
@@ -64,7 +64,7 @@ LOCK: Json = {'digest': 'sha256:d5049206bd652543c12ccc0d9c406fe2c7a81219427fb12c
               'mpmath': '1.3.0',
               'multiprocess': '0.70.19',
               'networkx': '3.4.2',
-              'numpy': '2.2.6',
+              'numpy': '1.26.4',
               'packaging': '25.0',
               'pandas': '2.2.3',
               'psutil': '7.2.2',
@@ -187,7 +187,27 @@ LOCK: Json = {'digest': 'sha256:d5049206bd652543c12ccc0d9c406fe2c7a81219427fb12c
            'variants': (),
            'capability': 120,
            'fp32_tflops': 104.8,
-           'fp16_tflops': 210.0}],
+           'fp16_tflops': 210.0},
+          {'name': 'A40',
+           'variants': (),
+           'capability': 86,
+           'fp32_tflops': None,
+           'fp16_tflops': None},
+          {'name': 'A6000',
+           'variants': (),
+           'capability': 86,
+           'fp32_tflops': None,
+           'fp16_tflops': None},
+          {'name': 'GH200',
+           'variants': (),
+           'capability': 90,
+           'fp32_tflops': None,
+           'fp16_tflops': None},
+          {'name': 'GB200',
+           'variants': (),
+           'capability': 100,
+           'fp32_tflops': None,
+           'fp16_tflops': None}],
  'baselines': []}
 
 
@@ -1336,4 +1356,4 @@ DDP_WORKLOADS = [
 if __name__ == "__main__":
     sys.exit(main(WORKLOADS, DDP_WORKLOADS))
 
-# SHA-256 of the above: 768d15d49c2ed6f81bafb7508e7a66b172b0105cf167a0ca8bb54a749c013c5e
+# SHA-256 of the above: f583b0f88d42586e53c9213819d008077e62eae5f82a2d7201cc8d0eead7671b

@@ -181,7 +181,27 @@ LOCK: Json = {'digest': 'sha256:2a93be95a2b39006a216cc9880de038365b2dada42f64b17
            'variants': (),
            'capability': 120,
            'fp32_tflops': 104.8,
-           'fp16_tflops': 210.0}],
+           'fp16_tflops': 210.0},
+          {'name': 'A40',
+           'variants': (),
+           'capability': 86,
+           'fp32_tflops': None,
+           'fp16_tflops': None},
+          {'name': 'A6000',
+           'variants': (),
+           'capability': 86,
+           'fp32_tflops': None,
+           'fp16_tflops': None},
+          {'name': 'GH200',
+           'variants': (),
+           'capability': 90,
+           'fp32_tflops': None,
+           'fp16_tflops': None},
+          {'name': 'GB200',
+           'variants': (),
+           'capability': 100,
+           'fp32_tflops': None,
+           'fp16_tflops': None}],
  'baselines': []}
 
 
@@ -1330,4 +1350,4 @@ DDP_WORKLOADS = [
 if __name__ == "__main__":
     sys.exit(main(WORKLOADS, DDP_WORKLOADS))
 
-# SHA-256 of the above: 9bb7af52260191a8ecf3d1128a086d028848268abebaae038780b4d88b9b23e9
+# SHA-256 of the above: efa8f6c5cca70313fc732de358e89ffd387bc0a597b38f7b357c7d1c71c5dcef

@@ -6,6 +6,7 @@ from datetime import date
 import pytest
 
 from support.bot import Repository, play_the_whole_life
+from support.distributions import core_metadata, wheel
 from support.forges import FakeGitHub, FakeGitLab
 
 TODAY = str(date.today())
@@ -131,3 +132,24 @@ def test_the_halves_run_apart_and_the_publisher_trusts_nothing(forge, repository
 
 def test_no_token(repository):
     assert "there is no token" in repository.project.run("bot", code=2).stderr
+
+
+def test_the_description_leads_with_what_a_reviewer_asks_first(project, index):
+    for release in ("app 1.0", "big 1.0", "small 1.0", "faulty 1.0"):
+        index.add(release, *["big", "small", "faulty"] * (release == "app 1.0"))
+    project.lock("app")
+    links = "Project-URL: Changelog, https://app.example/changes\n"
+    metadata = core_metadata("app", "1.1", ["big", "small", "faulty"]).replace(
+        "Name:", links + "Name:"
+    )
+    index.add_file("app", *wheel("app", "1.1", metadata, code="import faulty"))
+    index.metadata_files = False
+    index.add("big 2.0")
+    index.add("small 1.1")
+    index.add("faulty 2.0", code="raise ImportError(__file__)")
+    body = project.run("bot", "--dry-run").stdout
+    first, _, rest = body.partition("## Evidence")
+    assert "`1.1` | direct | [`app.example`](https://app.example/changes)" in first
+    assert "`big` | `1.0` | `2.0` | major" in first
+    assert "`small`" in rest and "`small`" not in first
+    assert "ImportError" in rest and "/tmp/" not in body

@@ -191,3 +191,12 @@ def test_a_lock_with_nothing_to_inspect_opens_no_wheel(index, project):
     index.files[f"{filename}.metadata"] = described.encode()
     project.lock("pure", "--gpu", "T4", "--driver", "535")
     assert not [path for path in index.requests if path.endswith(".whl")]
+
+
+def test_a_backend_for_newer_gpus_does_not_hold_a_package_with_kernels_of_its_own(index, project):
+    add_kernels(index, "engine 1", cubins=[75, 90])
+    add_kernels(index, "engine 2", "backend", cubins=[75, 90])
+    add_kernels(index, "backend 1", cubins=[90])
+    assert "the parts of engine that use it" in project.lock("engine", "--gpu", "T4").stdout
+    assert project.pins() == {"backend": "1", "engine": "2"}
+    project.lock("engine\nbackend", "--gpu", "T4", code=1)

@@ -24,6 +24,7 @@ from lockgen.exports.vertex import vertex_job
 from lockgen.lockfile.directory import locks_under, read_lock, write_lock
 from lockgen.lockfile.record import Pin
 from lockgen.targets.gpus import known_gpus
+from support.bot import GIT
 from support.project import REPOSITORY, UV
 
 LOCK = "lockfiles/linux"
@@ -31,7 +32,7 @@ JOBS = ["vertex-job", "sagemaker-job", "k8s-job"]
 COMMIT = "a" * 40
 # Installed with the lock, it reports when Python is about to run smoke_train.py.
 SPY = """import os, sys, time
-if sys.argv[0] == "smoke_train.py":
+if sys.argv[0].endswith("smoke_train.py"):
     import app
     print("reached", *sys.argv, "with app", app.__version__, flush=True)
     time.sleep(float(os.environ.get("SPY_SLEEP", 0)))
@@ -359,3 +360,83 @@ def test_writing_an_export_leaves_a_folder_called_staged_alone(locked):
 def test_a_lock_too_large_for_vertexs_arguments_is_refused(locked):
     pad(locked, 2500)
     assert "allows 100,000" in export(locked, "vertex-job", code=2).stderr
+
+
+@pytest.fixture
+def probed(locked):
+    locked.write("src/train.py", "import app, sys; print('trained with', sys.argv[1:])")
+    locked.write("pyproject.toml", """[tool.lockgen]\nprobe = "src/train.py '$(HOME) x'"\n""")
+    locked.run()
+    return locked
+
+
+def run_steps(project, text, mounted=None, code=0):
+    """As the platform would, with the job's two absolute folders moved into the test's."""
+    if "TrainingJobName" not in text:
+        text = text.replace("$$", "$")
+    text = text.replace("/tmp/lockgen-project", str(project.folder.parent / "job"))
+    if mounted:
+        text = text.replace(f" {mounted}/.", f" {project.folder}/mount/.")
+    algorithm = json.loads(text).get("AlgorithmSpecification")
+    command = (
+        algorithm["ContainerEntrypoint"] + algorithm["ContainerArguments"]
+        if algorithm
+        else command_of(text)[0]
+    )
+    return project.call(*command, code=code, **container(project))
+
+
+@pytest.mark.parametrize(
+    ("format", "place", "mounted"),
+    [
+        ("vertex-job", "gs://ours/locks", "/gcs/ours/locks"),
+        ("sagemaker-job", "s3://ours/locks", "/opt/ml/input/data/lock"),
+        ("k8s-job", "configmap", "/lock"),
+    ],
+)
+def test_a_readable_job_runs_what_its_commands_upload(probed, format, place, mounted):
+    result = export(probed, format, "--lock-from", place, "--with-probe", "--region", "eu-west-1")
+    CHECKS[format](result.stdout)
+    assert "exec(" not in result.stdout
+    assert "eu-west-1" in result.stderr or format == "k8s-job"
+    for name in ("requirements.txt", "smoke_train.py", "src/train.py"):
+        source = name if "/" in name else f"{LOCK}/{name}"
+        assert source in result.stderr
+        probed.write(f"mount/{name}", probed.read(source))
+    log = run_steps(probed, result.stdout, mounted).stdout
+    assert "reached smoke_train.py" in log
+    assert "trained with ['$(HOME) x']" in log
+    assert log.count("lockgen: the probe passed") == 1
+
+
+def test_a_readable_job_takes_the_repository_and_only_the_exported_probe(probed):
+    job = export(
+        probed, "k8s-job", "--lock-from", f"git+file://{probed.folder}@main", "--with-probe"
+    )
+    probed.write("src/train.py", "print('something else')")
+    for command in (["init", "-qb", "main"], ["add", "."], ["commit", "-qm", "Lock"]):
+        probed.call(*GIT, *command)
+    log = run_steps(probed, job.stdout, code=1).stdout
+    assert "src/train.py: FAILED" in log
+    assert "lockgen: the probe passed" not in log
+    assert (
+        "cannot take the lock" in export(probed, "k8s-job", "--lock-from", "s3://b", code=2).stderr
+    )
+
+
+def test_a_packed_job_runs_the_probe(probed):
+    log = run_job(probed, export(probed, "sagemaker-job", "--with-probe").stdout).stdout
+    assert "trained with ['$(HOME) x']" in log
+    assert "lockgen: the probe passed" in log
+
+
+def test_slurm_and_kubernetes_ask_for_cpus_and_memory(probed):
+    sizes = "--cpus", 8, "--memory", 32
+    [pod] = json.loads(export(probed, "k8s-job", *sizes).stdout)["spec"]["template"]["spec"][
+        "containers"
+    ]
+    assert pod["resources"]["requests"] == {"cpu": "8", "memory": "32Gi"}
+    export(probed, "slurm", *sizes, "--machine", "gpu", "--with-probe", "-o", "job.sh")
+    assert "--cpus-per-task=8\n#SBATCH --mem=32G\n#SBATCH --partition=gpu" in probed.read("job.sh")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"
+    assert "trained with" in probed.call("bash", "job.sh", PATH=path).stdout

@@ -201,3 +201,13 @@ def test_a_shortened_metadata_file_drops_no_dependency(index, project, html):
     index.files["app-1.0-py3-none-any.whl.metadata"] = core_metadata("app", "1.0").encode()
     project.lock("app")
     assert project.pins() == {"app": "1.0", "lib": "1.0"}
+
+
+def test_a_release_with_several_files_is_verified_beside_a_second_index(
+    project, index, other_index
+):
+    index.add("app 1.0")
+    index.add_source("app 1.0")
+    assert (
+        "imported" in project.lock("app", "--extra-index-url", other_index.url, "--verify").stdout
+    )

@@ -146,7 +146,7 @@ def test_pip_installs_it_and_pip_compile_changes_nothing(stack, project):
         (["--target", "vertex-t4", "--gpu", "voodoo"], "unknown GPU 'voodoo'"),
         (["--target", "vertex-t4", "--as-of", "03/04/2024"], "not a date"),
         (["--target", "vertex-t4", "--ignore-rule", "nope"], "no rule is called 'nope'"),
-        ([], "which target?"),
+        ([], "no target was named"),
     ],
 )
 def test_bad_usage(project, arguments, complaint):
@@ -162,3 +162,13 @@ def test_an_indirect_clash_also_moves_the_early_pin(index, project):
         index.add(f"model {number}", "hub<2")
     project.lock("data\nmodel")
     assert project.pins() == {"data": "1.0", "hub": "1.0", "model": "11"}
+
+
+def test_a_second_lock_repeats_no_rule_and_names_a_prerelease(project, index):
+    for release in ("lib 1.0", "lib 2.0", "early 1.0rc1"):
+        index.add(release)
+    project.rule("breaks", "lib>=2")
+    assert "It breaks." in project.lock("lib\nearly").stdout
+    again = project.run().stdout
+    assert "It breaks." not in again
+    assert "early 1.0rc1 is a pre-release" in again

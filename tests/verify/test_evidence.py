@@ -147,7 +147,9 @@ def test_a_stand_in_that_does_not_fit_runs_on_the_cpu(index, project):
     ).stderr
     assert "stands in for the image's, is a CUDA 13.0 build" in error
     # This torch cannot train, so the run ends there, after the imports have passed.
-    error = project.run("-t", "image.toml", "--verify", code=1, **machine).stderr
+    error = project.run(
+        "-t", "image.toml", "--verify", "--skip-exercise", "torch", code=1, **machine
+    ).stderr
     assert "so the smoke train runs on the CPU" in error
     assert "failed at the smoke train step" in error
 

@@ -1,6 +1,7 @@
 """Taking a job's result as evidence."""
 
 import json
+import re
 
 import pytest
 
@@ -168,3 +169,20 @@ def test_a_framework_that_is_only_a_dependency_beside_torch_need_not_run(
     digest = project.record()["evidence"]["digest"]
     record(project, job_result | {"digest": digest, "packages": project.pins()})
     assert project.record()["evidence"]["workloads"] == ["torch", "throughput"]
+
+
+def test_a_jobs_probe_counts_only_where_it_passed_as_it_is_now(project, job_result):
+    project.write("pyproject.toml", '[tool.lockgen]\nprobe = "train.py --fast"')
+    project.write("train.py", "import app")
+    project.run()
+    passed = re.search(
+        r"the probe passed, with digest \w+",
+        project.run("export", LOCK, "--format", "slurm", "--with-probe").stdout,
+    )[0]
+    log = f"LOCKGEN_RESULT {json.dumps(job_result)}\nlockgen: starting the probe\n"
+    said = project.run("verify", LOCK, "--record", project.write("log", log), code=1).stderr
+    assert "the probe did not pass" in said
+    project.run("verify", LOCK, "--record", project.write("log", f"{log}lockgen: {passed}\n"))
+    assert project.record()["evidence"]["probe"] == "train.py --fast"
+    project.write("train.py", "import lib")
+    assert "another probe" in project.run("verify", LOCK, "--record", "log", code=1).stderr

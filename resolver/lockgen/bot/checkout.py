@@ -7,20 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from lockgen.inputs.settings import project_settings
-from lockgen.lockfile.directory import has_lock, locks_under
 from lockgen.model.errors import BadInput, Inconclusive
 from lockgen.system.git import git
-from lockgen.system.locations import relative
 
 _LINK_ABOVE_BYTES = 20 * 2**20
-
-
-def lock_folders(root: Path) -> list[str]:
-    settings = project_settings(root)
-    output = [settings.output] if settings.output and has_lock(root / settings.output) else []
-    folders = [*locks_under(root), *map(root.joinpath, (*output, *settings.locks))]
-    return list(dict.fromkeys(relative(folder, root) for folder in folders))
 
 
 def remote_url(root: Path) -> str:

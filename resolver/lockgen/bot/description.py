@@ -1,7 +1,9 @@
 """The title and body of a pull request. What a package wrote is shown as code, never Markdown."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from tempfile import gettempdir
 
 from lockgen.bot.held_back import Held
 from lockgen.lockfile.changes import Change
@@ -26,11 +28,18 @@ def body(
     held: Sequence[Held],
     before: Evidence | None,
     learned: Sequence[str],
+    changelogs: Mapping[str, str],
+    security: Sequence[str],
 ) -> str:
     """The evidence comes before the long tables, since a forge cuts a long body at its end."""
     parts = [f"Lock for {_code(lock.target.summary())}."]
     if urgent:
         parts.append(f"**Fixed at once, whatever the cooldown:** {listed(map(_code, urgent))}.")
+    first = leading(lock, moved)
+    if first:
+        header = ("Package", "From", "To", "Kind", "Changelog")
+        rows_first = [(*_row(c), _kind(lock, c), _link(changelogs.get(c.name))) for c in first]
+        parts += ["## Direct dependencies and major versions", _table(header, rows_first)]
     evidence = lock.evidence
     words = re.sub(r"([\\`*_\[\]<>@|&])", r"\\\1", one_line(in_words(lock, evidence), 1000))
     parts += ["## Evidence", f"`{evidence.level}`: {words}"]
@@ -38,9 +47,11 @@ def body(
         parts.append("The lock that this replaces fails verification.")
     if speeds := list(_speeds(before, evidence)):
         parts.append(_table(("Throughput, in this run", "Before", "After"), speeds))
-    parts.append("## Changes")
-    rows = [(_code(c.name), _code(c.before), _code(c.after)) for c in moved]
-    parts.append(_table(("Package", "From", "To"), rows) if rows else "None.")
+    if rest := [_row(change) for change in moved if change not in first]:
+        parts += [
+            "## Other changes" if first else "## Changes",
+            _table(("Package", "From", "To"), rest),
+        ]
     if held:
         rows_held = [tuple(map(_code, (h.name, h.at, h.newer, h.reason))) for h in held]
         parts += ["## Held back", _table(("Package", "Held at", "Not taken", "Why"), rows_held)]
@@ -50,7 +61,38 @@ def body(
     if learned and moved:
         parts.append(f"This commits what was learned as {listed(map(_code, learned))}.")
     parts += (f"**Security:** {_code(rule.security)}" for rule in lock.rules if rule.security)
+    parts += (f"**Security:** {_code(note)}" for note in dict.fromkeys(security))
     return "\n\n".join(parts) + "\n"
+
+
+def leading(lock: Lock, moved: Sequence[Change]) -> list[Change]:
+    """The changes that a reviewer looks at first."""
+    kinds = {change: _kind(lock, change) for change in moved}
+    return sorted(filter(kinds.get, moved), key=lambda c: ("direct" not in kinds[c], c.name))
+
+
+def without_paths(text: str, root: Path) -> str:
+    """The bot's temporary folders mean nothing to a reader."""
+    text = re.sub(r"/[^\s\"'`(]*/site-packages/", "", text.replace(f"{root.resolve()}/", ""))
+    return re.sub(rf"{re.escape(gettempdir())}/lockgen-[\w-]+/?", "", text)
+
+
+def _kind(lock: Lock, change: Change) -> str:
+    before, after = (re.match(r"(0\.)*\d+", each or "") for each in (change.before, change.after))
+    is_direct = change.name in lock.pins and lock.pins[change.name].requested
+    return ", ".join(
+        ["direct"] * is_direct + ["major"] * bool(before and after and before[0] != after[0])
+    )
+
+
+def _row(change: Change) -> tuple[str, str, str]:
+    return _code(change.name), _code(change.before), _code(change.after)
+
+
+def _link(url: str | None) -> str:
+    """A package chose it, so the host is shown, and nothing in it can end the link."""
+    address = re.fullmatch(r"https://([\w.-]+)(/[\w./%#?=&+~-]*)?", url or "", re.ASCII)
+    return f"[{_code(address[1])}]({url})" if address else "none given"
 
 
 def fenced(text: str) -> str:

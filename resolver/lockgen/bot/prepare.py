@@ -1,28 +1,35 @@
 """The half that runs package code: upgrade one lock, verify it, and hold back what fails."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from pathlib import Path
 
+import msgspec
+from packaging.version import Version
+
+from lockgen.advisories.source import AdvisorySource
 from lockgen.bot import description
 from lockgen.bot.held_back import held_back
 from lockgen.bot.proposal import Proposal, ProposedRule
+from lockgen.bot.security import security_upgrade
 from lockgen.inputs.settings import Settings
-from lockgen.lockfile.changes import changes
+from lockgen.lockfile.changes import Change, changes
 from lockgen.lockfile.directory import read_lock
 from lockgen.lockfile.record import Evidence, Lock
 from lockgen.model.error_text import error_text
 from lockgen.model.errors import LockgenError, Refusal
 from lockgen.repair.budget import Budget
 from lockgen.repair.verify_or_repair import Verified, verify_or_repair
+from lockgen.session.levelling import Locks, following, levelled
 from lockgen.session.lock_builder import Locked, make_lock
 from lockgen.session.plan import Plan, make_plan
 from lockgen.session.session import Session
 from lockgen.session.upgrades import Upgrades, open_session, refuse_changed_files, request_for
-from lockgen.solver.request import Cooldown
+from lockgen.session.vulnerable_pins import cost_notes, least_vulnerable
+from lockgen.solver.request import Cooldown, Request
 from lockgen.system.context import Context
 from lockgen.verify.failures import refusal_for
 from lockgen.verify.locked_python import Failure
@@ -35,56 +42,108 @@ from lockgen.verify.verifier import Verifier, open_verifier
 class UpgradeOptions:
     flags: Settings = field(default_factory=Settings)
     cooldown_days: int = 7
+    advisories: str | None = None
     budget: Budget = field(default_factory=Budget)
     verification: VerifyOptions = field(default_factory=VerifyOptions)
 
 
-def prepare(root: Path, folder: str, options: UpgradeOptions, context: Context) -> Proposal:
+@dataclass(frozen=True)
+class Surroundings:
+    """What one lock's upgrade takes from outside its own folder."""
+
+    locks: Locks
+    """The project's locks as they will be, so far as that is known."""
+    advisories: AdvisorySource | None
+
+
+def prepare(
+    root: Path, folder: str, options: UpgradeOptions, around: Surroundings, context: Context
+) -> Proposal:
     """Never raises: one target's failure must not stop the others."""
     try:
-        current = read_lock(root / folder)
-        plan = make_plan(root, options.flags, Path(folder), forget=("as_of", "no_rules"))
+        current, plan = read_lock(root / folder), _plan(root, folder, options)
         context.progress.say(f"Upgrading {folder} for {plan.target.summary()}")
         # A branch has no upload time to cool down from, so git requirements stay where they are.
         with open_session(plan, context) as session:
-            return _upgrade(folder, current, plan, session, options)
+            proposal = _upgrade(folder, current, plan, session, options, around)
     except LockgenError as error:
         headline, _, details = error_text(error, root).partition("\n")
         body = description.fenced("\n".join(filter(None, [details, error.hint])))
-        return Proposal(
+        proposal = Proposal(
             folder=folder, status="failed", exit_code=error.exit_code, title=headline, body=body
         )
+    title, body = (description.without_paths(e, root) for e in (proposal.title, proposal.body))
+    return msgspec.structs.replace(proposal, title=title, body=body)
+
+
+def upgraded_alone(root: Path, folder: str, options: UpgradeOptions, context: Context) -> Lock:
+    """Only resolved, to show other machines how far this one can go."""
+    plan = _plan(root, folder, options)
+    with open_session(plan, context) as session:
+        exempt = read_lock(root / folder).versions()
+        return make_lock(plan, session, _upgrade_request(plan, session, options, exempt)).lock
+
+
+def _plan(root: Path, folder: str, options: UpgradeOptions) -> Plan:
+    return make_plan(root, options.flags, Path(folder), forget=("as_of", "no_rules"))
+
+
+def _upgrade_request(
+    plan: Plan, session: Session, options: UpgradeOptions, exempt: Mapping[str, Version]
+) -> Request:
+    request = request_for(plan, session, Upgrades(everything=True))
+    last_day = (plan.settings.as_of or date.today()) - timedelta(options.cooldown_days)
+    return (
+        replace(request, cooldown=Cooldown(last_day, exempt)) if options.cooldown_days else request
+    )
 
 
 def _upgrade(
-    folder: str, current: Lock, plan: Plan, session: Session, options: UpgradeOptions
+    folder: str,
+    current: Lock,
+    plan: Plan,
+    session: Session,
+    options: UpgradeOptions,
+    around: Surroundings,
 ) -> Proposal:
     # The least that must change, taken with no cooldown: yanked pins and newly known faults.
-    fixed = make_lock(plan, session, request_for(plan, session, Upgrades()))
+    request, source = request_for(plan, session, Upgrades()), around.advisories
+    fixed = following(plan, session, request, around.locks)
     refuse_changed_files(current, fixed.lock, Upgrades())
     urgent = list(_urgent_fixes(current, fixed, session))
-    request = request_for(plan, session, Upgrades(everything=True))
-    if options.cooldown_days:
-        last_day = (plan.settings.as_of or date.today()) - timedelta(options.cooldown_days)
-        request = replace(request, cooldown=Cooldown(last_day, fixed.lock.versions()))
-    upgraded = make_lock(plan, session, request)
+    is_faulty = bool(urgent)
+    secured = security_upgrade(plan, session, fixed, source)
+    urgent += secured.fixes
+    request = _upgrade_request(plan, session, options, secured.locked.lock.versions())
+    request = replace(request, constraints=[*request.constraints, *secured.limits])
+    upgraded = following(plan, session, request, around.locks)
+    upgraded = levelled(plan, session, request, upgraded, around.locks)
+    upgraded = least_vulnerable(plan, session, upgraded, source)
 
     probe, progress = plan.settings.probe, session.context.progress
     setup = run_setup(plan.root, plan.target, probe, options.verification, progress)
     with open_verifier(plan.target, session.sources.access, setup, session.context) as verifier:
-        before = _baseline(plan.root, current, verifier, excused=bool(urgent))
+        before = _baseline(plan.root, current, verifier, excused=is_faulty)
         if before and upgraded.lock.digest == current.digest:
             verified = Verified(upgraded.lock.with_evidence(before), upgraded.solution)
         else:
             verifier.runner.baseline = before.throughput if before else ()
+            fallbacks = [secured.locked] * bool(secured.fixes) + [fixed] * is_faulty
+            known_good = secured.locked.lock.versions()
             verified = _largest_upgrade(
-                plan, session, upgraded, fixed, verifier, options, urgent=bool(urgent)
+                plan, session, upgraded, fallbacks, verifier, options.budget, known_good, source
             )
 
+    notes = [*secured.notes, *cost_notes(Locked(verified.lock, verified.solution), source)]
+    if secured.fixes and verified.lock.digest == fixed.lock.digest:
+        urgent = [each for each in urgent if each not in secured.fixes]
+        notes += [f"the fix failed verification, so {each}" for each in secured.fixes]
     moved = changes(current, verified.lock)
     held = held_back(upgraded.lock, verified)
     rules = [ProposedRule(each.rule, each.needs_probe) for each in verified.learned_rules]
-    body = description.body(verified.lock, moved, urgent, held, before, [r.rule.id for r in rules])
+    links = _changelogs(session, verified, description.leading(verified.lock, moved))
+    learned = [each.rule.id for each in rules]
+    body = description.body(verified.lock, moved, urgent, held, before, learned, links, notes)
     name = Path(folder).name or current.target.name
     return Proposal(
         folder=folder,
@@ -126,18 +185,32 @@ def _largest_upgrade(
     plan: Plan,
     session: Session,
     upgraded: Locked,
-    fixed: Locked,
+    fallbacks: Sequence[Locked],
     verifier: Verifier,
-    options: UpgradeOptions,
-    *,
-    urgent: bool,
+    budget: Budget,
+    known_good: Mapping[str, Version],
+    source: AdvisorySource | None,
 ) -> Verified:
+    """`fallbacks` hold only urgent fixes, and are tried in turn if no upgrade works."""
     verifier.renew()
-    with suppress(*([LockgenError] if urgent else [])):
-        return verify_or_repair(
-            plan, session, upgraded, verifier, options.budget, fixed.lock.versions()
-        )
+    try:
+        return verify_or_repair(plan, session, upgraded, verifier, budget, {**known_good}, source)
+    except LockgenError:
+        if not fallbacks:
+            raise
     session.context.progress.say("No upgrade could be shown to work, so only the fix is proposed")
-    verifier.renew()
     verifier.runner.baseline, verifier.python.deadline = (), math.inf
-    return verify_or_repair(plan, session, fixed, verifier, None)
+    for locked in fallbacks[:-1]:
+        verifier.renew()
+        with suppress(Refusal):
+            return verify_or_repair(plan, session, locked, verifier, None)
+    verifier.renew()
+    return verify_or_repair(plan, session, fallbacks[-1], verifier, None)
+
+
+def _changelogs(session: Session, verified: Verified, moved: Sequence[Change]) -> dict[str, str]:
+    links = {}
+    for pin in filter(None, (verified.solution.graph.pins.get(each.name) for each in moved)):
+        with suppress(LockgenError):
+            links[pin.name] = session.sources.reader.changelog(pin.files[0]) if pin.files else ""
+    return links

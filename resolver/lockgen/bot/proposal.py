@@ -38,6 +38,8 @@ class Proposal(Strict, kw_only=True, frozen=True):
     """The digest of the lock that the upgrade started from."""
     lock: Lock | None = None
     rules: tuple[ProposedRule, ...] = ()
+    followers: "tuple[Proposal, ...]" = ()
+    """For the locks that share this one's pins, which move in the same commit."""
 
 
 class _Stored(Strict, frozen=True):

@@ -11,6 +11,7 @@ from lockgen.bot.proposal import Proposal
 from lockgen.bot.remote import Remote, Tip
 from lockgen.derived.packages import known_package
 from lockgen.exports.origins import locations
+from lockgen.inputs.probe import command_as_a_script
 from lockgen.lockfile.directory import LOCKS_FOLDER, RECORD, render
 from lockgen.lockfile.record import Lock, Pin
 from lockgen.model.errors import BadInput, Refusal
@@ -54,6 +55,7 @@ class Publisher:
         ):
             return f"did not propose these pins again: {refused[0].url} was closed"
         rules = "".join(f" {learned.rule.id}" for learned in proposal.rules)
+        rules += "".join(f" {each.lock.digest}" for each in proposal.followers if each.lock)
         trailer = f"Lockgen-Upgrade: {current.digest} {proposal.lock.digest}{rules}"
         pushed = tip is not None and f"{trailer}\n" in tip.message and tip.commit not in merged
         if pushed and waiting and marker in waiting.body:
@@ -61,6 +63,11 @@ class Publisher:
         title, body = one_line(proposal.title, 200), f"{marker}\n{proposal.body}"
         if not pushed:
             files = self._files(proposal, proposal.lock, current, base)
+            for each in proposal.followers:
+                stored = self._lock_on(base, each)
+                if each.lock is None or stored.follows != proposal.folder:
+                    raise Refusal(f"{each.folder} does not follow {proposal.folder}")
+                files |= self._files(each, each.lock, stored, base)
             commit = self._remote.commit(base.commit, files, f"{title}\n\n{trailer}")
             self._remote.move(branch, commit, tip)
         if waiting:
@@ -100,13 +107,14 @@ class Publisher:
             )
         files = {self._in_repository(proposal.folder, n): text for n, text in render(lock).items()}
         project = posixpath.join(proposal.folder, current.project) if current.project else ""
-        probe = current.settings.probe and self._in_repository(project, current.settings.probe)
+        command = current.settings.probe
+        probe = command and self._in_repository(project, command)
         for learned in proposal.rules:
             folder = self._in_repository(project, PROJECT_RULES, learned.rule.id)
             files[f"{folder}/rule.toml"] = rule_text(learned.rule)
-            inside = probe and learned.needs_probe and not probe.startswith("..")
-            if probe and inside and (script := self._remote.read(base.commit, probe)):
-                files[f"{folder}/probe.py"] = script
+            if probe and command and learned.needs_probe and not probe.startswith(".."):
+                script = self._remote.read(base.commit, probe)
+                files[f"{folder}/probe.py"] = script or command_as_a_script(command)
         return files
 
     def _in_repository(self, *parts: str) -> str:
@@ -121,9 +129,10 @@ def _provenance(lock: Lock) -> object:
         settings.extra_index_urls,
         settings.find_links,
         settings.probe,
+        settings.probe_access,
         settings.wheel_sites,
     )
-    return lock.indexes, lock.project, addresses, named
+    return lock.indexes, lock.project, lock.follows, addresses, named
 
 
 def _file_hosts(lock: Lock) -> set[object]:

@@ -29,16 +29,21 @@ from lockgen.system.context import Context
     type=click.IntRange(0, 36500),
     default=UpgradeOptions.cooldown_days,
     metavar="DAYS",
-    help="A release's least age [7].",
+    help="Take no release that is younger than this, except for an urgent fix [7].",
 )
 @options.as_of
+@options.advisories
 @options.no_rules
 @options.require_gpu
 @options.time_limit
 @options.budget
-@click.option("--forge", type=click.Choice(["github", "gitea", "gitlab"]), help="[from origin]")
-@click.option("--api-url", metavar="URL", help="[from origin]")
-@click.option("--repo", metavar="OWNER/NAME", help="[from origin]")
+@click.option(
+    "--forge",
+    type=click.Choice(["github", "gitea", "gitlab"]),
+    help="The kind of server that hosts the repository [read from origin].",
+)
+@click.option("--api-url", metavar="URL", help="The address of its API [read from origin].")
+@click.option("--repo", metavar="OWNER/NAME", help="The repository [read from origin].")
 @click.option("--base", metavar="BRANCH", help="The pull requests' base [the current branch].")
 @options.context
 @options.as_json

@@ -1,12 +1,14 @@
 """`lockgen check`."""
 
+from pathlib import Path
+
 import click
 
 from lockgen.cli import options
 from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json
 from lockgen.model.text import counted
-from lockgen.operations.check import CheckOptions, check
+from lockgen.operations.check import CheckOptions, CheckResult, check, fix
 from lockgen.system.context import Context
 
 
@@ -17,28 +19,51 @@ from lockgen.system.context import Context
 @options.many("--group", "groups", metavar="NAME", help="One of its conflicting groups.")
 @options.rules
 @options.flag("--rules-only", help="Skip wheels and GPU fit, which need the index.")
+@click.option(
+    "--fix",
+    "output",
+    type=options.PATH,
+    metavar="OUT",
+    help="Add the constraints that cure it to this constraints file or pyproject.toml.",
+)
 @options.indexes
 @options.context
 @options.as_json
 @options.settings
 @options.gathered("chosen", CheckOptions)
-def command(chosen: CheckOptions, context: Context, as_json: bool) -> int:
+def command(chosen: CheckOptions, output: Path | None, context: Context, as_json: bool) -> int:
     """Check a freeze, compiled requirements, uv.lock or poetry.lock against a target."""
+    if output and (chosen.rules_only or len(chosen.files) > 1):
+        raise click.UsageError("--fix goes with one FILE, and without --rules-only")
     result = check(ROOT, chosen, context)
-    findings, target = result.findings, result.target
-    problems = sum(finding.fatal for finding in findings)
+    problems = sum(finding.fatal for finding in result.findings)
+    if not as_json:
+        _show_findings(result, problems)
+    cure = (
+        fix(ROOT, chosen.files[0], output, chosen.flags, context) if output and problems else None
+    )
     if as_json:
-        show_json({"ok": not problems, "findings": findings})
-        return int(problems > 0)
+        written = {"constraints": cure.constraints} if cure else {}
+        show_json({"ok": not problems, "findings": result.findings, **written})
+    elif cure:
+        if cure.constraints:
+            show(
+                f"Added to {output}:", *(f"  {c.requirement}: {c.reason}" for c in cure.constraints)
+            )
+        show(f"Next, {cure.next_step}, and then check the result.")
+    return int(problems > 0 and not (cure and cure.constraints and cure.is_whole))
+
+
+def _show_findings(result: CheckResult, problems: int) -> None:
+    findings, target = result.findings, result.target
     fixes = set()
     for finding in findings:
         label = ("" if finding.fatal else "note: ") + (
             f"rule {finding.rule}: " if finding.rule else ""
         )
-        fix = "the same change" if finding.fix and finding.fix in fixes else finding.fix
+        change = "the same change" if finding.fix and finding.fix in fixes else finding.fix
         fixes.add(finding.fix)
-        details = {"fix": fix, "security": finding.security, "source": finding.source}
+        details = {"fix": change, "security": finding.security, "source": finding.source}
         show(f"{finding.place}: {label}{finding.text}")
         show(*(f"  {key}: {text}" for key, text in details.items() if text))
     show(f"{counted(problems, 'problem')} for {target.summary()}. Nothing was installed or run.")
-    return int(problems > 0)

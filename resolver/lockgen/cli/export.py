@@ -42,7 +42,7 @@ def _like(pattern: str, example: str) -> Callable[[click.Context, click.Paramete
     "--machine",
     metavar="TYPE",
     callback=_like(r"\w[\w.-]{0,62}", "n1-standard-8 or ml.g5.xlarge"),
-    help="The job's machine or instance type.",
+    help="The job's machine or instance type, or its Slurm partition.",
 )
 @click.option(
     "--time-limit",
@@ -64,6 +64,36 @@ def _like(pattern: str, example: str) -> Callable[[click.Context, click.Paramete
     callback=_like(r"s3://[\w.-]+(/[ -~]*)?", "s3://BUCKET/PREFIX"),
     help="Where SageMaker puts the job's output.",
 )
+@click.option(
+    "--region",
+    metavar="NAME",
+    callback=_like(r"[a-z][a-z0-9-]{1,40}", "us-east-1 or europe-west4"),
+    help="Where a Vertex AI or SageMaker job runs.",
+)
+@click.option(
+    "--cpus",
+    metavar="N",
+    type=click.IntRange(min=1),
+    default=ExportOptions.cpus,
+    show_default=True,
+    help="What a Kubernetes or Slurm job asks for.",
+)
+@click.option(
+    "--memory",
+    metavar="GIB",
+    type=click.IntRange(min=1),
+    default=ExportOptions.memory,
+    show_default=True,
+    help="What a Kubernetes or Slurm job asks for.",
+)
+@click.option(
+    "--lock-from",
+    metavar="PLACE",
+    callback=_like(r"[ -~]+", "gs://BUCKET/PATH"),
+    help="Write the job as readable commands that take the lock from gs://BUCKET/PATH, "
+    "s3://BUCKET/PATH, configmap, git+URL@REVISION, or the project's path in the container.",
+)
+@options.flag("--with-probe", help="Run the lock's probe after the smoke train.")
 @options.context
 @options.gathered("chosen", ExportOptions)
 def command(format: str, chosen: ExportOptions, context: Context) -> None:

@@ -1,6 +1,6 @@
 """`lockgen lock`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
@@ -13,8 +13,9 @@ from lockgen.inputs.settings import Settings
 from lockgen.lockfile.changes import changes
 from lockgen.lockfile.evidence_text import report_lines
 from lockgen.lockfile.record import Level
+from lockgen.model.error_text import error_report
 from lockgen.model.text import counted
-from lockgen.operations.lock import LockOptions, LockResult, Staleness, check_lock, lock
+from lockgen.operations.lock import LockOptions, LockResult, Staleness, Unlocked, check_locks, lock
 from lockgen.repair.budget import Budget
 from lockgen.session.upgrades import Upgrades
 from lockgen.system.context import Context
@@ -22,7 +23,7 @@ from lockgen.verify.options import VerifyOptions
 
 
 @click.command("lock")
-@click.argument("inputs", nargs=-1, metavar="[INPUT]...")
+@click.argument("inputs", nargs=-1, metavar="[INPUT]...", is_eager=True)
 @options.target
 @click.option("-o", "--output", type=options.PATH, help="The lock's folder [lockfiles/TARGET].")
 @options.many("--extra", "extras", metavar="NAME", help="An extra of the project to include.")
@@ -45,6 +46,7 @@ from lockgen.verify.options import VerifyOptions
     metavar="NAME=URL",
     help="A mirror of a package's prebuilt wheels.",
 )
+@options.advisories
 @options.context
 @options.flag("--check", help="Write nothing; exit 1 if the lock is stale.")
 @click.option(
@@ -70,50 +72,59 @@ def command(
     verification: VerifyOptions,
     repair: bool,
     budget: Budget,
+    advisories: str | None,
     context: Context,
     as_json: bool,
 ) -> int:
-    """Resolve for a target and write a lock directory."""
+    """Resolve for a target and write a lock directory. With no target, do every lock."""
     if require and not check:
         raise click.UsageError("--require goes with --check")
     runs = verify or flags.probe or repair or verification.require_gpu or verification.ddp
     chosen = LockOptions(
-        flags, output, upgrades, verification if runs else None, budget if repair else None
+        flags,
+        output,
+        upgrades,
+        verification if runs else None,
+        budget if repair else None,
+        advisories,
     )
     if check:
-        staleness = check_lock(ROOT, chosen, context, require)
-        _show_staleness(staleness, as_json)
-        return 1 if staleness.reasons else 0
-    result = lock(ROOT, chosen, context)
+        found = check_locks(ROOT, chosen, context, require)
+        _show_staleness(found, as_json)
+        return int(any(each.reasons for each in found))
+    results = lock(ROOT, chosen, context)
     if as_json:
-        _show_as_json(result)
-    else:
-        show(*_summary(result))
-    return 0
+        reports = list(map(_fields, results))
+        show_json({"locks": reports} if reports[1:] else reports[0])
+    for result in sorted(results, key=lambda each: isinstance(each, Unlocked)):
+        if isinstance(result, Unlocked):
+            context.progress.say(f"{result.folder} was not written:\n{error_report(result.error)}")
+        elif not as_json:
+            show(*_summary(result))
+    return min((each.error.exit_code for each in results if isinstance(each, Unlocked)), default=0)
 
 
-def _show_staleness(staleness: Staleness, as_json: bool) -> None:
-    folder, reasons = staleness.folder, staleness.reasons
+def _show_staleness(found: Sequence[Staleness], as_json: bool) -> None:
     if as_json:
+        reasons = [f"{e.folder}: " * (len(found) > 1) + why for e in found for why in e.reasons]
         show_json({"stale": bool(reasons), "reasons": reasons})
-    elif reasons:
-        show(f"{folder} is stale:", *(f"  {reason}" for reason in reasons))
-    else:
-        show(f"{folder} is up to date.")
+    for each in () if as_json else found:
+        verdict = "stale:" if each.reasons else "up to date."
+        show(f"{each.folder} is {verdict}", *(f"  {reason}" for reason in each.reasons))
 
 
-def _show_as_json(result: LockResult) -> None:
-    show_json(
-        {
-            "folder": str(result.folder),
-            "pins": {name: pin.label for name, pin in result.lock.pins.items()},
-            "changes": changes(result.previous, result.lock),
-            "rules": result.lock.rules,
-            "notes": result.notes,
-            "evidence": result.lock.evidence,
-            "repair": result.repair,
-        }
-    )
+def _fields(result: LockResult | Unlocked) -> dict[str, object]:
+    if isinstance(result, Unlocked):
+        return {"folder": str(result.folder), "error": error_report(result.error)}
+    return {
+        "folder": str(result.folder),
+        "pins": {name: pin.label for name, pin in result.lock.pins.items()},
+        "changes": changes(result.previous, result.lock),
+        "rules": result.lock.rules,
+        "notes": result.notes,
+        "evidence": result.lock.evidence,
+        "repair": result.repair,
+    }
 
 
 def _summary(result: LockResult) -> Iterator[str]:
@@ -128,7 +139,10 @@ def _summary(result: LockResult) -> Iterator[str]:
         for name, pin in pins.items():
             if pin.requested:
                 yield f"  {name} {pin.label}{' (from the image)' if pin.origin == 'image' else ''}"
-    for rule in result.lock.rules:
+    known = result.previous.rules if result.previous else ()
+    if repeated := sum(rule in known for rule in result.lock.rules):
+        yield f"{counted(repeated, 'rule')} applied as before; `lockgen why` explains any pin"
+    for rule in (rule for rule in result.lock.rules if rule not in known):
         if rule.effect == "advise":
             yield f"advisory {rule.id}: {rule.did}"
         else:

@@ -12,9 +12,22 @@ import click
 
 from lockgen.cli.terminal import Terminal
 from lockgen.model.error_text import error_report
-from lockgen.model.errors import Inconclusive, LockgenError
+from lockgen.model.errors import BadInput, Inconclusive, LockgenError
 
-_COMMANDS = ("lock", "verify", "export", "check", "diagnose", "why", "targets", "rules", "bot")
+_COMMANDS = (
+    *("lock", "verify", "export", "check", "audit"),
+    *("diagnose", "why", "targets", "rules", "bot"),
+)
+_OF_OTHER_TOOLS = {
+    **dict.fromkeys(("install", "sync"), "run `pip install -r lockfiles/TARGET/requirements.txt`"),
+    **dict.fromkeys(("add", "remove"), "edit your requirements, and then run `lockgen`"),
+    **dict.fromkeys(
+        ("upgrade", "update"), "run `lockgen -U`, or `lockgen -P NAME` for one package"
+    ),
+    **dict.fromkeys(("compile", "init"), "run `lockgen --target TARGET FILE`"),
+    "repair": "run `lockgen --repair`",
+    "help": "run `lockgen --help`",
+}
 _INTERRUPTED = 130
 
 
@@ -30,8 +43,20 @@ class _Commands(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not args or args[0] not in (*_COMMANDS, "-h", "--help", "--version"):
+            if args and args[0].isalpha() and not os.path.exists(args[0]):
+                _suggest(args[0])
             args = ["lock", *args]
         return super().parse_args(ctx, args)
+
+
+def _suggest(word: str) -> NoReturn:
+    from difflib import get_close_matches
+
+    near = get_close_matches(word, [*_COMMANDS, *_OF_OTHER_TOOLS], 1)
+    hint = "see `lockgen --help`"
+    if near:
+        hint = _OF_OTHER_TOOLS.get(near[0], f"did you mean `lockgen {near[0]}`?")
+    raise BadInput(f"{word!r} is neither a command nor a file", hint)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -14,6 +14,7 @@ from lockgen.inputs.settings import Settings, project_settings
 from lockgen.repair.budget import Budget
 from lockgen.system.cache import Cache, default_cache_dir
 from lockgen.system.context import Context
+from lockgen.system.git import last_commit_day
 from lockgen.verify.options import VerifyOptions
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -61,6 +62,9 @@ def flag(*names: str, help: str) -> Decorator:
 
 
 def _day(context: click.Context, parameter: click.Parameter, value: str | None) -> date | None:
+    if value == "git":
+        inputs = context.params.get("inputs") or project_settings(ROOT).inputs
+        return last_commit_day(ROOT, inputs or ["requirements.in"])
     try:
         return datetime.fromisoformat(value).date() if value else None
     except ValueError:
@@ -74,15 +78,17 @@ as_of = click.option(
     "--as-of",
     "--exclude-newer",
     "as_of",
-    metavar="DATE",
+    metavar="DATE|git",
     callback=_day,
-    help="Ignore later uploads.",
+    help="Ignore later uploads. `git` is the day of the last commit that touched the inputs.",
 )
 machine = together(
     click.option("--python", metavar="X.Y", help="Override the target's Python."),
     click.option("--gpu", metavar="NAME", help="Override its GPU: T4, A100, sm_86, ..."),
     click.option("--cuda", metavar="X.Y", help="Override the newest CUDA it runs."),
     click.option("--driver", metavar="N", help="Override its NVIDIA driver."),
+    click.option("--glibc", metavar="2.N", help="Override its glibc, as `ldd --version` gives it."),
+    click.option("--architecture", metavar="NAME", help="Override it: x86_64 or aarch64."),
 )
 target = together(
     click.option("-t", "--target", metavar="NAME|FILE", help="See `lockgen targets list`."), machine
@@ -114,9 +120,24 @@ time_limit = click.option(
     metavar="SECONDS",
     help="For each import and exercise, the smoke train and the probe [900].",
 )
+advisories = click.option(
+    "--advisories",
+    metavar="URL|FILE",
+    envvar="LOCKGEN_ADVISORIES",
+    help="An OSV service or dump of known vulnerabilities. Or LOCKGEN_ADVISORIES.",
+)
 require_gpu = flag("--require-gpu", help="Refuse to fall back to the CPU.")
 running = together(
-    click.option("--probe", metavar="SCRIPT", help="Your own check, run after the smoke train."),
+    click.option(
+        "--probe",
+        metavar="SCRIPT|COMMAND",
+        help="Your own check, such as 'train.py --max-steps 2', run after the smoke train.",
+    ),
+    many(
+        "--probe-access",
+        metavar="network|VARIABLE",
+        help="Let the probe download models, or see this variable.",
+    ),
     many(
         "--skip-exercise",
         "skip_exercises",

@@ -9,11 +9,10 @@ from lockgen.cli import options
 from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json, show_table
 from lockgen.inputs.settings import Settings
-from lockgen.operations.targets import CaptureOptions, built_in_targets, capture
+from lockgen.operations.targets import CaptureOptions, all_targets, capture, find_target
 from lockgen.session.notes import end_of_life
 from lockgen.system.files import replace_files
-from lockgen.targets.capture import as_toml
-from lockgen.targets.loader import load_target
+from lockgen.targets.capture import CAPTURE_COMMAND, as_toml
 
 
 @click.group("targets")
@@ -24,8 +23,8 @@ def command() -> None:
 @command.command("list")
 @options.as_json
 def list_targets(as_json: bool) -> None:
-    """List the built-in targets."""
-    targets = built_in_targets()
+    """List the built-in targets, and the project's own."""
+    targets = all_targets(ROOT)
     if as_json:
         show_json(targets)
         return
@@ -44,7 +43,7 @@ def list_targets(as_json: bool) -> None:
 @options.as_json
 def show_target(name: str, as_json: bool) -> None:
     """Print a target as a file to copy and edit."""
-    target = load_target(name)
+    target = find_target(ROOT, name)
     if as_json:
         show_json(target)
     else:
@@ -58,8 +57,14 @@ def show_target(name: str, as_json: bool) -> None:
 @options.machine
 @click.option("--interpreter", default=sys.executable, help="The Python to ask, with no FREEZE.")
 @click.option("-o", "--output", type=options.PATH, help="Write this file in place of stdout.")
+@options.flag(
+    "--command",
+    "print_command",
+    help="Print a command that describes any machine with only its own Python, as machine.json.",
+)
 @options.settings
 def capture_target(
+    print_command: bool,
     freeze: Path | None,
     name: str | None,
     base: str | None,
@@ -67,7 +72,10 @@ def capture_target(
     interpreter: str,
     output: Path | None,
 ) -> None:
-    """Make a target from a `pip freeze` file, or from this machine."""
+    """Make a target from a `pip freeze` file, a machine.json, or this machine."""
+    if print_command:
+        show(CAPTURE_COMMAND)
+        return
     name = name or (output.stem if output else "captured")
     text = as_toml(capture(ROOT, CaptureOptions(name, freeze, interpreter, base, flags)))
     if output:

@@ -11,7 +11,10 @@ from lockgen.system.context import Context
 
 
 @click.command("verify")
-@click.argument("lock_dir", type=options.PATH)
+@click.argument("lock_dir", type=options.PATH, metavar="LOCK_DIR|FILE")
+@options.target
+@options.many("--extra", "extras", metavar="NAME", help="One of a uv.lock's conflicting extras.")
+@options.many("--group", "groups", metavar="NAME", help="One of its conflicting groups.")
 @options.running
 @options.flag("--here", help="Check the running environment in place of a fresh one.")
 @click.option("--interpreter", metavar="PYTHON", help="The environment's Python; implies --here.")
@@ -24,7 +27,11 @@ from lockgen.system.context import Context
 @options.verification
 @options.gathered("chosen", VerifyLockOptions)
 def command(chosen: VerifyLockOptions, context: Context, as_json: bool) -> None:
-    """Install a lock, smoke-train it, and record the evidence."""
+    """Install a lock, smoke-train it, and record the evidence.
+
+    A FILE is another tool's lock, such as uv.lock or a freeze. It is run for --target, and left
+    as it is.
+    """
     if chosen.record and (chosen.here or chosen.interpreter or chosen.flags.probe):
         raise click.UsageError("--record runs nothing, so it goes without --here and --probe")
     result = verify(ROOT, chosen, context)

@@ -13,11 +13,14 @@ from lockgen.system.context import Context
 
 @click.command("why")
 @click.argument("package")
-@click.argument("lock_dir", type=options.PATH)
+@click.argument("lock_dir", type=options.PATH, required=False)
 @options.context
 @options.as_json
-def command(package: str, lock_dir: Path, context: Context, as_json: bool) -> None:
-    """Say who needs a package, and what holds it back."""
+def command(package: str, lock_dir: Path | None, context: Context, as_json: bool) -> None:
+    """Say who needs a package, and what holds it back.
+
+    LOCK_DIR may be left out where the project has one lock.
+    """
     answer = why(ROOT, package, lock_dir, context)
     if as_json:
         show_json(answer)

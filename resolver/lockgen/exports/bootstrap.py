@@ -1,5 +1,6 @@
 """What a job runs inside its container. It must work on Python 3.6 with nothing installed."""
 
+import base64
 import json
 import os
 import re
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from typing import List
 
 DRIVER_LIBRARIES = "/usr/local/nvidia/lib64"
 DRIVER_VERSION = "/proc/driver/nvidia/version"
@@ -22,25 +24,33 @@ def main(description: str) -> None:
     prepare_environment()
     if job["cuda_compat"]:
         use_cuda_compat(job["cuda_compat"])
+
+    def run(step: str, command: List[str], folder: str) -> None:
+        print(f"lockgen: starting the {step}", flush=True)
+        try:
+            code = subprocess.call(command, cwd=folder, timeout=deadline - time.monotonic())
+        except subprocess.TimeoutExpired:
+            sys.exit(f"lockgen: the time limit of {job['time_limit']} s ended the {step}")
+        if code:
+            sys.exit(f"lockgen: the {step} failed with exit code {code}")
+
     # A virtual environment has no user site.
     user = ["--user"] if job["user_site"] and site.ENABLE_USER_SITE else []
     with tempfile.TemporaryDirectory(prefix="lockgen-") as folder:
         for name, text in job["files"].items():
             with open(os.path.join(folder, name), "w", encoding="utf-8") as file:
                 file.write(text)
-        installs = [("install", arguments + user) for arguments in job["install"]]
-        for step, arguments in [*installs, ("smoke train", job["train"])]:
-            print(f"lockgen: starting the {step}", flush=True)
-            try:
-                code = subprocess.call(
-                    [sys.executable, *arguments],
-                    cwd=job["uploaded_to"] or folder,
-                    timeout=deadline - time.monotonic(),
-                )
-            except subprocess.TimeoutExpired:
-                sys.exit(f"lockgen: the time limit of {job['time_limit']} s ended the {step}")
-            if code:
-                sys.exit(f"lockgen: the {step} failed with exit code {code}")
+        for arguments in job["install"]:
+            run("install", [sys.executable, *arguments, *user], job["uploaded_to"] or folder)
+        run("smoke train", [sys.executable, *job["train"]], job["uploaded_to"] or folder)
+        if "probe" in job:
+            for name, content in job["probe"]["scripts"].items():
+                os.makedirs(os.path.dirname(os.path.join(folder, name)), exist_ok=True)
+                with open(os.path.join(folder, name), "wb") as script:
+                    script.write(base64.b64decode(content))
+            os.environ["PATH"] = f"{site.getuserbase()}/bin:" * bool(user) + os.environ["PATH"]
+            run("probe", job["probe"]["words"], folder)
+            print(job["probe"]["report"], flush=True)
 
 
 def prepare_environment() -> None:

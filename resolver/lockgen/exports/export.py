@@ -1,10 +1,20 @@
 """What an export is given, and what it gives back."""
 
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 DEFAULT_TIME_LIMIT = 1800
+
+
+@dataclass(frozen=True)
+class JobProbe:
+    words: Sequence[str]
+    scripts: Mapping[str, bytes]
+    """The project's files that it needs, by their paths from the project."""
+    report: str
+    """The line that says that it passed."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +28,15 @@ class ExportOptions:
     role: str | None = None
     s3_output: str | None = None
     time_limit: int = DEFAULT_TIME_LIMIT
+    region: str | None = None
+    cpus: int = 4
+    memory: int = 16
+    """In GiB."""
+    lock_from: str | None = None
+    """Where a job finds the lock. None packs it into the job."""
+    with_probe: bool = False
+    probe: JobProbe | None = None
+    """What `with_probe` stands for, once the project has been read."""
 
     def saved_as(self, default: str) -> str:
         return str(self.output or default)

@@ -32,13 +32,9 @@ def payload(
     lock: Lock, options: ExportOptions, *, user_site: bool = False, uploaded_to: str | None = None
 ) -> str:
     """The bootstrap and the lock's files as text, for `LAUNCHER` to put together and run."""
-    if local := local_locations(lock):
-        raise BadInput(
-            f"a cloud job cannot reach the local sources of this lock: {listed(local)}",
-            "serve them from an index and lock again, or use --format dockerfile",
-        )
+    refuse_local_sources(lock)
     texts = render(lock)
-    job = {
+    job: dict[str, object] = {
         "python": lock.target.python_minor,
         "time_limit": options.time_limit,
         "install": install_arguments(lock),
@@ -48,9 +44,20 @@ def payload(
         "uploaded_to": uploaded_to,
         "files": {} if uploaded_to else {name: texts[name] for name in files_of(lock)},
     }
+    if probe := options.probe:
+        scripts = {name: base64.b64encode(each).decode() for name, each in probe.scripts.items()}
+        job["probe"] = {"words": probe.words, "scripts": scripts, "report": probe.report}
     bootstrap = Path(__file__).with_name("bootstrap.py").read_text(encoding="utf-8")
     program = f"{bootstrap}\nmain({json.dumps(job)!r})\n"
     return base64.b64encode(zlib.compress(program.encode(), 9)).decode()
+
+
+def refuse_local_sources(lock: Lock) -> None:
+    if local := local_locations(lock):
+        raise BadInput(
+            f"a cloud job cannot reach the local sources of this lock: {listed(local)}",
+            "serve them from an index and lock again, or use --format dockerfile",
+        )
 
 
 def files_of(lock: Lock) -> list[str]:
@@ -102,5 +109,5 @@ def named_machine(lock: Lock, options: ExportOptions, platform: str) -> str | No
     return machine
 
 
-def record_command(options: ExportOptions) -> tuple[str, ...]:
-    return "lockgen", "verify", "--record", "JOB_LOG", str(options.lock_dir)
+def record_command(options: ExportOptions, log: str = "JOB_LOG") -> tuple[str, ...]:
+    return "lockgen", "verify", "--record", log, str(options.lock_dir)

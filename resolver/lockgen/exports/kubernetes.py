@@ -1,10 +1,13 @@
 """A Kubernetes Job."""
 
-from lockgen.exports import jobs
+import re
+
+from lockgen.exports import jobs, steps
 from lockgen.exports.export import Export, ExportOptions, json_text
 from lockgen.exports.images import DOCKER_ARCHITECTURES, choose_image
 from lockgen.lockfile.record import Lock
 
+_MOUNT = "/lock"
 _GPU = "nvidia.com/gpu"
 
 
@@ -16,13 +19,26 @@ def kubernetes_job(lock: Lock, options: ExportOptions) -> Export:
         nodes["node.kubernetes.io/instance-type"] = options.machine
     elif target.gpu:
         notes.append(f"any GPU node may get the job: --machine picks those with the {target.gpu}")
+    requests = {"cpu": str(options.cpus), "memory": f"{options.memory}Gi"}
+    # torch's worker processes outgrow a container's default /dev/shm.
+    volumes: list[dict[str, object]] = [{"name": "shared-memory", "emptyDir": {"medium": "Memory"}}]
+    mounts = [{"name": "shared-memory", "mountPath": "/dev/shm"}]
+    uploads, mounted = [], _MOUNT if options.lock_from == "configmap" else None
+    if mounted:
+        # A key cannot hold a folder, so the volume gives each file its path back.
+        files = steps.uploads(lock, options)
+        keys = {path: re.sub(r"[^\w.-]", "_", path, flags=re.ASCII) for path in files}
+        items = [{"key": key, "path": path} for path, key in keys.items()]
+        volumes.append({"name": "lock", "configMap": {"name": name, "items": items}})
+        mounts.append({"name": "lock", "mountPath": mounted})
+        sources = (f"--from-file={keys[path]}={file}" for path, file in files.items())
+        uploads.append(("kubectl", "create", "configmap", name, *sources))
     container = {
         "name": "smoke-train",
         "image": image,
-        "resources": {"limits": {_GPU: "1"}} if target.gpu else {},
-        "volumeMounts": [{"name": "shared-memory", "mountPath": "/dev/shm"}],
-        "command": jobs.LAUNCHER,
-        "args": jobs.pieces(jobs.payload(lock, options), jobs.ARGUMENT_LENGTH),
+        "resources": {"requests": requests, **({"limits": {_GPU: "1"}} if target.gpu else {})},
+        "volumeMounts": mounts,
+        **steps.container_command(lock, options, mounted),
     }
     toleration = {"key": _GPU, "operator": "Exists", "effect": "NoSchedule"}
     pod = {
@@ -32,8 +48,7 @@ def kubernetes_job(lock: Lock, options: ExportOptions) -> Export:
         "enableServiceLinks": False,
         "nodeSelector": nodes,
         "tolerations": [toleration] if target.gpu else [],
-        # torch's worker processes outgrow a container's default /dev/shm.
-        "volumes": [{"name": "shared-memory", "emptyDir": {"medium": "Memory"}}],
+        "volumes": volumes,
         "containers": [container],
     }
     job = {
@@ -47,6 +62,7 @@ def kubernetes_job(lock: Lock, options: ExportOptions) -> Export:
         },
     }
     commands = (
+        *uploads,
         ("kubectl", "create", "-f", options.saved_as("job.json")),
         ("kubectl", "logs", "--follow", f"job/{name}"),
         jobs.record_command(options),

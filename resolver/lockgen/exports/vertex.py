@@ -2,7 +2,7 @@
 
 import re
 
-from lockgen.exports import jobs
+from lockgen.exports import jobs, steps
 from lockgen.exports.export import Export, ExportOptions, json_text
 from lockgen.exports.images import choose_image
 from lockgen.lockfile.record import Lock
@@ -15,28 +15,29 @@ _CPU_MACHINE = "n1-standard-8"
 
 
 def vertex_job(lock: Lock, options: ExportOptions) -> Export:
+    bucket = (options.lock_from or "").rstrip("/")
+    # Vertex AI mounts buckets here.
+    mounted = bucket.replace("gs://", "/gcs/") if bucket.startswith("gs://") else None
     # Vertex itself installs a training package into the user site.
-    payload = jobs.payload(lock, options, user_site=True)
-    if len(payload) + sum(map(len, jobs.LAUNCHER)) > _ALL_ARGUMENTS:
+    command = steps.container_command(lock, options, mounted, user_site=True)
+    if (length := sum(len(word) for words in command.values() for word in words)) > _ALL_ARGUMENTS:
         raise BadInput(
-            f"this lock packs into {len(payload):,} characters, and Vertex AI allows "
+            f"this lock packs into {length:,} characters, and Vertex AI allows "
             f"{_ALL_ARGUMENTS:,} for all of a job's arguments",
-            "build an image with --format dockerfile, and run that as the job",
+            "keep it in a bucket with --lock-from gs://BUCKET/PATH, or use --format dockerfile",
         )
     image, notes = choose_image(lock, options)
     pool = {
         "machineSpec": _machine(lock, options),
         "replicaCount": 1,
-        "containerSpec": {
-            "imageUri": image,
-            "command": jobs.LAUNCHER,
-            "args": jobs.pieces(payload, jobs.ARGUMENT_LENGTH),
-        },
+        "containerSpec": {"imageUri": image, **command},
     }
     spec = {"scheduling": {"timeout": f"{options.time_limit}s"}, "workerPoolSpecs": [pool]}
-    gcloud, region = ("gcloud", "ai", "custom-jobs"), "--region=REGION"
+    gcloud, region = ("gcloud", "ai", "custom-jobs"), f"--region={options.region or 'REGION'}"
     name = f"--display-name={jobs.job_name(lock)}"
+    uploads = steps.uploads(lock, options) if mounted else {}
     commands = (
+        *(("gcloud", "storage", "cp", file, f"{bucket}/{path}") for path, file in uploads.items()),
         (*gcloud, "create", region, name, f"--config={options.saved_as('job.json')}"),
         (*gcloud, "stream-logs", "JOB_ID", region),
         jobs.record_command(options),

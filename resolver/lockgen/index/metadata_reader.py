@@ -3,6 +3,7 @@
 import hashlib
 import mmap
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -12,7 +13,7 @@ from lockgen.index.transport import Transport
 from lockgen.index.wheels import download, open_wheel, torch_build, wheel_metadata
 from lockgen.index.zips import Malformed, Zip
 from lockgen.inspectors.archive import Archive
-from lockgen.model.declarations import Declaration, parse_core_metadata
+from lockgen.model.declarations import Declaration, changelog_url, parse_core_metadata
 from lockgen.model.errors import Inconclusive
 from lockgen.model.releases import Artifact, TorchBuild
 from lockgen.system.cache import Cache
@@ -69,6 +70,10 @@ class MetadataReader:
         key = f"{file.sha256 if anywhere else file.url} {what}"
         return self._remembered("wheel-facts", file, shape, read, key=key)
 
+    def changelog(self, file: Artifact) -> str:
+        """Its address, or nothing where the wheel names none."""
+        return self._remembered("changelogs", file, str, self._read_changelog)
+
     def sha256(self, file: Artifact) -> str:
         return file.sha256 or self._remembered("hashes", file, str, self._read_sha256)
 
@@ -113,6 +118,12 @@ class MetadataReader:
             return read_source_tree(build_files(file.filename, content, subdirectory))
         except Malformed as error:
             return Declaration(broken=str(error))
+
+    def _read_changelog(self, file: Artifact) -> str:
+        with suppress(Malformed):
+            if file.is_wheel:
+                return changelog_url(decode(wheel_metadata(self._transport, file)[0]))
+        return ""
 
     def _read_torch_build(self, file: Artifact) -> list[TorchBuild]:
         try:

@@ -45,7 +45,7 @@ class CodeImport(NamedTuple):
 
 def code_imports(paths: Sequence[Path], root: Path) -> list[CodeImport]:
     """But for the project's own modules, and those that an `if` or a `try` makes optional."""
-    files = [file for path in paths for file in (_code_files(path) if path.is_dir() else [path])]
+    files = [file for path in paths for file in code_files(path)]
     folders = {root, root / "src", *(file.parent for file in files)}
     own = {folder.name for folder in folders if (folder / "__init__.py").exists()} | {
         entry.stem
@@ -64,7 +64,7 @@ def _imports(file: Path, root: Path) -> Iterator[CodeImport]:
     def joined(found: re.Match[str]) -> str:
         return found[0].replace("\n", " ") + "\n" * found[0].count("\n")
 
-    for source in _sources(file):
+    for source in code_cells(file):
         code = _STRING_OR_COMMENT.sub(blank, source.replace("\r\n", "\n"))
         code = re.sub(r"(?m)^(?:.*\\\n)+.*", lambda found: joined(found).replace("\\", ""), code)
         blocks: list[tuple[int, str]] = []
@@ -87,26 +87,28 @@ def mentioned_names(paths: Iterable[Path]) -> frozenset[str]:
     """Words outside comments and docstrings. Other strings count: options are often dict keys."""
     names: set[str] = set()
     for path in paths:
-        files = list(_code_files(path)) if path.is_dir() else [path]
+        files = list(code_files(path))
         if not files:
             raise BadInput("holds no .py or .ipynb file", place=Place(path))
         for file in files:
-            for source in _sources(file):
+            for source in code_cells(file):
                 code = _STRING_OR_COMMENT.sub(lambda found: found["string"] or " ", source)
                 names.update(word[0] for word in _WORD.finditer(code))
     return frozenset(names)
 
 
-def _code_files(folder: Path) -> Iterator[Path]:
-    for parent, folders, files in os.walk(folder):
-        if parent != str(folder) and _FOREIGN_FOLDER & {*folders, *files}:
+def code_files(path: Path) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+    for parent, folders, files in os.walk(path):
+        if parent != str(path) and _FOREIGN_FOLDER & {*folders, *files}:
             folders.clear()
             continue
         folders[:] = [name for name in folders if name[0] != "." and name != "node_modules"]
         yield from (Path(parent, name) for name in files if name.endswith(_SUFFIXES))
 
 
-def _sources(path: Path) -> list[str]:
+def code_cells(path: Path) -> list[str]:
     text = read_text(path)
     if path.suffix != ".ipynb":
         return [text]

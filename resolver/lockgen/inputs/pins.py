@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
+from lockgen.inputs.other_formats import refuse_tables
 from lockgen.inputs.requirements_file import MAX_INCLUDE_DEPTH, logical_lines, without_options
 from lockgen.model.errors import BadInput, Place, combined
 from lockgen.model.requirements import UserRequirement, exact_version, parse_requirement
@@ -30,9 +31,13 @@ class Pins:
     notes: list[str] = field(default_factory=list)
 
 
+def is_resolved(path: Path) -> bool:
+    return path.name in _TOML_LOCKS or path.suffix == ".toml"
+
+
 def read_pins(path: Path, interpreter: Interpreter, selected: Collection[str] = ()) -> Pins:
     """`selected` are extras and groups, which matter where a lock has some that conflict."""
-    pins = Pins(is_resolved=path.name in _TOML_LOCKS or path.suffix == ".toml")
+    pins = Pins(is_resolved=is_resolved(path))
     constraints: list[tuple[Place, str]] = []
     if pins.is_resolved:
         # Imported late, since locking seldom reads one.
@@ -76,7 +81,8 @@ def _requirement_lines(
     """Those of included files too. The lines of `-c` files go to `constraints`."""
     if path.resolve() in parents or len(parents) >= MAX_INCLUDE_DEPTH:
         raise BadInput(f"{path} includes itself, or too deeply")
-    for number, line in logical_lines(read_text(path)):
+    refuse_tables(text := read_text(path), path)
+    for number, line in logical_lines(text):
         place = Place(path, number)
         if include := _INCLUDE.fullmatch(line):
             try:

@@ -8,6 +8,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from lockgen.inputs.other_formats import refuse_other_formats
 from lockgen.inputs.requirements_file import RequirementsReader
 from lockgen.inputs.settings import Settings
 from lockgen.inputs.specification import Specification
@@ -25,7 +26,13 @@ def read_inputs(root: Path, settings: Settings, interpreter: Interpreter) -> Spe
     groups = dict.fromkeys(map(canonicalize_name, settings.groups), False)
     for path in map(root.joinpath, settings.inputs):
         try:
-            if path.suffix.lower() == ".toml" or path.name in ("setup.py", "setup.cfg"):
+            refuse_other_formats(path, relative(path, root))
+            if path.name == "Pipfile":
+                from lockgen.inputs.pipfile import read_pipfile
+
+                for group in read_pipfile(path, spec, interpreter, groups):
+                    groups[canonicalize_name(group)] = True
+            elif path.suffix.lower() == ".toml" or path.name in ("setup.py", "setup.cfg"):
                 from lockgen.inputs.projects import ProjectReader
 
                 ProjectReader(spec, interpreter, extras, groups).read(path)
@@ -33,11 +40,14 @@ def read_inputs(root: Path, settings: Settings, interpreter: Interpreter) -> Spe
                 from lockgen.inputs.conda import read_environment
 
                 read_environment(path, spec, interpreter)
-            elif path.suffix in (".py", ".ipynb"):
-                raise BadInput(
-                    f"{relative(path, root)} is code, not requirements",
-                    "pass it with --code or --probe",
-                )
+            elif path.suffix == ".py":
+                from lockgen.inputs.scripts import read_script
+
+                read_script(path, spec, interpreter)
+            elif path.suffix == ".ipynb":
+                from lockgen.inputs.scripts import read_notebook
+
+                read_notebook(path, spec)
             else:
                 reader.read(path)
         except BadInput as error:

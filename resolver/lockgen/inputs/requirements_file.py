@@ -8,6 +8,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from lockgen.inputs.links import parse_link
+from lockgen.inputs.other_formats import refuse_tables
 from lockgen.inputs.specification import Specification
 from lockgen.model.errors import BadInput, Place
 from lockgen.model.requirements import UserRequirement, parse_requirement
@@ -56,7 +57,8 @@ class RequirementsReader:
 
     def read(self, path: Path, *, constraints: bool = False) -> None:
         if (path.resolve(), constraints) not in self._done:
-            self.read_lines(path, logical_lines(read_text(path)), constraints=constraints)
+            refuse_tables(text := read_text(path), path)
+            self.read_lines(path, logical_lines(text), constraints=constraints)
             self._done.add((path.resolve(), constraints))
 
     def read_lines(self, path: Path, lines: Lines, *, constraints: bool = False) -> None:

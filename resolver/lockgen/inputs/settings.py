@@ -10,6 +10,7 @@ import msgspec
 
 from lockgen.model.schema import Strict
 from lockgen.system.documents import Document
+from lockgen.targets.loader import is_path
 
 _PATH_LISTS = (
     "inputs",
@@ -20,7 +21,6 @@ _PATH_LISTS = (
     "find_links",
     "extra_index_urls",
 )
-_PATHS = ("probe", "index_url")
 
 
 class Settings(Strict, kw_only=True, frozen=True, rename="kebab"):
@@ -35,10 +35,14 @@ class Settings(Strict, kw_only=True, frozen=True, rename="kebab"):
     gpu: str | None = None
     cuda: str | None = None
     driver: str | None = None
+    glibc: str | None = None
+    architecture: str | None = None
     as_of: date | None = None
     pre: bool = False
     code: tuple[str, ...] = ()
     probe: str | None = None
+    probe_access: tuple[str, ...] = ()
+    """`network`, and the names of variables that the probe may see."""
     skip_exercises: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
     ignore_rules: tuple[str, ...] = ()
@@ -59,7 +63,8 @@ class Settings(Strict, kw_only=True, frozen=True, rename="kebab"):
 
     def machine(self) -> dict[str, str | None]:
         """The target's fields that these settings override."""
-        return {"python": self.python, "gpu": self.gpu, "cuda": self.cuda, "driver": self.driver}
+        fields = ("python", "gpu", "cuda", "driver", "glibc", "architecture")
+        return {field: getattr(self, field) for field in fields}
 
     def over(self, defaults: "Settings") -> "Settings":
         return Settings(**(defaults.stated() | self.stated()))
@@ -69,11 +74,18 @@ class Settings(Strict, kw_only=True, frozen=True, rename="kebab"):
         changes = self.stated()
         for field in changes.keys() & _PATH_LISTS:
             changes[field] = tuple(map(move, changes[field]))
-        for field in changes.keys() & _PATHS:
-            changes[field] = move(changes[field])
-        if self.target and (self.target.endswith(".toml") or os.sep in self.target):
+        if self.index_url:
+            changes["index_url"] = move(self.index_url)
+        if self.probe and (" " not in self.probe or os.path.isfile(self.probe)):
+            changes["probe"] = move(self.probe)
+        if self.target and is_path(self.target):
             changes["target"] = move(self.target)
         return Settings(**changes)
+
+
+class TargetSettings(Settings, kw_only=True, frozen=True, rename="kebab"):
+    base: str | None = None
+    """Makes this a machine of the project's own: a built-in target, a file, or another of these."""
 
 
 class ProjectSettings(Settings, kw_only=True, frozen=True, rename="kebab"):
@@ -83,8 +95,12 @@ class ProjectSettings(Settings, kw_only=True, frozen=True, rename="kebab"):
     locks: tuple[str, ...] = ()
     """Lock folders outside `lockfiles/` that the bot looks after."""
     cache_dir: str | None = None
-    targets: dict[str, Settings] = msgspec.field(default_factory=dict)
+    targets: dict[str, TargetSettings] = msgspec.field(default_factory=dict)
     """Settings for one target, over those for all."""
+    advisories: str | None = None
+    """An OSV service or dump."""
+    ignore_advisories: dict[str, str] = msgspec.field(default_factory=dict)
+    """Each with the reason."""
 
 
 def project_settings(project: Path) -> ProjectSettings:

@@ -1,29 +1,21 @@
 """Weighing evidence: when it still holds, and what a new run adds to it."""
 
-import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import get_args
 
 import msgspec
 
+from lockgen.inputs.probe import probe_digest
 from lockgen.lockfile.record import Evidence, Level, Lock
 from lockgen.lockfile.smoke_facts import workload_names
 from lockgen.model.text import listed
 from lockgen.rules.exercises import own_exercises
-from lockgen.system.documents import read_text
 
 
 def reaches(evidence: Evidence, level: Level) -> bool:
     levels = get_args(Level)
     return levels.index(evidence.level) >= levels.index(level)
-
-
-def probe_digest(path: Path) -> str | None:
-    """By its lines, which a checkout on another system leaves the same."""
-    if not path.is_file():
-        return None
-    return hashlib.sha256("\n".join(read_text(path).splitlines()).encode()).hexdigest()
 
 
 def why_lapsed(previous: Lock, lock: Lock, root: Path) -> str | None:
@@ -108,7 +100,7 @@ def _other_probe(evidence: Evidence, lock: Lock, root: Path) -> str | None:
         return None
     if probe not in (None, evidence.probe):
         return f"the probe is now {probe}"
-    digest = probe_digest(root / evidence.probe)
+    digest = probe_digest(evidence.probe, root)
     if digest is None or evidence.probe_sha256 not in (None, digest):
         return f"{evidence.probe} has changed since it passed"
     return None

@@ -134,6 +134,8 @@ class Lock(Strict, kw_only=True, frozen=True):
     settings: Settings
     configured: tuple[str, ...] = ()
     """The settings that came from `[tool.lockgen]`, and so follow it."""
+    follows: Unbroken | None = None
+    """The folder of the lock whose pins this one shares, to which it adds groups or extras."""
     requested: tuple[str, ...]
     overrides: tuple[str, ...] = ()
     indexes: Indexes = Indexes()

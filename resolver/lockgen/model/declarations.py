@@ -59,6 +59,20 @@ def parse_core_metadata(text: str) -> Declaration:
     )
 
 
+def changelog_url(text: str) -> str:
+    """A project on GitHub that names no changelog has its page of releases."""
+    from packaging.metadata import parse_email
+
+    fields = parse_email(text)[0]
+    urls = fields.get("project_urls", {})
+    for label, url in urls.items():
+        if re.search(r"change|release|what.?s.?new|history", label, re.IGNORECASE):
+            return url
+    homes = (*urls.values(), fields.get("home_page", ""))
+    found = (re.match(r"https://github\.com/(?!sponsors/)[\w.-]+/[\w.-]+", url) for url in homes)
+    return next((f"{each[0].removesuffix('.git')}/releases" for each in found if each), "")
+
+
 def parse_dependency(text: str) -> Requirement:
     """Also takes slips that the pip of old releases allowed, such as `>=1.9.*` and `>=1<2`."""
     with suppress(ValueError):

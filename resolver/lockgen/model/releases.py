@@ -47,6 +47,8 @@ class Release(msgspec.Struct, frozen=True):
     yanked: str | None = None
     native: bool = False
     """Some wheel of it, for any platform, holds compiled code."""
+    needs_glibc: str | None = None
+    """It has no wheel for the target, and would have one with this glibc."""
     url: str | None = None
     unlocked: bool = False
     """A URL that could not be read: its version and dependencies are unknown."""

@@ -6,15 +6,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from lockgen.bot.checkout import current_branch, lock_folders, project_copy, remote_url
+from lockgen.bot.checkout import current_branch, remote_url
 from lockgen.bot.credentials import has_token, take_token
 from lockgen.bot.forges.connect import connect
 from lockgen.bot.forges.forge import Forge
-from lockgen.bot.prepare import UpgradeOptions, prepare
+from lockgen.bot.prepare import UpgradeOptions
+from lockgen.bot.project import prepare_all
 from lockgen.bot.proposal import Proposal, load_proposals, save_proposals
 from lockgen.bot.publish import Publisher
 from lockgen.bot.remote import Remote
 from lockgen.model.errors import BadInput, LockgenError
+from lockgen.session.project_locks import lock_folders
 from lockgen.system.context import Context
 from lockgen.system.git import git
 from lockgen.system.locations import relative
@@ -67,9 +69,10 @@ def run_bot(root: Path, options: BotOptions, context: Context) -> list[BotReport
             "there is no lock under lockfiles/", "write one with `lockgen --target TARGET`"
         )
     proposals = [proposal for path in options.saved for proposal in load_proposals(root / path)]
-    for folder in () if options.saved else folders:
-        with project_copy(root, committed=not options.dry_run) as copy:
-            proposals.append(prepare(copy, folder, options.upgrade, context))
+    if not options.saved:
+        committed = not options.dry_run
+        proposals = prepare_all(root, folders, options.upgrade, context, committed=committed)
+        folders = [proposal.folder for proposal in proposals]
     if options.save_to:
         save_proposals(root / options.save_to, proposals)
     if not options.publishes:

@@ -1,32 +1,23 @@
 """`lockgen check`: judge the pins that another tool chose."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
 
 import msgspec
-from packaging.utils import canonicalize_name
-from packaging.version import InvalidVersion, Version
 
-from lockgen.inputs.pins import read_pins
-from lockgen.inputs.settings import Settings, project_settings
+from lockgen.inputs.settings import Settings
 from lockgen.model.errors import BadInput, Inconclusive
-from lockgen.model.releases import Release
-from lockgen.model.requirements import (
-    UserRequirement,
-    exact_version,
-    parse_requirement,
-    with_extras,
-)
 from lockgen.model.text import listed
 from lockgen.rules.scope import ActiveCase, active_cases
 from lockgen.session.findings import Finding, dependency_findings, machine_findings, rule_findings
 from lockgen.session.gpu_notes import gpu_notes
-from lockgen.session.plan import target_for
+from lockgen.session.pinned_file import PinnedFile, open_for_pins, project_beside
 from lockgen.session.session import Session
+from lockgen.session.sound_constraints import Constraint, sound_constraints
 from lockgen.solver.solve import Conflict, solve
 from lockgen.system.context import Context
+from lockgen.system.files import replace_files
 from lockgen.targets.gpus import driver_fault
 from lockgen.targets.target import Target
 
@@ -44,26 +35,56 @@ class CheckResult:
     findings: Sequence[Finding]
 
 
+@dataclass(frozen=True)
+class Fix:
+    constraints: Sequence[Constraint]
+    next_step: str
+    is_whole: bool = True
+    """False where the user has to add a requirement as well."""
+
+
 def check(root: Path, options: CheckOptions, context: Context) -> CheckResult:
-    settings = options.flags.over(project_settings(root))
-    settings = msgspec.structs.replace(
-        settings, inputs=(), constraints=(), overrides=(), as_of=None
-    )
-    target = msgspec.structs.replace(target_for(settings, root), stack=())
     findings = []
-    with Session(root, settings, target, context) as session:
+    with open_for_pins(root, options.flags, context) as session:
         for path in options.files:
-            findings += _check_pins(root / path, session, rules_only=options.rules_only)
-    return CheckResult(target, findings)
+            pinned = PinnedFile(root / path, session.request.interpreter, session.settings)
+            findings += _check_pins(pinned, session, rules_only=options.rules_only)
+    return CheckResult(session.request.target, findings)
 
 
-def _check_pins(path: Path, session: Session, *, rules_only: bool) -> list[Finding]:
-    request, settings = session.request, session.settings
-    selected = {canonicalize_name(name) for name in (*settings.extras, *settings.groups)}
-    pins = read_pins(path, request.interpreter, selected)
-    exact = {stated.name: stated for stated in pins.exact}
-    loose = {stated.name: stated for stated in pins.other if stated.name not in exact}
-    versions = {name: _version(stated) for name, stated in exact.items()}
+def fix(root: Path, file: Path, output: Path, flags: Settings, context: Context) -> Fix:
+    """Adds to `output`, which is a constraints file or a pyproject.toml."""
+    from lockgen.exports.constraints import constraints_file, pyproject
+
+    path, is_project = root / output, output.suffix == ".toml"
+    if path.resolve() == (root / file).resolve():
+        raise BadInput(f"--fix would overwrite {file}", "name a constraints file or pyproject.toml")
+    if path.exists() and not is_project:
+        flags = msgspec.structs.replace(flags, constraints=(str(output),))
+    inputs = [str(output)] if is_project else project_beside(root, file)
+    with open_for_pins(root, flags, context, inputs) as session, session.spec.reporting_problems():
+        pinned = PinnedFile(root / file, session.request.interpreter, session.settings)
+        found = sound_constraints(session, pinned)
+    if not found:
+        return Fix([], "resolve again from your requirements, which need no further constraint")
+    limits = [(each.requirement, each.reason) for each in found if not (each.adds and is_project)]
+    additions = [(each.requirement, each.reason) for each in found if each.adds]
+    if is_project:
+        poetry = file.name == "poetry.lock"
+        text = pyproject(path, limits, additions, poetry=poetry)
+        step = f"run `{'poetry' if poetry else 'uv'} lock`"
+    else:
+        text = constraints_file(path, limits)
+        step = f"resolve again from your requirements with `-c {output}`"
+        if additions:
+            step = f"add {listed(dict(additions))} to your requirements, and {step}"
+    replace_files(path.parent, {path.name: text})
+    return Fix(found, step, is_project or not additions)
+
+
+def _check_pins(pinned: PinnedFile, session: Session, *, rules_only: bool) -> list[Finding]:
+    request, path, pins = session.request, pinned.path, pinned.pins
+    exact, loose, versions = pinned.exact, pinned.loose, pinned.versions
     notes = pins.notes if versions or loose else ["holds no pin, so nothing was checked"]
     if loose:
         notes.append(f"not pinned to one version, so not checked: {listed(sorted(loose))}")
@@ -85,7 +106,7 @@ def _check_pins(path: Path, session: Session, *, rules_only: bool) -> list[Findi
         session.prefetch(replace(request, kept=versions))
         for name, stated in exact.items():
             findings += machine_findings(session, stated, versions[name])
-        releases = _releases(session, exact)
+        releases = pinned.releases(session)
         if not pins.is_resolved:
             findings += dependency_findings(session, exact, releases, versions)
         if request.derive:
@@ -95,58 +116,16 @@ def _check_pins(path: Path, session: Session, *, rules_only: bool) -> list[Findi
             notes += gpu_notes(session, asked, releases)
         session.sources.finder.check_forbidden(exact.keys() - request.target.fixed.keys())
         is_wrong = any(finding.fatal for finding in findings)
-        if is_wrong and (fix := _fix_from_the_solver(session, exact, releases, versions)):
-            findings = [msgspec.structs.replace(f, fix=fix) if f.fatal else f for f in findings]
+        if is_wrong and (change := _fix_from_the_solver(session, pinned)):
+            findings = [msgspec.structs.replace(f, fix=change) if f.fatal else f for f in findings]
     return findings + [Finding(str(path), note, fatal=False) for note in notes]
 
 
-def _releases(session: Session, exact: Mapping[str, UserRequirement]) -> dict[str, Release]:
-    """Those of the pins that the indexes have, and whose metadata can be read."""
-    provider, releases = session.provider, {}
-    for name, stated in exact.items():
-        for version in islice(
-            stated.requirement.specifier.filter(provider.versions(name), True), 1
-        ):
-            if (release := provider.release(name, version)).obstacle is None:
-                releases[name] = release
-    return releases
-
-
-def _fix_from_the_solver(
-    session: Session,
-    exact: Mapping[str, UserRequirement],
-    releases: Mapping[str, Release],
-    versions: Mapping[str, Version],
-) -> str | None:
+def _fix_from_the_solver(session: Session, pinned: PinnedFile) -> str | None:
     """One change for the whole file, so that no fix leads into another problem."""
-    request, provider = session.request, session.provider
-    needed = {
-        dependency.name
-        for release in releases.values()
-        for dependency in request.dependencies(provider.metadata(release))
-        if dependency.specifier.contains(versions.get(dependency.name) or "0", prereleases=True)
-    }
-    # Those that only came along are left free to go, or they would hold their parents in place.
-    wanted = [
-        UserRequirement(
-            parse_requirement(with_extras(name, stated.requirement.extras)), stated.place
-        )
-        for name, stated in exact.items()
-        if name not in needed and provider.versions(name)
-    ]
-    kept = {
-        name: releases[name].version if name in releases else Version(v.public)
-        for name, v in versions.items()
-    }
-    # A pin that needs a compiler has to move, which a kept one would not.
-    kept = {
-        n: v
-        for n, v in kept.items()
-        if not (n in releases and releases[n].needs_build and releases[n].native)
-    }
-    cases = active_cases(session.rules, request.target, session.names, exact.keys())
+    exact, releases = pinned.exact, pinned.releases(session)
     try:
-        graph = solve(replace(request, requirements=wanted, cases=cases, kept=kept), provider).graph
+        graph = solve(pinned.request(session, pinned.roots(session)), session.provider).graph
     except (Conflict, Inconclusive):
         return None
     moved = [
@@ -165,10 +144,3 @@ def _fix_from_the_solver(
         if items
     ]
     return "; ".join(parts) if moved or added else None
-
-
-def _version(stated: UserRequirement) -> Version:
-    try:
-        return Version(exact_version(stated.requirement.specifier) or "")
-    except InvalidVersion as error:
-        raise BadInput(str(error), place=stated.place) from error

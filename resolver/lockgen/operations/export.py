@@ -12,8 +12,10 @@ from lockgen.exports.dockerfile import dockerfile
 from lockgen.exports.export import Export, ExportOptions
 from lockgen.exports.install_requires import install_requires
 from lockgen.exports.kubernetes import kubernetes_job
+from lockgen.exports.probes import job_probe
 from lockgen.exports.pylock import pylock
 from lockgen.exports.sagemaker import sagemaker_job
+from lockgen.exports.slurm import slurm_script
 from lockgen.exports.vertex import vertex_job
 from lockgen.lockfile.directory import edited_files, project_of, read_lock
 from lockgen.lockfile.record import Lock, Pin
@@ -30,6 +32,7 @@ _FROM_THE_LOCK_ALONE: dict[str, Callable[[Lock, ExportOptions], Export]] = {
     "vertex-job": vertex_job,
     "sagemaker-job": sagemaker_job,
     "k8s-job": kubernetes_job,
+    "slurm": slurm_script,
 }
 FORMATS = ("pylock", "dockerfile", *_FROM_THE_LOCK_ALONE)
 _LOOKUPS_AT_ONCE = 8
@@ -39,6 +42,10 @@ def export(root: Path, format: str, options: ExportOptions, context: Context) ->
     """Also writes the text to `options.output`, if that is given."""
     folder = root / options.lock_dir
     lock = read_lock(folder)
+    if (options.with_probe or options.lock_from) and not format.endswith(("-job", "slurm")):
+        raise BadInput(f"--with-probe and --lock-from are for jobs, and {format} is none")
+    if options.with_probe:
+        options = replace(options, probe=job_probe(lock, project_of(folder, lock, root)))
     if format == "pylock":
         sources = Sources(project_of(folder, lock, root), lock.indexes, context)
         result = pylock(lock, options, root, _locate_all(lock, sources, context.progress))

@@ -7,10 +7,18 @@ from pathlib import Path
 import msgspec
 
 from lockgen.inputs.pins import read_pins
-from lockgen.inputs.settings import Settings
-from lockgen.model.errors import BadInput
+from lockgen.inputs.settings import Settings, project_settings
+from lockgen.model.errors import BadInput, Place
 from lockgen.model.requirements import exact_version
-from lockgen.targets.capture import inspect_interpreter, installed_gpu, with_packages
+from lockgen.session.named_targets import named_targets, on_its_target
+from lockgen.system.documents import read_text
+from lockgen.targets.capture import (
+    Machine,
+    inspect_interpreter,
+    named_gpu,
+    parse_machine,
+    with_packages,
+)
 from lockgen.targets.interpreter import Interpreter
 from lockgen.targets.loader import built_in_names, load_target, overridden
 from lockgen.targets.target import UNKNOWN_VERSION, Target
@@ -26,14 +34,23 @@ class CaptureOptions:
     flags: Settings = field(default_factory=Settings)
 
 
-def built_in_targets() -> list[Target]:
-    return [load_target(name) for name in built_in_names()]
+def all_targets(root: Path) -> list[Target]:
+    names = (*built_in_names(), *named_targets(project_settings(root)))
+    return [find_target(root, name) for name in names]
+
+
+def find_target(root: Path, name: str) -> Target:
+    project = project_settings(root)
+    if name in named_targets(project):
+        return on_its_target(root, project, Settings(target=name)).target
+    return load_target(name, root)
 
 
 def capture(root: Path, options: CaptureOptions) -> Target:
     freeze, base, flags = options.freeze, options.base, options.flags
     target = load_target(base or "linux", root)
-    if freeze:
+    machine = _machine(root, options)
+    if freeze and machine is None:
         pins = read_pins(root / freeze, Interpreter(overridden(target, **flags.machine())))
         packages = {
             stated.name: exact_version(stated.requirement.specifier) or UNKNOWN_VERSION
@@ -43,8 +60,9 @@ def capture(root: Path, options: CaptureOptions) -> Target:
         unknown = () if base else ("glibc",) if flags.python else ("glibc", "python")
         unconfirmed = (*target.unconfirmed, *unknown)
     else:
-        machine = inspect_interpreter(options.interpreter)
-        packages, unconfirmed, gpu = machine.packages, (), installed_gpu()
+        assert machine
+        packages, unconfirmed, gpu = machine.packages, (), named_gpu(*machine.gpu)
+        target = msgspec.structs.replace(target, constraints=machine.constraints)
         if gpu and not (gpu.model or flags.gpu):
             raise BadInput(
                 f"lockgen does not know the {gpu.name}, and its driver does not say what it is",
@@ -55,9 +73,24 @@ def capture(root: Path, options: CaptureOptions) -> Target:
             python=machine.python,
             architecture=machine.architecture,
             glibc=machine.glibc,
+            cuda=machine.cuda,
             gpu=gpu and gpu.model,
             driver=gpu and gpu.driver,
         )
     description = f"Captured from {freeze.name if freeze else 'a running machine'}"
     target = msgspec.structs.replace(target, description=description, unconfirmed=unconfirmed)
     return overridden(with_packages(target, packages), name=options.name, **flags.machine())
+
+
+def _machine(root: Path, options: CaptureOptions) -> Machine | None:
+    """None for a freeze."""
+    if options.freeze is None:
+        return inspect_interpreter(options.interpreter, surroundings=True)
+    if options.freeze.suffix != ".json":
+        return None
+    try:
+        return parse_machine(read_text(root / options.freeze))
+    except ValueError as error:
+        cause = f"this is not what the capture command prints: {error}"
+        place = Place(options.freeze, getattr(error, "lineno", None))
+        raise BadInput(cause, "see `lockgen targets capture --command`", place=place) from error

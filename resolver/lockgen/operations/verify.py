@@ -7,13 +7,17 @@ from pathlib import Path
 
 import msgspec
 
+from lockgen.inputs.pins import is_resolved
+from lockgen.inputs.probe import is_script
 from lockgen.inputs.settings import Settings
-from lockgen.lockfile.directory import edited_files, project_of, read_lock, write_lock
+from lockgen.lockfile.directory import RECORD, edited_files, project_of, read_lock, write_lock
 from lockgen.lockfile.evidence import strengthened, with_lasting_evidence
 from lockgen.lockfile.record import Evidence, Indexes, Lock
-from lockgen.model.errors import Refusal
+from lockgen.model.errors import BadInput, Refusal
 from lockgen.model.secrets import without_credentials
 from lockgen.model.text import listed
+from lockgen.session.foreign_lock import as_a_lock
+from lockgen.session.pinned_file import PinnedFile, open_for_pins, project_beside
 from lockgen.session.sources import Sources
 from lockgen.system.context import Context
 from lockgen.system.locations import relative
@@ -47,6 +51,12 @@ class VerifyResult:
 
 def verify(root: Path, options: VerifyLockOptions, context: Context) -> VerifyResult:
     folder = root / options.lock_dir
+    if folder.is_file() and folder.name == RECORD:
+        folder = folder.parent
+    if folder.is_file():
+        return _verify_file(root, options, context)
+    if options.flags.target or any(options.flags.machine().values()):
+        raise BadInput(f"{options.lock_dir} has its own target", "lock again to change it")
     lock = read_lock(folder)
     if edited := edited_files(folder, lock):
         raise Refusal(
@@ -54,16 +64,18 @@ def verify(root: Path, options: VerifyLockOptions, context: Context) -> VerifyRe
             f"write the lock again with `lockgen -o {options.lock_dir}`",
         )
     project, settings = project_of(folder, lock, root), lock.settings
-    if options.flags.probe:
-        probe = relative(root / options.flags.probe, project)
+    if probe := options.flags.probe:
+        probe = relative(root / probe, project) if is_script(probe, root) else probe
         settings = msgspec.structs.replace(settings, probe=probe)
-    if skipped := options.flags.skip_exercises:
-        settings = msgspec.structs.replace(settings, skip_exercises=skipped)
+    given = Settings(
+        skip_exercises=options.flags.skip_exercises, probe_access=options.flags.probe_access
+    )
+    settings = given.over(settings)
     baselines = () if options.reset_baseline else lock.baselines
     updated = msgspec.structs.replace(lock, settings=settings, baselines=baselines)
     lock = with_lasting_evidence(lock, updated, project)
     if options.record:
-        evidence = recorded_evidence(lock, root / options.record)
+        evidence = recorded_evidence(lock, root / options.record, project)
     else:
         evidence = _run(root, project, lock, options, context)
     if read_lock(folder).digest != lock.digest:
@@ -73,8 +85,27 @@ def verify(root: Path, options: VerifyLockOptions, context: Context) -> VerifyRe
     return VerifyResult(evidence, verified)
 
 
+def _verify_file(root: Path, options: VerifyLockOptions, context: Context) -> VerifyResult:
+    path = options.lock_dir
+    if options.record:
+        raise BadInput(f"{path} is not lockgen's, so it has no place for a job's result")
+    inputs = project_beside(root, path) if is_resolved(path) else [str(path)]
+    with open_for_pins(root, options.flags, context, inputs) as session:
+        pinned = PinnedFile(root / path, session.request.interpreter, session.settings)
+        for note in pinned.pins.notes:
+            context.progress.warn(note)
+        lock = as_a_lock(session, pinned)
+        evidence = _run(root, root, lock, options, context, session.sources)
+    return VerifyResult(evidence, lock.with_evidence(evidence))
+
+
 def _run(
-    root: Path, project: Path, lock: Lock, options: VerifyLockOptions, context: Context
+    root: Path,
+    project: Path,
+    lock: Lock,
+    options: VerifyLockOptions,
+    context: Context,
+    sources: Sources | None = None,
 ) -> Evidence:
     probe, flags = lock.settings.probe, options.flags
     setup = run_setup(project, lock.target, probe, options.verification, context.progress)
@@ -85,7 +116,7 @@ def _run(
             return verify_here(lock, python.absolute(), setup, context)
         if options.here:
             return verify_here(lock, None, setup, context)
-        sources = Sources(project, _named_again(lock.indexes, flags), context)
+        sources = sources or Sources(project, _named_again(lock.indexes, flags), context)
         with open_verifier(lock.target, sources.access, setup, context) as verifier:
             return verifier.verify(lock)
     except Failure as failure:

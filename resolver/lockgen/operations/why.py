@@ -16,7 +16,9 @@ from lockgen.model.errors import BadInput, Inconclusive, Place
 from lockgen.model.requirements import UserRequirement, parse_requirement
 from lockgen.model.text import listed
 from lockgen.rules.rule import DERIVED, Versions
+from lockgen.session.other_machines import way_to_a_wheel
 from lockgen.session.plan import make_plan
+from lockgen.session.project_locks import lock_folders
 from lockgen.session.session import Session
 from lockgen.session.upgrades import open_session
 from lockgen.solver.explain import explain
@@ -35,7 +37,12 @@ class Answer(msgspec.Struct, frozen=True):
     advisories: list[str] = []
 
 
-def why(root: Path, package: str, lock_dir: Path, context: Context) -> Answer:
+def why(root: Path, package: str, lock_dir: Path | None, context: Context) -> Answer:
+    if lock_dir is None:
+        if len(folders := lock_folders(root)) != 1:
+            hint = listed((f"`lockgen why {package} {each}`" for each in folders), "or")
+            raise BadInput("name the lock's folder after the package", hint and f"run {hint}")
+        lock_dir = Path(folders[0])
     folder = root / lock_dir
     lock, name = read_lock(folder), canonicalize_name(package)
     if name not in lock.pins:
@@ -103,6 +110,7 @@ def _holds(session: Session, lock: Lock, name: str) -> list[str]:
     best = policy.best(name, [*newer, kept[name]])
     if best and best.version != newest.version:
         lines.append(f"{newest} has no wheel for the target, and would need a compiler")
+        lines += filter(None, [way_to_a_wheel(session, newest)])
         newest = best
     if newest.version == kept[name]:
         return lines

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 from packaging.version import Version
 
+from lockgen.inputs.probe import command_as_a_script, is_script
 from lockgen.lockfile.record import Lock
 from lockgen.model.requirements import requirement_name
 from lockgen.model.text import listed, one_line
@@ -115,7 +116,8 @@ def with_good_set(learned: LearnedRule, good: Lock) -> LearnedRule:
 def write_learned_rule(root: Path, learned: LearnedRule, probe: str | None) -> Path:
     folder, files = root / PROJECT_RULES / learned.rule.id, {"rule.toml": rule_text(learned.rule)}
     if probe and learned.needs_probe:
-        files["probe.py"] = read_text(root / probe)
+        is_own = is_script(probe, root)
+        files["probe.py"] = read_text(root / probe) if is_own else command_as_a_script(probe)
     replace_files(folder, files)
     return folder
 

@@ -1,10 +1,13 @@
 """Verifying a fresh lock, and repairing it on request."""
 
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import msgspec
 
+from lockgen.advisories.source import AdvisorySource
 from lockgen.lockfile.changes import Change, changes
 from lockgen.lockfile.evidence import strengthened
 from lockgen.lockfile.record import Lock
@@ -18,6 +21,7 @@ from lockgen.repair.trials import CandidateLock, TrialRunner
 from lockgen.session.lock_builder import Locked
 from lockgen.session.plan import Plan
 from lockgen.session.session import Session
+from lockgen.session.vulnerable_pins import least_vulnerable
 from lockgen.solver.solve import Solution
 from lockgen.verify.failures import refusal_for
 from lockgen.verify.locked_python import Failure
@@ -40,6 +44,7 @@ def verify_or_repair(
     verifier: Verifier,
     budget: Budget | None,
     known_good: PinnedVersions | None = None,
+    source: AdvisorySource | None = None,
 ) -> Verified:
     """With no budget, a failure is final."""
     progress = session.context.progress
@@ -54,12 +59,20 @@ def verify_or_repair(
     progress.say(f"Repairing the {symptom.failure.step} step: {symptom.headline}")
     start = CandidateLock(locked.solution.problem.request, locked.solution, locked.lock)
     repaired = Repair(TrialRunner(plan, session, verifier, budget), known_good).run(start, symptom)
-    lock = strengthened(repaired.candidate.lock, repaired.evidence)
+    cured, evidence = (
+        Locked(repaired.candidate.lock, repaired.candidate.solution),
+        repaired.evidence,
+    )
+    if (safer := least_vulnerable(plan, session, cured, source)) is not cured:
+        progress.say("That leaves a known vulnerability, so a release without it is tried")
+        verifier.renew()
+        verifier.python.deadline = math.inf
+        with suppress(Failure):
+            cured, evidence = safer, verifier.verify(safer.lock)
+    lock = strengthened(cured.lock, evidence)
     if lock.settings.no_rules:
         learned = {*lock.settings.learned, *(learned.rule.id for learned in repaired.learned_rules)}
         settings = msgspec.structs.replace(lock.settings, learned=tuple(sorted(learned)))
         lock = msgspec.structs.replace(lock, settings=settings)
     repairs = changes(locked.lock, lock)
-    return Verified(
-        lock, repaired.candidate.solution, repaired.learned_rules, repairs, repaired.trials
-    )
+    return Verified(lock, cured.solution, repaired.learned_rules, repairs, repaired.trials)

@@ -9,10 +9,11 @@ from lockgen.inputs.settings import Settings
 from lockgen.lockfile.directory import way_to_project
 from lockgen.lockfile.evidence import with_lasting_evidence
 from lockgen.lockfile.record import FORMAT, AppliedRule, Evidence, Lock, Pin
-from lockgen.model.errors import Refusal
+from lockgen.model.errors import Refusal, Unsatisfiable
 from lockgen.model.releases import Release
 from lockgen.model.requirements import UserRequirement
 from lockgen.rules.rule import DERIVED
+from lockgen.session.other_machines import ways_out
 from lockgen.session.plan import Plan, recordable
 from lockgen.session.rule_effects import RuleEffect, applied_rules, rule_effects
 from lockgen.session.session import DEFAULT_STACK, Session
@@ -41,7 +42,11 @@ def make_lock(plan: Plan, session: Session, request: Request) -> Locked:
         raise Refusal(fault, "choose another image or machine, or correct --driver")
     session.prefetch(request)
     with session.spec.reporting_problems():
-        solution = session.solve(request)
+        try:
+            solution = session.solve(request)
+        except Unsatisfiable as error:
+            error.hint = "; ".join(ways_out(session, request))
+            raise
     return Locked(build_lock(plan, session, solution), solution)
 
 
@@ -66,6 +71,7 @@ def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
         project=way_to_project(plan.folder, plan.root),
         settings=recordable(plan.settings, plan.root),
         configured=plan.configured,
+        follows=plan.follows,
         requested=tuple(sorted({str(stated) for stated in session.request.requirements})),
         overrides=tuple(sorted({*map(str, request.overrides), *old_names})),
         indexes=session.sources.recordable(),

@@ -8,6 +8,7 @@ from functools import cache
 import msgspec
 
 from lockgen.derived.packages import known_package
+from lockgen.inputs.settings import Settings
 from lockgen.lockfile.changes import changed_files
 from lockgen.lockfile.evidence import why_lapsed
 from lockgen.lockfile.pip_files import built_against_torch, built_last, install_commands, unhashable
@@ -17,8 +18,10 @@ from lockgen.model.secrets import redacted
 from lockgen.model.text import listed
 from lockgen.session.gpu_notes import gpu_notes, untried_old_pins
 from lockgen.session.image_notes import image_notes
+from lockgen.session.other_machines import way_to_a_wheel
 from lockgen.session.session import Session
 from lockgen.session.upgrades import UPGRADE_FLAG
+from lockgen.solver.holdbacks import Holdback
 from lockgen.solver.solve import Solution
 from lockgen.targets.gpus import find_gpu
 from lockgen.targets.interpreter import Interpreter
@@ -32,7 +35,8 @@ def lock_notes(
     absent = sorted({d.name for d in limits if d.place.source == UPGRADE_FLAG} - lock.pins.keys())
     notes = [
         *end_of_life(lock.target),
-        *_about_the_machine(lock.target),
+        *_about_the_machine(lock.target, lock.settings),
+        *_replaced_machine(previous, lock),
         *session.spec.notes,
         *([] if lock.pins else ["the inputs ask for nothing on this target"]),
         *(f"there is no {name} in the lock to upgrade" for name in absent),
@@ -65,7 +69,9 @@ def _held_back(solution: Solution) -> Iterator[str]:
         pin, newest = holdback.pin, holdback.newest
         if pin.version == solution.problem.policy.preferred(name):
             continue
-        if holdback.obstacle:
+        if glibc := _glibc_that_holds(solution, holdback):
+            yield f"{name} stops at {pin.version}: {glibc}"
+        elif holdback.obstacle:
             yield f"{name} stops at {pin.version}: {newest.version} {holdback.obstacle.text}"
         elif name in solution.slides:
             yield (
@@ -74,6 +80,17 @@ def _held_back(solution: Solution) -> Iterator[str]:
             )
         elif newest.needs_build and not pin.needs_build and not holdback.cases:
             yield f"took the wheel of {pin}: {newest.version} has none for the target"
+
+
+def _glibc_that_holds(solution: Solution, holdback: Holdback) -> str | None:
+    """The newest release may have another fault too, which would hide this one."""
+    problem, pin = solution.problem, holdback.pin
+    newer = (v for v in problem.provider.versions(pin.name) if v > pin.version)
+    releases = (problem.provider.release(pin.name, v) for v in newer if not v.is_prerelease)
+    held = next((each for each in releases if each.needs_glibc), None)
+    if pin.needs_build or held is None or held.needs_glibc is None:
+        return None
+    return f"{held.version} {problem.request.interpreter.too_old_for(held.needs_glibc)}"
 
 
 def _about_pins(session: Session, solution: Solution, lock: Lock) -> Iterator[str]:
@@ -94,6 +111,10 @@ def _about_pins(session: Session, solution: Solution, lock: Lock) -> Iterator[st
             yield f"{pin} is the wheel that its makers built for this torch, CUDA and Python"
         elif pin.needs_build and (pin.native or metadata.compiles):
             yield f"{pin} has no wheel for the target, so installing it needs a compiler"
+            if way := way_to_a_wheel(session, pin):
+                yield way
+        if pin.version.is_prerelease and pin.origin == "index":
+            yield f"{pin} is a pre-release"
 
 
 def _about_installing(lock: Lock) -> Iterator[str]:
@@ -112,10 +133,23 @@ def _about_installing(lock: Lock) -> Iterator[str]:
         yield "overrides contradict some metadata, so install with `pip install --no-deps`"
 
 
-def _about_the_machine(target: Target) -> Iterator[str]:
+def _about_the_machine(target: Target, settings: Settings) -> Iterator[str]:
+    if "python" in target.unconfirmed and not settings.python:
+        yield (
+            f"Python {target.python} is unconfirmed for {target.name}: give --python, or capture "
+            "the machine with `lockgen targets capture --command`"
+        )
     caveat = target.gpu and find_gpu(target.gpu).sagemaker_caveat
     if caveat and target.platform == "sagemaker":
         yield caveat
+
+
+def _replaced_machine(previous: Lock | None, lock: Lock) -> Iterator[str]:
+    if previous and previous.target.summary() != lock.target.summary():
+        yield (
+            f"this replaces the lock for {previous.target.summary()}; to keep both, pass -o, or "
+            "give each machine a table under [tool.lockgen.targets]"
+        )
 
 
 def _about_python(session: Session, solution: Solution) -> Iterator[str]:

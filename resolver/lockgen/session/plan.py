@@ -12,8 +12,9 @@ from lockgen.lockfile.record import Lock
 from lockgen.model.errors import BadInput
 from lockgen.model.secrets import without_credentials
 from lockgen.model.text import listed
+from lockgen.session.named_targets import configured_target
 from lockgen.system.locations import local_path, portable, relative
-from lockgen.targets.loader import built_in_names, is_path, load_target, overridden
+from lockgen.targets.loader import built_in_names, is_path, overridden
 from lockgen.targets.target import Target
 
 DEFAULT_INPUT = "requirements.in"
@@ -28,6 +29,12 @@ class Plan(msgspec.Struct, frozen=True):
     configured: tuple[str, ...]
     description: str
     """Where the inputs came from, in words."""
+    follows: str | None = None
+    """The lock whose pins this one shares, as its folder from the root."""
+
+    @property
+    def place(self) -> str:
+        return relative(self.folder, self.root)
 
 
 def make_plan(
@@ -43,15 +50,18 @@ def make_plan(
     if reference is None:
         if folder is None:
             return make_plan(root, flags, Path(relative(_only_lock(root), root)), forget)
-        reference = read_lock(folder).settings.target
+        if not has_lock(folder):
+            # A further lock, such as one with `--group dev`, starts from the settings of the first.
+            flags = flags.over(read_lock(_only_lock(root)).settings)
+        reference = flags.target or read_lock(folder).settings.target
     assert reference
-    name = load_target(reference, root).name
+    found = configured_target(root, project, reference)
+    name, configured = found.target.name, found.settings
     folder = folder or root / LOCKS_FOLDER / name
     previous = read_lock(folder) if has_lock(folder) else None
     if previous and project_of(folder, previous, root) != root:
         return make_plan(root, flags, Path(relative(folder, root)), forget)
 
-    configured = project.targets.get(name, Settings()).over(project)
     settings = flags.over(configured)
     inherited = {}
     if previous and not flags.inputs and previous.target.name == name:
@@ -60,7 +70,7 @@ def make_plan(
         inherited = {field: value for field, value in recorded.items() if field not in unwanted}
     settings = msgspec.structs.replace(settings, **inherited, target=reference)
 
-    target = target_for(settings, root)
+    target = overridden(found.target, **settings.machine())
     if settings.inputs:
         source = " as the lock records" if "inputs" in inherited else ""
         source = " from [tool.lockgen]" if configured.inputs and not flags.inputs else source
@@ -81,11 +91,10 @@ def make_plan(
     if options := [field.replace("_", "-") for field in inherited if field != "inputs"]:
         description += f", keeping the lock's {listed(options)}"
     following = configured.stated().keys() - flags.stated().keys() - {"target"}
-    return Plan(root, settings, target, folder, previous, tuple(sorted(following)), description)
-
-
-def target_for(settings: Settings, root: Path) -> Target:
-    return overridden(load_target(settings.target or "linux", root), **settings.machine())
+    follows = previous.follows if previous else None
+    return Plan(
+        root, settings, target, folder, previous, tuple(sorted(following)), description, follows
+    )
 
 
 def recordable(settings: Settings, root: Path) -> Settings:
@@ -118,5 +127,6 @@ def _from_the_locks_project(root: Path, flags: Settings, folder: Path) -> tuple[
 def _only_lock(root: Path) -> Path:
     locks = locks_under(root)
     if len(locks) != 1:
-        raise BadInput("which target?", f"pass --target {listed(built_in_names(), 'or')}")
+        names = [folder.name for folder in locks] or built_in_names()
+        raise BadInput("no target was named", f"pass --target {listed(names, 'or')}")
     return locks[0]

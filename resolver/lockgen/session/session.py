@@ -12,9 +12,10 @@ from lockgen.index.prefetch import Prefetcher
 from lockgen.index.provider import IndexProvider
 from lockgen.index.releases import FileFilter
 from lockgen.inputs.code import mentioned_names
+from lockgen.inputs.probe import lacks_its_script, probe_scripts, probe_words
 from lockgen.inputs.reading import read_declarations, read_inputs
 from lockgen.inputs.settings import Settings
-from lockgen.model.errors import Inconclusive, Place, Unsatisfiable
+from lockgen.model.errors import BadInput, Inconclusive, Place, Unsatisfiable
 from lockgen.model.requirements import UserRequirement, parse_requirement, under_name
 from lockgen.rules.loader import RuleBook
 from lockgen.rules.rule import DERIVED, Rule
@@ -56,6 +57,10 @@ class Session:
             spec.requirements += [
                 UserRequirement(parse_requirement(r), Place(DEFAULT_STACK)) for r in target.stack
             ]
+        spec.constraints += [
+            UserRequirement(parse_requirement(each), Place("the image's constraint file"))
+            for each in target.constraints
+        ]
         self.names = code_names(root, settings)
         self.rules = active_rules(root, settings, context.cache)
         archives = [expand_variables(link.location) for link in spec.links]
@@ -151,7 +156,10 @@ class Session:
 
 
 def code_names(root: Path, settings: Settings) -> CodeNames:
-    paths = [*settings.code, *filter(None, [settings.probe])]
+    probe = settings.probe
+    if probe and lacks_its_script(probe, root):
+        raise BadInput("the probe is not a file", place=Place(probe_words(probe, root)[0]))
+    paths = [*settings.code, *(probe_scripts(probe, root) if probe else ())]
     return CodeNames(mentioned_names(map(root.joinpath, paths)), is_whole=bool(settings.code))
 
 

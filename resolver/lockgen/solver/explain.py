@@ -133,4 +133,5 @@ def _unusable(problem: Problem, name: str, states: int) -> Iterator[str]:
     for found in by_kind.values():
         version, text = found[0]
         others = [other for other, _ in found[1:]]
-        yield f"{name} {version} {text}" + (f" (likewise {span(others)})" if others else "")
+        alike = "likewise" if all(other == text for _, other in found) else "for such reasons, also"
+        yield f"{name} {version} {text}" + (f" ({alike} {span(others)})" if others else "")

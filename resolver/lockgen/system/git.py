@@ -2,12 +2,15 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import date
+from functools import partial
 from pathlib import Path
 
-from lockgen.model.errors import Inconclusive
+from lockgen.model.errors import BadInput, Inconclusive
 from lockgen.model.secrets import redacted
-from lockgen.model.text import one_line
+from lockgen.model.text import listed, one_line
 
 
 def git(
@@ -35,3 +38,18 @@ def git(
         complaint = redacted(done.stderr.decode(errors="replace"))
         raise Inconclusive(f"git failed: {one_line(complaint)}")
     return done.stdout.decode(errors="replace").strip()
+
+
+def last_commit_day(root: Path, paths: Sequence[str]) -> date:
+    """Each file's own repository is asked, which need not be the current one."""
+    days = []
+    for path in map(root.joinpath, paths):
+        with suppress(Inconclusive, OSError):
+            ask = partial(git, cwd=path.parent)
+            if ask("rev-parse", "--is-shallow-repository") == "true":
+                hint = "run `git fetch --unshallow`, or give a date"
+                raise BadInput(f"the clone that holds {path} lacks its history", hint)
+            days += ask("log", "-1", "--format=%cs", "--", path.name).split()
+    if not days:
+        raise BadInput(f"git has no commit for {listed(paths)}", "give --as-of a date")
+    return date.fromisoformat(max(days))

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 import subprocess
 from collections.abc import Mapping
@@ -19,7 +20,7 @@ from lockgen.targets.target import UNKNOWN_VERSION, Target
 _MACHINE_FIELDS = ("python", "glibc", "driver", "image")
 # Runs on Python 3.6, where only pkg_resources can list distributions.
 _INSPECT = """
-import json, platform
+import json, os, platform, re, subprocess, sys
 try:
     from importlib.metadata import distributions
     found = [(d.metadata["Name"], d.version) for d in distributions()]
@@ -29,12 +30,29 @@ except ImportError:
     except ImportError:
         from pip._vendor.pkg_resources import working_set
     found = [(d.project_name, d.version) for d in working_set]
-print(json.dumps({
+facts = {
     "python": platform.python_version(), "architecture": platform.machine(),
-    "glibc": __import__("os").confstr("CS_GNU_LIBC_VERSION").split()[1],
+    "glibc": os.confstr("CS_GNU_LIBC_VERSION").split()[1],
     "packages": {name: version for name, version in reversed(found) if name},
-}))
+}
 """
+_SURROUNDINGS = """
+def read(paths):
+    return "\\n".join(open(path, errors="replace").read() for path in paths if os.path.isfile(path))
+def ask(field):
+    query = "nvidia-smi --format=csv,noheader --query-gpu=" + field
+    code, reply = subprocess.getstatusoutput(query)
+    return "" if code else reply.partition("\\n")[0].strip()
+facts["gpu"] = [ask(field) for field in ("name", "compute_cap", "driver_version")]
+builds = read(os.path.join(folder, "torch", "version.py") for folder in sys.path)
+facts["cuda"] = "".join(re.findall(r"(?m)^cuda\\b.*= *.(\\d+\\.\\d+)", builds)[:1]) or None
+limits = read({"/etc/pip/constraint.txt", *os.environ.get("PIP_CONSTRAINT", "").split()})
+facts["constraints"] = sorted(re.findall(r"(?m)^[\\w.-]+ *[=<>!~]=? *\\d[^\\s#;]*", limits))
+"""
+_PRINT = "print(json.dumps(facts))"
+CAPTURE_COMMAND = (
+    f"python3 -c {shlex.quote(_INSPECT + _SURROUNDINGS.lstrip() + _PRINT)} > machine.json"
+)
 
 
 class Machine(msgspec.Struct, frozen=True):
@@ -42,19 +60,31 @@ class Machine(msgspec.Struct, frozen=True):
     architecture: str
     glibc: str
     packages: dict[str, str]
+    gpu: tuple[str, str, str] = ("", "", "")
+    """Its name, compute capability and driver, as nvidia-smi gives them."""
+    cuda: str | None = None
+    """That of its torch."""
+    constraints: tuple[str, ...] = ()
 
 
-def inspect_interpreter(python: str) -> Machine:
+def inspect_interpreter(python: str, *, surroundings: bool = False) -> Machine:
     """Ask an interpreter what it is and what it has installed."""
+    program = _INSPECT + _SURROUNDINGS * surroundings + _PRINT
     try:
         reply = subprocess.run(
-            [python, "-c", _INSPECT], capture_output=True, text=True, timeout=120, check=True
+            [python, "-c", program], capture_output=True, text=True, timeout=120, check=True
         )
     except (OSError, subprocess.SubprocessError) as error:
         raise Inconclusive(f"cannot ask {python} for its packages") from error
-    found = json.loads(reply.stdout.splitlines()[-1])
-    found["packages"] = {canonicalize_name(n): v for n, v in found["packages"].items()}
-    return msgspec.convert(found, Machine)
+    return parse_machine(reply.stdout)
+
+
+def parse_machine(output: str) -> Machine:
+    """An image's entry point may print a banner first."""
+    start = max(output.rfind("\n{"), 0)
+    found = msgspec.convert(json.JSONDecoder().raw_decode(output[start:].lstrip())[0], Machine)
+    packages: dict[str, str] = {canonicalize_name(n): v for n, v in found.packages.items()}
+    return msgspec.structs.replace(found, packages=packages)
 
 
 class InstalledGpu(NamedTuple):
@@ -75,15 +105,19 @@ def installed_gpu() -> InstalledGpu | None:
         reply = subprocess.run(query, capture_output=True, text=True, timeout=60, check=False)
         return reply.stdout.partition("\n")[0].strip() if reply.returncode == 0 else ""
 
-    if not (name := ask("name")):
+    return named_gpu(ask("name"), ask("compute_cap"), ask("driver_version"))
+
+
+def named_gpu(name: str, capability: str, driver: str) -> InstalledGpu | None:
+    if not name:
         return None
     try:
-        gpu: str | None = find_gpu(name).name
+        model: str | None = find_gpu(name).name
     except BadInput:
-        # Driver 470's nvidia-smi does not know this field.
-        capability = re.fullmatch(r"(\d+)\.(\d)", ask("compute_cap"))
-        gpu = f"sm_{capability[1]}{capability[2]}" if capability else None
-    return InstalledGpu(name, gpu, ask("driver_version") or None)
+        # Driver 470's nvidia-smi does not know the capability.
+        numbers = re.fullmatch(r"(\d+)\.(\d)", capability)
+        model = f"sm_{numbers[1]}{numbers[2]}" if numbers else None
+    return InstalledGpu(name, model, driver or None)
 
 
 def with_packages(base: Target, packages: Mapping[str, str]) -> Target:

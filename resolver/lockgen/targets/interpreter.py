@@ -1,5 +1,6 @@
 """The target's Python as packaging sees it: wheel tags and markers, without running it."""
 
+import re
 from functools import cached_property
 
 from packaging import tags
@@ -64,6 +65,21 @@ class Interpreter:
                 ranks = []
             self._ranks[tag] = min(ranks, default=None)
         return self._ranks[tag]
+
+    def newer_glibc(self, filename: str) -> int | None:
+        """The minor of the glibc that a wheel needs, where that alone keeps it from the target."""
+        needed = re.search(r"manylinux_2_(\d+)_", filename)
+        own = int(self._target.glibc.split(".")[1])
+        if needed is None or int(needed[1]) <= own:
+            return None
+        lowered = filename.replace(needed[0], f"manylinux_2_{own}_")
+        return None if self.wheel_rank(lowered) is None else int(needed[1])
+
+    def too_old_for(self, glibc: str) -> str:
+        have = self._target.glibc
+        return (
+            f"has a wheel only for glibc {glibc} or newer, not {have}; --glibc gives the machine's"
+        )
 
     def supports(self, requires_python: str | None) -> bool:
         if not requires_python:

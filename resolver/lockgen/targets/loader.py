@@ -10,6 +10,7 @@ from lockgen.model.errors import BadInput
 from lockgen.model.text import listed
 from lockgen.system.documents import Document, knowledge_path
 from lockgen.targets.gpus import find_gpu
+from lockgen.targets.pytorch_images import PYTORCH_IMAGE, pytorch_image
 from lockgen.targets.target import Target
 
 _EXAMPLES = {
@@ -27,10 +28,13 @@ def built_in_names() -> list[str]:
 
 
 def is_path(reference: str) -> bool:
-    return reference.endswith(".toml") or Path(reference).name != reference
+    has_folder = Path(reference).name != reference and not reference.startswith(PYTORCH_IMAGE)
+    return reference.endswith(".toml") or has_folder
 
 
 def load_target(reference: str, root: Path = Path()) -> Target:
+    if reference.startswith(PYTORCH_IMAGE):
+        return pytorch_image(reference)
     if is_path(reference):
         path = root / reference
     elif reference in built_in_names():

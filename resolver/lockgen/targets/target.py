@@ -35,12 +35,14 @@ class Target(Strict, kw_only=True, frozen=True, rename="kebab"):
     stack: tuple[str, ...] = ()
     fixed: dict[str, str] = {}
     preinstalled: dict[str, str] = {}
+    constraints: tuple[str, ...] = ()
+    """What the image's own pip is held to, as by NGC's `constraint.txt`."""
     unconfirmed: tuple[str, ...] = ()
     """Fields and packages whose values no source confirms."""
     sources: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for requirement in self.stack:
+        for requirement in (*self.stack, *self.constraints):
             parse_requirement(requirement)
         for packages in (self.fixed, self.preinstalled):
             for name in list(packages):

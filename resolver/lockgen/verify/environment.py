@@ -140,6 +140,8 @@ class Environment:
             wheels = [each for each in pin.files if each.endswith(".whl")]
             best = min(wheels, key=lambda each: rank(each) or 0) if wheels else min(pin.files)
             url = self._access.locked_url(name, Version(pin.label), best, pin.files[best])
+            # uv refuses a URL that comes with the hashes of other files.
+            pin = msgspec.structs.replace(pin, files={best: pin.files[best]})
         else:
             return pin
         return msgspec.structs.replace(pin, url=url)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from lockgen.inputs.probe import JOB_PASSED_IT, JOB_STARTS_IT, probe_digest
 from lockgen.lockfile.record import Evidence, Lock
 from lockgen.lockfile.smoke_facts import smoke_facts, workload_names
 from lockgen.model.errors import BadInput, Place, Refusal
@@ -15,9 +16,9 @@ from lockgen.verify.results import SmokeResult, find_result
 from lockgen.verify.site_packages import drift
 
 
-def recorded_evidence(lock: Lock, path: Path) -> Evidence:
+def recorded_evidence(lock: Lock, path: Path, project: Path) -> Evidence:
     """The gates are applied again, since the job may have run with looser flags."""
-    found = find_result(read_text(path))
+    found = find_result(log := read_text(path))
     if found is None:
         raise BadInput(
             "holds no smoke train result, or its last one is cut off",
@@ -52,8 +53,16 @@ def recorded_evidence(lock: Lock, path: Path) -> Evidence:
         objections += [failure["message"] for failure in gates]
     if not objections and result.device == "cuda" and not (gpu and result.throughput):
         objections.append("it measured no throughput" if gpu else "the lock names no GPU to match")
+    _, started, rest = log.rpartition(JOB_STARTS_IT)
+    probe = lock.settings.probe if started and MARKER not in rest else None
+    digest = probe and probe_digest(probe, project)
+    if probe and f"{JOB_PASSED_IT}{digest}" not in rest:
+        was_another = JOB_PASSED_IT in rest
+        objections.append("it ran another probe" if was_another else "the probe did not pass")
     if objections := objections or drift(lock, result.python, result.packages):
-        raise Refusal(f"{path} is no evidence:", details=list(map(one_line, objections)))
+        raise Refusal(
+            f"{path} does not show that this lock trains:", details=list(map(one_line, objections))
+        )
     requested = {name for name, pin in lock.pins.items() if pin.requested}
     on_gpu = result.device == "cuda"
     return Evidence(
@@ -63,6 +72,8 @@ def recorded_evidence(lock: Lock, path: Path) -> Evidence:
         python=result.python,
         workloads=tuple(workload.name for workload in result.workloads),
         imports=result.imports if result.imports and requested <= result.imports.keys() else None,
+        probe=probe,
+        probe_sha256=digest,
         gpu=result.gpu if on_gpu else None,
         throughput=result.throughput,
     )

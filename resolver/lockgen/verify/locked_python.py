@@ -4,7 +4,7 @@ import math
 import os
 import site
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, get_args
@@ -27,7 +27,7 @@ class Failure(Exception):
 
 class LockedPython:
     def __init__(self, path: Path, time_limit: float, *, here: bool = False) -> None:
-        self._python = path
+        self.path = path
         self._time_limit = time_limit
         self.is_here = here
         """It is the user's own environment, and not a fresh one."""
@@ -37,10 +37,15 @@ class LockedPython:
     def run(
         self, *arguments: str | Path, cwd: Path | None = None, more: Mapping[str, str] = {}
     ) -> Outcome:
+        return self.run_command([self.path, *arguments], cwd, more)
+
+    def run_command(
+        self, command: Sequence[str | Path], cwd: Path | None, more: Mapping[str, str]
+    ) -> Outcome:
         with TemporaryDirectory(prefix="lockgen-", ignore_cleanup_errors=True) as home:
             variables = {"HOME": home, "TMPDIR": home}
             variables |= scrubbed_environment("PYTHONPATH" if self.is_here else "")
-            variables["PATH"] = os.pathsep.join([str(self._python.parent), *os.get_exec_path()])
+            variables["PATH"] = os.pathsep.join([str(self.path.parent), *os.get_exec_path()])
             if self.is_here:
                 # Vertex AI installs a job's packages into the user site.
                 variables["PYTHONUSERBASE"] = site.getuserbase()
@@ -48,7 +53,6 @@ class LockedPython:
             if not self.on_gpu:
                 variables["CUDA_VISIBLE_DEVICES"] = ""
             variables |= more
-            command = [self._python, *arguments]
             seconds = min(self._time_limit, max(self.deadline - time.monotonic(), 0))
             return run(command, cwd or Path(home), variables, seconds)
 

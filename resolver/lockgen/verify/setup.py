@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from lockgen.inputs.probe import is_script, lacks_its_script
 from lockgen.model.errors import BadInput, Place, Refusal
 from lockgen.model.progress import Progress
 from lockgen.model.releases import TorchBuild
@@ -19,7 +20,7 @@ from lockgen.verify.options import VerifyOptions
 class RunSetup:
     root: Path
     probe: str | None
-    """Named from `root`."""
+    """A command, or a script that is named from `root`."""
     gpu: InstalledGpu | None
     """This machine's, if it is the one that the target names."""
     options: VerifyOptions
@@ -28,10 +29,11 @@ class RunSetup:
 def run_setup(
     root: Path, target: Target, probe: str | None, options: VerifyOptions, progress: Progress
 ) -> RunSetup:
-    if probe and not (root / probe).is_file():
+    if probe and lacks_its_script(probe, root):
         raise BadInput("the probe is not a file", place=Place(probe))
     gpu = _target_gpu(target, progress, required=options.require_gpu)
-    return RunSetup(root, probe and portable(probe, root), gpu, options)
+    probe = portable(probe, root) if probe and is_script(probe, root) else probe
+    return RunSetup(root, probe, gpu, options)
 
 
 def stand_in_fits(

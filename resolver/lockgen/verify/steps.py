@@ -9,17 +9,20 @@ from typing import Any
 import msgspec
 from packaging.utils import canonicalize_name
 
-from lockgen.lockfile.evidence import probe_digest
+from lockgen.inputs.probe import probe_digest
 from lockgen.lockfile.record import Evidence, Level, Lock, Measurement
 from lockgen.lockfile.smoke_facts import smoke_facts
 from lockgen.lockfile.smoke_script import assemble, chosen_workloads
+from lockgen.model.errors import Refusal
 from lockgen.model.progress import Progress
 from lockgen.model.text import listed
 from lockgen.smoke.gates import slowdowns
 from lockgen.smoke.imports import IMPORT_ONE, modules_for
 from lockgen.verify.environment import stand_ins
+from lockgen.verify.failures import error_tail
 from lockgen.verify.link_check import link_faults
 from lockgen.verify.locked_python import STEPS, Failure, LockedPython, Step, expect_success
+from lockgen.verify.probe import lacking_access, probe_command, probe_variables
 from lockgen.verify.project_copy import project_copy
 from lockgen.verify.results import SmokeResult, find_result, without_result
 from lockgen.verify.setup import RunSetup, stand_in_fits
@@ -78,8 +81,8 @@ class StepRunner:
         probe, digest = setup.probe, None
         if probe and "probe" in steps:
             self._progress.status(f"running {probe}")
-            digest = probe_digest(setup.root / probe)
-            self._probe(probe)
+            digest = probe_digest(probe, setup.root)
+            self._probe(probe, lock.settings.probe_access)
         level: Level = "probed" if probe else "imported" if any(imports.values()) else "installed"
         if result and result.trained:
             level = "trained-gpu" if result.device == "cuda" else "trained-cpu"
@@ -114,14 +117,21 @@ class StepRunner:
             expect_success("import", f"`import {module}`", outcome, name)
         return tuple(modules)
 
-    def _probe(self, probe: str) -> None:
+    def _probe(self, probe: str, access: Sequence[str]) -> None:
         root = self._setup.root
         place = project_copy(root, self._scratch) if self.spares_the_project else nullcontext(root)
         with place as folder:
-            outcome = self._python.run((folder / probe).resolve(), cwd=folder)
+            command = probe_command(probe, folder, self._python.path)
+            outcome = self._python.run_command(command, folder, probe_variables(access))
         if folder != root:
             outcome = replace(
                 outcome, output=outcome.output.replace(str(folder), str(root.resolve()))
+            )
+        if outcome.trouble and (lack := lacking_access(outcome.output, access)):
+            raise Refusal(
+                f"the probe needs {'the ' * lack.islower()}{lack}, which it is not given",
+                f"pass --probe-access {lack}, or add it to `probe-access` in [tool.lockgen]",
+                output=error_tail(outcome.output, 6),
             )
         expect_success("probe", probe, outcome)
 

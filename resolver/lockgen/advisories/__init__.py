@@ -1,0 +1,1 @@
+"""Known vulnerabilities, from an OSV service or a dump of one."""

@@ -1,0 +1,69 @@
+"""Running the probe: what it may reach, and which program it means."""
+
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from lockgen.inputs.probe import is_script, probe_words
+from lockgen.model.errors import BadInput, Place
+
+NETWORK = "network"
+_OFFLINE = ("HF_DATASETS_OFFLINE", "HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE")
+_FOR_THE_NETWORK = re.compile(r"(?i:(https?|all|no)_proxy)|HF_ENDPOINT|HF_HUB_(?!OFFLINE|CACHE)\w+")
+_WANTED_THE_NETWORK = re.compile(
+    r"HF_(HUB|DATASETS)_OFFLINE|OfflineModeIsEnabled|LocalEntryNotFoundError|(?i:offline mode)"
+    r"|couldn't connect to '|outgoing traffic has been disabled"
+)
+_WANTED_A_VARIABLE = re.compile(r"os.*in __getitem__\n(?:\s.*\n)*KeyError: '(\w+)'")
+
+
+def probe_command(probe: str, folder: Path, python: Path) -> list[str | Path]:
+    first, *rest = probe_words(probe, folder)
+    if (is_script(probe, folder) and not probe.endswith(".sh")) or first.endswith(".py"):
+        return [python, (folder / first).resolve(), *rest]
+    if first in ("python", "python3"):
+        return [python, *rest]
+    if is_script(first, folder) and first.endswith(".sh"):
+        return ["bash", first, *rest]
+    own = shutil.which(folder / first if "/" in first else first, path=python.parent)
+    program = own or shutil.which(first)
+    if program is None or not (own or _is_not_python(program)):
+        # This machine's own pytest would pass without ever meeting the lock.
+        raise BadInput(
+            f"{first} is no file here, and no locked package provides that command",
+            "name a script, or add the package that has it, for example with --group dev",
+            place=Place("--probe"),
+        )
+    return [program, *rest]
+
+
+def probe_variables(access: Sequence[str]) -> dict[str, str]:
+    """Downloaded models are shared, and the login that is kept beside them is not."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    hub = Path(os.environ.get("HF_HOME") or cache / "huggingface", "hub")
+    caches = {"HF_HUB_CACHE": hub, "TORCH_HOME": cache / "torch"}
+    folders = {name: os.environ.get(name) or str(path) for name, path in caches.items()}
+    variables = {n: path for n, path in folders.items() if NETWORK in access or os.path.isdir(path)}
+    if "HF_HUB_CACHE" in variables:
+        variables["HUGGINGFACE_HUB_CACHE"] = variables["HF_HUB_CACHE"]
+    if NETWORK in access:
+        variables |= dict.fromkeys(_OFFLINE, "0")
+        variables |= {n: v for n, v in os.environ.items() if _FOR_THE_NETWORK.fullmatch(n)}
+    return variables | {name: os.environ[name] for name in access if name in os.environ}
+
+
+def lacking_access(output: str, access: Sequence[str]) -> str | None:
+    """What the probe failed for want of, where no package is to blame."""
+    end = output[-4000:]
+    if NETWORK not in access and _WANTED_THE_NETWORK.search(end):
+        return NETWORK
+    variable = _WANTED_A_VARIABLE.search(end)
+    return variable[1] if variable and variable[1] not in access else None
+
+
+def _is_not_python(program: str) -> bool:
+    with open(program, "rb") as file:
+        start = file.read(200)
+    return not (start.startswith(b"#!") and (b"python" in start or b"pyenv" in start))

@@ -5,6 +5,7 @@ from collections import Counter
 from lockgen.model.errors import Inconclusive
 from lockgen.solver.nogoods import ABSENT, Assignment, Derived, Nogood, package_of
 from lockgen.solver.partial_solution import PartialSolution
+from lockgen.solver.skipping import Skipper
 
 _REFUSALS_BEFORE_SWAP = 5
 MAX_CONFLICTS = 20_000
@@ -16,7 +17,8 @@ class Impossible(Exception):
 
 
 class LearningSearch:
-    def __init__(self, partial: PartialSolution) -> None:
+    def __init__(self, partial: PartialSolution, *, skips: bool = False) -> None:
+        self._skipper = Skipper(partial) if skips else None
         self._partial = partial
         self._problem = partial.problem
         self._refusals: Counter[tuple[str, str]] = Counter()
@@ -31,7 +33,8 @@ class LearningSearch:
                 partial.check(self._learn(conflict))
             if variable := partial.next_variable():
                 if state := partial.next_state(variable):
-                    partial.attempt(variable, state)
+                    if not partial.attempt(variable, state) and self._skipper:
+                        self._skipper.after_reading(variable, state)
                 else:
                     self._problem.rule_out(variable, partial.states(variable) & ~ABSENT)
             elif not self._settle_an_absence():

@@ -42,12 +42,17 @@ class Unusable:
 
 
 @dataclass(frozen=True, eq=False)
+class Skipped:
+    """A guess about releases that were not read."""
+
+
+@dataclass(frozen=True, eq=False)
 class Derived:
     first: "Nogood"
     second: "Nogood"
 
 
-Cause = Asked | Depends | ActiveCase | Unusable
+Cause = Asked | Depends | ActiveCase | Unusable | Skipped
 
 
 @dataclass(eq=False, slots=True)

@@ -50,6 +50,8 @@ class Problem:
         self._expanded: set[tuple[str, int]] = set()
         self.unusable: defaultdict[str, int] = defaultdict(int)
         """States that the policy has turned down, so that no walk asks twice."""
+        self.skipping: set[str] = set()
+        """Packages whose next releases may be passed over, and so are not read ahead."""
         self._tried: Counter[str] = Counter()
         self._limits: defaultdict[str, list[tuple[Requirement, Cause]]] = defaultdict(list)
         self._dormant: defaultdict[str, list[ActiveCase]] = defaultdict(list)
@@ -109,6 +111,18 @@ class Problem:
 
     def rule_out(self, name: str, states: int) -> None:
         self._add([(name, states)], Unusable(name, states))
+
+    def assume(self, terms: Sequence[Term], cause: Cause) -> None:
+        """The first term's releases that have been read are left out."""
+        (name, states), *others = terms
+        read = sum(state for variable, state in self._expanded if variable == name)
+        self._add([(name, states & ~read), *others], cause)
+
+    def was_read(self, name: str, state: int) -> bool:
+        return name in self._states and (name, state) in self._expanded
+
+    def has_met(self, name: str) -> bool:
+        return name in self._states
 
     def expand(self, variable: str, state: int, decided: Assignment, others: int) -> bool:
         """Write out some of what follows from this state. False once nothing is left to write.
@@ -245,7 +259,7 @@ class Problem:
                 f"narrow the search with a lower bound on {worst}",
             )
         tries = self._tried[name]
-        if tries > 1 and name not in self.request.near:
+        if tries > 1 and name not in self.request.near and name not in self.skipping:
             # One refusal tends to be followed by more, so read ahead in growing batches.
             # After a few, look past what is allowed now: a parent walking back will allow more.
             older = self._every_state[name] & -(state << 1)

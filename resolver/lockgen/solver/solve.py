@@ -15,7 +15,7 @@ from lockgen.solver.graph import Graph
 from lockgen.solver.holdbacks import Holdback, find_holdback, slide_floor
 from lockgen.solver.image import broken_requirements
 from lockgen.solver.learning import Impossible, LearningSearch
-from lockgen.solver.nogoods import ABSENT, Cause, package_of
+from lockgen.solver.nogoods import ABSENT, Cause, Skipped, package_of
 from lockgen.solver.partial_solution import PartialSolution
 from lockgen.solver.problem import Problem
 from lockgen.solver.request import Provider, Request
@@ -120,14 +120,17 @@ def _without_slides(request: Request, provider: Provider) -> Solution:
     return solution
 
 
-def _search(request: Request, provider: Provider) -> Solution:
+def _search(request: Request, provider: Provider, *, skips: bool = True) -> Solution:
     problem = Problem(request, provider)
     partial = PartialSolution(problem)
     walk_forward(partial)
     try:
-        assignment = LearningSearch(partial).run()
+        assignment = LearningSearch(partial, skips=skips).run()
     except Impossible as impossible:
-        raise Conflict(problem, list(impossible.proof.root_causes())) from None
+        causes = list(impossible.proof.root_causes())
+        if any(isinstance(cause, Skipped) for cause in causes):
+            return _search(request, provider, skips=False)
+        raise Conflict(problem, causes) from None
     chosen = {
         name: problem.release(name, state)
         for name, state in assignment.items()

@@ -3,8 +3,14 @@
 import json
 import sys
 import tomllib
+from datetime import date
 
 import pytest
+from packaging.version import Version
+
+from lockgen.model.releases import Release
+from lockgen.survey.merging import merged_rules
+from lockgen.survey.results import Fault, Result, Results
 
 PYTHON = "{}.{}".format(*sys.version_info)
 SURVEY = ("rules", "survey", "app", "--python", PYTHON, "--as-of", "2024-06-01", "--json")
@@ -66,3 +72,13 @@ def test_shards_and_bad_usage(project):
     assert "not a share" in project.run(*SURVEY, "--shard", "3/2", code=2).stderr
     project.write("lockgen-exercises/app.py", "")
     assert project.run(*SURVEY, "--shard", "2/2").stdout.strip() == "{}"
+
+
+def test_a_rule_does_not_reach_untried_releases_from_long_after_the_fault():
+    days = {"4": "2024-01-01", "3": "2023-09-01", "2": "2023-02-01", "1": "2020-01-01"}
+    releases = [Release("app", Version(v), uploaded=date.fromisoformat(d)) for v, d in days.items()]
+    fault = Fault(kind="avoid", package="lib", ranges=("lib>=2",), error="", gist="", edges="")
+    tried = {"4": Result(verdict="works"), "1": Result(verdict="repaired", faults=(fault,))}
+    results = Results(package="app", as_of=date(2024, 6, 1), exercise_sha256="", releases=tried)
+    [rule] = merged_rules(results, releases, lambda fault: date(2023, 1, 1))
+    assert rule.case[0].packages == ("app<3", "lib>=2")

@@ -94,9 +94,9 @@ def _survey_one(
                 save_results(folder, results)
                 needs = [text for fault in result.faults for text in fault.ranges]
                 context.progress.say(" ".join([f"{release}: {result.verdict}", *needs]))
+            rules = {rule.id: rule for rule in merged_rules(results, releases, trier.began)}
     except Inconclusive as error:
         return Surveyed(results, error=error)
-    rules = {rule.id: rule for rule in merged_rules(results, releases)}
     for old in output.glob(f"{rule_prefix(name)}*"):
         if old.name not in rules and any(each.is_known for each in results.releases.values()):
             shutil.rmtree(old)

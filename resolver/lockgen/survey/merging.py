@@ -1,8 +1,8 @@
 """Turning the results for a package's releases into as few rules as hold them."""
 
 import re
-from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date, timedelta
 from itertools import groupby
 
 import msgspec
@@ -16,6 +16,7 @@ from lockgen.survey.results import Fault, Result, Results
 
 # A package this quiet is not going to catch up with its dependency, nor the other way round.
 _ABANDONED_AFTER = timedelta(days=365)
+_TIME_TO_MEND = timedelta(days=60)
 Tried = Sequence[tuple[Version, Result]]
 
 
@@ -44,8 +45,10 @@ def provisional_rule(package: str, surveyed: str, fault: Fault) -> Rule:
     )
 
 
-def merged_rules(results: Results, releases: Sequence[Release]) -> Iterator[Rule]:
-    """`releases` are the surveyed ones, newest first."""
+def merged_rules(
+    results: Results, releases: Sequence[Release], began: Callable[[Fault], date | None]
+) -> Iterator[Rule]:
+    """`releases` are the surveyed ones, newest first. `began` dates the release to avoid."""
     known = ((Version(v), each) for v, each in results.releases.items() if each.is_known)
     tried = sorted(known, key=lambda pair: pair[0])
     keys = dict.fromkeys(fault.key for _, result in tried for fault in result.faults)
@@ -58,7 +61,7 @@ def merged_rules(results: Results, releases: Sequence[Release]) -> Iterator[Rule
         failing = [each[0] for each in hits]
         cases = [
             _bounded(fault, text, results, releases, failing)
-            for text in _ranges(results.package, tried, failing)
+            for text in _ranges(results.package, tried, failing, releases, began(fault))
         ]
         shown = listed(map(str, failing if len(failing) < 6 else [*failing[:2], *failing[-2:]]))
         ran = f"Ran {len(tried)} releases of {results.package}, of which {len(failing)} need this"
@@ -77,8 +80,15 @@ def merged_rules(results: Results, releases: Sequence[Release]) -> Iterator[Rule
         )
 
 
-def _ranges(package: str, tried: Tried, failing: Sequence[Version]) -> Iterator[str]:
-    """A release that did not run is taken to be like the one before it.
+def _ranges(
+    package: str,
+    tried: Tried,
+    failing: Sequence[Version],
+    releases: Sequence[Release],
+    began: date | None,
+) -> Iterator[str]:
+    """A release that did not run is taken to be like the one before it, unless it came so late
+    that its makers must have met the fault.
 
     Nothing is known below the oldest release that ran, and a search must not escape there.
     """
@@ -88,8 +98,18 @@ def _ranges(package: str, tried: Tried, failing: Sequence[Version]) -> Iterator[
             series = ".".join(map(str, run[0].release[:2]))
             starts_series = before and before[-1] < Version(series)
             lower = [f">={series if starts_series else run[0].public}"] if before else []
-            upper = f"<{after[0].public}" if after else f"<={run[-1].public}"
+            ends = [*after[:1], *_mended_by_then(run[-1], releases, began)]
+            upper = f"<{min(ends).public}" if after else f"<={run[-1].public}"
             yield package + ",".join([*lower, upper])
+
+
+def _mended_by_then(
+    last: Version, releases: Sequence[Release], began: date | None
+) -> Iterator[Version]:
+    days = {each.version: each.uploaded for each in releases if each.uploaded}
+    if began:
+        limit = max(began, days.get(last, began)) + _TIME_TO_MEND
+        yield from (version for version, day in days.items() if version > last and day > limit)
 
 
 def _bounded(

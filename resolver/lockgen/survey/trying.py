@@ -76,6 +76,17 @@ class ReleaseTrier(ExitStack):
         name, provider = self._exercise.name, self._site(self._pythons(None)[0]).session.provider
         return [provider.release(name, version) for version in provider.versions(name)]
 
+    def began(self, fault: Fault) -> date | None:
+        """When the first release that it avoids came out, if it avoids all later ones too."""
+        if fault.kind != "avoid" or ">=" not in fault.ranges[0]:
+            return None
+        provider = self._site(self._pythons(None)[0]).session.provider
+        avoided = parse_requirement(fault.ranges[0]).specifier.filter(
+            provider.versions(fault.package)
+        )
+        days = (provider.release(fault.package, version).uploaded for version in avoided)
+        return min(filter(None, days), default=None)
+
     def attempt(self, release: Release) -> Result:
         """Its partners reach more of it, but may also bring what it forgets to declare."""
         for python in self._pythons(release.uploaded):

@@ -43,6 +43,7 @@ class Case:
 @dataclass
 class Run:
     seconds: float
+    cpu_seconds: float
     megabytes: float
     ok: bool
 
@@ -54,6 +55,7 @@ CASES = {
     "fine-tuning": Case(
         "torch==2.2.2 transformers datasets accelerate peft trl wandb scikit-learn"
     ),
+    "boto": Case("boto3 botocore urllib3<1.25.4"),
     "backtracking": Case("boto3 aiobotocore s3fs urllib3<1.25.4 numpy numba", "3.9"),
     "synthetic-100": Case("package0", packages=100),
     "synthetic-1000": Case("package0", packages=1000),
@@ -147,7 +149,8 @@ def measure(command: list[str | Path], folder: Path, *, cold: bool) -> Run:
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     child = subprocess.Popen(command, cwd=folder, env=variables, **quiet)
     _, status, usage = os.wait4(child.pid, 0)
-    return Run(time.perf_counter() - started, usage.ru_maxrss / 1024, status == 0)
+    seconds = time.perf_counter() - started
+    return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, status == 0)
 
 
 def report(name: str, case: Case, rounds: int, tools: list[str], folder: Path) -> None:
@@ -182,12 +185,19 @@ def report(name: str, case: Case, rounds: int, tools: list[str], folder: Path) -
     print(name)
     for tool in timed:
         cells = []
-        for label, runs in (("cold", cold), ("offline", warm)):
+        for label, runs, field in (
+            ("cold", cold, "seconds"),
+            ("cold CPU", cold, "cpu_seconds"),
+            ("offline", warm, "seconds"),
+        ):
             if runs[tool]:
-                seconds = statistics.median(run.seconds for run in runs[tool])
-                ratio = statistics.median(run.seconds for run in runs["lockgen"]) / seconds
+                seconds, ours = (
+                    statistics.median(getattr(run, field) for run in runs[each])
+                    for each in (tool, "lockgen")
+                )
                 failed = "" if all(run.ok for run in runs[tool]) else " FAILED"
-                cells.append(f"{label} {seconds:.2f} s{failed} (lockgen takes {ratio:.2f}x)")
+                ratio = "" if tool == "lockgen" else f" (lockgen takes {ours / seconds:.2f}x)"
+                cells.append(f"{label} {seconds:.2f} s{failed}{ratio}")
         cells += [f"peak {max(run.megabytes for run in cold[tool]):.0f} MB", traffic[tool]]
         print(f"  {tool}: {', '.join(filter(None, cells))}", flush=True)
 

@@ -189,3 +189,10 @@ def test_a_trickle_is_cut_short(index, project, locked):
 
     index.interfere = trickle
     assert "timed out" in project.run("-U", code=3, LOCKGEN_TIMEOUT="0.1").stderr
+
+
+def test_a_page_of_endless_versions_is_refused_before_any_search(project, index):
+    index.projects["a"] = [
+        {"filename": f"a-{number}-py3-none-any.whl", "url": "x"} for number in range(50_001)
+    ]
+    assert "over the limit of 50,000 versions" in project.lock("a", code=3).stderr

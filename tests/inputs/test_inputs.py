@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lockgen.index.pages import page_for, parse_listing
+from lockgen.index.pages import entries, page_for, parse_listing
 from lockgen.inputs.code import mentioned_names
 from lockgen.inputs.links import parse_link
 from lockgen.inputs.requirements_file import logical_lines
@@ -240,7 +240,8 @@ def test_only_well_formed_file_names_reach_the_solver(name):
     pages = [("json", json.dumps({"files": files})), ("html", f'<a href="a-1{name}.tar.gz">x</a>')]
     for kind, body in pages:
         with contextlib.suppress(Inconclusive):
-            page = page_for("a", *parse_listing("http://127.0.0.1/", kind, body.encode()))
+            base, listed = parse_listing("http://127.0.0.1/", kind, body.encode())
+            page = page_for("a", base, entries(listed))
             assert not set("".join(page.versions)) & set(" \n\r\\#;/")
 
 

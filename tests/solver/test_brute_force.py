@@ -126,6 +126,9 @@ class Universe:
     def image_requirements(self):
         return {}
 
+    def has_read(self, release):
+        return False
+
     def expect(self, releases):
         pass
 

@@ -11,7 +11,15 @@ from typing import NamedTuple
 import msgspec
 from packaging.version import InvalidVersion, Version
 
-from lockgen.index.pages import Page, is_empty_listing, is_file_listing, page_for, parse_listing
+from lockgen.index.pages import (
+    Page,
+    entries,
+    is_empty_listing,
+    is_file_listing,
+    json_entries,
+    page_for,
+    parse_listing,
+)
 from lockgen.index.transport import Transport, succeeded
 from lockgen.model.errors import BadInput, FetchError
 from lockgen.model.releases import Artifact
@@ -114,7 +122,7 @@ class Finder:
             path = SearchPath([bound])
         versions: dict[Version, list[Offer]] = {}
         for url in path.find_links:
-            page = page_for(name, *self._flat_listing(url))
+            page = _page(name, self._flat_listing(url))
             for version, spelling in _versions(page):
                 versions.setdefault(version, []).append(Offer(url, page, spelling))
         newest, shadowed, forbidden = None, None, []
@@ -135,17 +143,18 @@ class Finder:
                     versions.setdefault(version, []).append(Offer(index, stored.page, spelling))
                 elif newest and version > newest:
                     shadowed = index
-            newest = max(versions, default=None)
+            if position + 1 < len(path.indexes):
+                newest = max(versions, default=None)
         return Listing(versions, shadowed, forbidden)
 
     def _project_page(self, index: str, name: str) -> _Stored:
         if index in self.search_path.flat:
-            return _Stored(page_for(name, *self._flat_listing(index)))
+            return _Stored(_page(name, self._flat_listing(index)))
         url, secrets = _page_url(index, name), secrets_in(index)
         if folder := local_path(url):
             if not folder.parent.is_dir():
                 raise BadInput(f"the index {folder.parent} is not a folder")
-            return _Stored(page_for(name, *self._read_local(url)) if folder.is_dir() else None)
+            return _Stored(_page(name, self._read_local(url)) if folder.is_dir() else None)
         stored = self._cache.get("pages", url, _Stored)
         if stored and secrets:
             stored = stored.with_urls(partial(with_gaps_filled, secrets))
@@ -160,12 +169,7 @@ class Finder:
         elif reply.status == 403:
             fresh = _Stored(None, forbidden=True)
         else:
-            base, files = _parse(succeeded(reply))
-            page = page_for(name, base, files)
-            if not (page.versions or _is_json(reply) or is_empty_listing(reply.body, files, name)):
-                raise FetchError(
-                    reply.url, f"{reply.url} is not a valid index page: it lists no {name}"
-                )
+            page = _page_in(succeeded(reply), name)
             fresh = _Stored(page, _expiry(reply), reply.headers.get("etag"))
         self._cache.put(
             "pages", url, fresh.with_urls(partial(with_gaps, secrets)) if secrets else fresh
@@ -206,6 +210,23 @@ class Finder:
 def _page_url(index: str, name: str) -> str:
     address, mark, query = index.partition("?")
     return f"{address.rstrip('/')}/{name}/{mark}{query}"
+
+
+def _page(name: str, listing: tuple[str, list[Artifact]]) -> Page:
+    base, files = listing
+    # One find-links page serves every project, so the others' files are not encoded.
+    start = name.partition("-")[0]
+    return page_for(name, base, entries(f for f in files if f.filename.lower().startswith(start)))
+
+
+def _page_in(reply: Reply, name: str) -> Page:
+    if _is_json(reply):
+        return page_for(name, reply.url, json_entries(reply.url, reply.body))
+    listing = _parse(reply)
+    page = _page(name, listing)
+    if not (page.versions or is_empty_listing(reply.body, listing[1], name)):
+        raise FetchError(reply.url, f"{reply.url} is not a valid index page: it lists no {name}")
+    return page
 
 
 def _parse(reply: Reply) -> tuple[str, list[Artifact]]:

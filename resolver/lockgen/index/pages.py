@@ -2,9 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from html.parser import HTMLParser
-from urllib.parse import unquote, urldefrag, urljoin
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Generic, TypeVar
 
 import msgspec
 from packaging.utils import canonicalize_name
@@ -13,34 +12,44 @@ from lockgen.model.errors import FetchError
 from lockgen.model.releases import Artifact
 from lockgen.system.documents import decode
 
+# The search keeps a bit for each version in a number for each version.
+MAX_VERSIONS = 50_000
+T = TypeVar("T")
+
 _WHEEL = re.compile(r"([\w.]+)-([\w.+!]+)(-\d[\w.]*)?-[\w.]+-[\w.]+-[\w.]+\.whl", re.ASCII)
 _SOURCE = re.compile(r"([\w.+!-]+)\.(tar\.gz|tgz|zip|tar\.bz2|tar\.xz)", re.ASCII)
 _FILE = re.compile(r"\.(whl|zip|tgz|tar(\.\w+)?|egg|exe|msi|rpm|dmg)$")
+
+Entry = tuple[str, bytes | msgspec.Raw]
+"""A file's name, and all else about it as the JSON simple API gives it."""
 
 
 class Page(msgspec.Struct, frozen=True):
     """One project's files by version. They stay encoded until that version is looked at."""
 
     base_url: str
-    versions: dict[str, msgspec.Raw]
+    versions: dict[str, memoryview]
 
     def files(self, version: str) -> list[Artifact]:
-        return _FILES.decode(self.versions[version])
+        return list(map(_artifact, _decoded(_FILES, self.versions[version], self.base_url)))
 
     def with_urls(self, change: Callable[[str], str]) -> "Page":
-        def changed(encoded: msgspec.Raw) -> msgspec.Raw:
-            files = [msgspec.structs.replace(f, url=change(f.url)) for f in _FILES.decode(encoded)]
-            return msgspec.Raw(msgspec.msgpack.encode(files))
+        def changed(version: str) -> memoryview:
+            files = (msgspec.structs.replace(f, url=change(f.url)) for f in self.files(version))
+            return _array(encoded for _, encoded in entries(files))
 
-        return Page(change(self.base_url), {v: changed(each) for v, each in self.versions.items()})
+        return Page(change(self.base_url), {each: changed(each) for each in self.versions})
 
 
 class _Hashes(msgspec.Struct, gc=False):
     sha256: str | None = None
 
 
-class _JsonFile(msgspec.Struct, rename="kebab", gc=False):
+class _Named(msgspec.Struct, gc=False):
     filename: str
+
+
+class _JsonFile(_Named, rename="kebab", gc=False):
     url: str
     hashes: _Hashes | None = None
     requires_python: str | None = None
@@ -51,36 +60,72 @@ class _JsonFile(msgspec.Struct, rename="kebab", gc=False):
     dist_info_metadata: _Hashes | bool | str | None = None
 
 
-class _JsonPage(msgspec.Struct):
-    files: list[_JsonFile]
+class _JsonPage(msgspec.Struct, Generic[T]):
+    files: list[T]
 
 
-_FILES = msgspec.msgpack.Decoder(list[Artifact])
-_JSON_PAGE = msgspec.json.Decoder(_JsonPage)
+_FILES = msgspec.json.Decoder(list[_JsonFile])
+_WHOLE_PAGE = msgspec.json.Decoder(_JsonPage[_JsonFile])
+_NAMES_ONLY = msgspec.json.Decoder(_JsonPage[_Named])
+_UNDECODED = msgspec.json.Decoder(_JsonPage[msgspec.Raw])
 
 
 def parse_listing(url: str, content_type: str, body: bytes) -> tuple[str, list[Artifact]]:
     """The URL that the files' own URLs are relative to, and the files."""
-    if "json" not in content_type:
-        return _parse_html(url, body)
-    try:
-        files = _JSON_PAGE.decode(body).files
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise FetchError(url, f"{url} is not a valid index page: {error}") from error
-    return url, [
-        Artifact(
+    if "json" in content_type:
+        return url, list(map(_artifact, _decoded(_WHOLE_PAGE, body, url).files))
+    # Imported late, since most indexes serve JSON.
+    from lockgen.index.html_pages import parse_html
+
+    return parse_html(url, body)
+
+
+def json_entries(url: str, body: bytes) -> Iterable[Entry]:
+    """Only the names are decoded: a lock looks at a few of a page's thousands of files."""
+    names = [file.filename for file in _decoded(_NAMES_ONLY, body, url).files]
+    return zip(names, _decoded(_UNDECODED, body, url).files, strict=True)
+
+
+def entries(files: Iterable[Artifact]) -> Iterator[Entry]:
+    for file in files:
+        metadata = _Hashes(file.metadata_sha256) if file.has_metadata_file else False
+        described = _JsonFile(
             file.filename,
             file.url,
-            file.hashes.sha256 if file.hashes else None,
+            _Hashes(file.sha256),
             file.requires_python,
-            "" if file.yanked is True else file.yanked or None,
-            file.upload_time,
+            file.yanked == "" or file.yanked,
+            file.uploaded,
             file.size,
-            bool(metadata := file.core_metadata or file.dist_info_metadata),
-            metadata.sha256 if isinstance(metadata, _Hashes) else None,
+            metadata,
         )
-        for file in files
-    ]
+        yield file.filename, msgspec.json.encode(described)
+
+
+def _artifact(file: _JsonFile) -> Artifact:
+    metadata = file.core_metadata or file.dist_info_metadata
+    return Artifact(
+        file.filename,
+        file.url,
+        file.hashes.sha256 if file.hashes else None,
+        file.requires_python,
+        "" if file.yanked is True else file.yanked or None,
+        file.upload_time,
+        file.size,
+        bool(metadata),
+        metadata.sha256 if isinstance(metadata, _Hashes) else None,
+    )
+
+
+def _decoded(decoder: msgspec.json.Decoder[T], encoded: bytes | memoryview, url: str) -> T:
+    try:
+        return decoder.decode(encoded)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise FetchError(url, f"{url} is not a valid index page: {error}") from error
+
+
+def _array(encoded: Iterable[bytes | msgspec.Raw]) -> memoryview:
+    return memoryview(b"[%b]" % b",".join(encoded))
 
 
 def is_wheel_name(filename: str) -> bool:
@@ -88,21 +133,26 @@ def is_wheel_name(filename: str) -> bool:
     return _WHEEL.fullmatch(filename) is not None
 
 
-def page_for(project: str, base_url: str, files: Iterable[Artifact]) -> Page:
-    """Files of other projects, and names that are no wheel or source release, are dropped."""
+def page_for(project: str, base_url: str, files: Iterable[Entry]) -> Page:
+    """Files of other projects, and names that are no wheel or source release, are dropped.
+
+    So are a release's wheels for other systems but one, whose metadata may stand in for a build.
+    """
     prefix = re.compile("[-_.]+".join(map(re.escape, project.split("-"))) + "-", re.IGNORECASE)
-    grouped: defaultdict[str, list[Artifact]] = defaultdict(list)
-    versions: dict[str, str | None] = {}
-    for file in files:
-        # The wheels of one release share all but their tags, so each stem is looked at once.
-        name = file.filename
-        stem = name.rsplit("-", 3)[0] if name.endswith(".whl") else name
-        if stem not in versions:
-            versions[stem] = _version_in(name, project, prefix)
-        if version := versions[stem]:
-            grouped[version].append(file)
-    encode = msgspec.msgpack.encode
-    return Page(base_url, {text: msgspec.Raw(encode(found)) for text, found in grouped.items()})
+    grouped: defaultdict[str, list[bytes | msgspec.Raw]] = defaultdict(list)
+    stem, group = "/", list[bytes | msgspec.Raw]()
+    for name, encoded in files:
+        # A release's wheels come together and start alike, so only the first name is parsed.
+        if name.startswith(stem) and name.endswith(".whl"):
+            if "manylinux" in name or "-linux_" in name or name.endswith("any.whl"):
+                group.append(encoded)
+        elif version := _version_in(name, prefix):
+            stem = name.rsplit("-", 3)[0] + "-" if name.endswith(".whl") else "/"
+            group = grouped[version]
+            group.append(encoded)
+    if len(grouped) > MAX_VERSIONS:
+        raise FetchError(base_url, f"{base_url} is over the limit of {MAX_VERSIONS:,} versions")
+    return Page(base_url, {text: _array(found) for text, found in grouped.items()})
 
 
 def is_empty_listing(body: bytes, files: Sequence[Artifact], project: str) -> bool:
@@ -133,52 +183,9 @@ def _plain_words(body: bytes) -> str | None:
     return "-".join(re.findall(r"[a-z0-9]+", re.sub(r"<[^<>]*>", " ", html).lower()))
 
 
-def _version_in(filename: str, project: str, prefix: re.Pattern[str]) -> str | None:
+def _version_in(filename: str, prefix: re.Pattern[str]) -> str | None:
     if wheel := _WHEEL.fullmatch(filename):
-        return wheel[2] if canonicalize_name(wheel[1]) == project else None
+        return wheel[2] if prefix.fullmatch(f"{wheel[1]}-") else None
     source = _SOURCE.fullmatch(filename)
     name = source and prefix.match(source[1])
     return source[1][name.end() :] if source and name else None
-
-
-class _Links(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.base = ""
-        self.tags = 0
-        self.files: list[Artifact] = []
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self.tags += 1
-        values = {key: value or "" for key, value in attrs}
-        if tag == "base":
-            self.base = self.base or values.get("href", "")
-        elif tag == "a" and "href" in values:
-            url, fragment = urldefrag(values["href"])
-            algorithm, _, digest = fragment.partition("=")
-            metadata = values.get("data-core-metadata", values.get("data-dist-info-metadata"))
-            self.files.append(
-                Artifact(
-                    unquote(url.partition("?")[0].rpartition("/")[2]),
-                    url,
-                    digest if algorithm == "sha256" else None,
-                    values.get("data-requires-python"),
-                    values.get("data-yanked"),
-                    values.get("data-upload-time"),
-                    None,
-                    metadata not in (None, "false"),
-                    metadata[7:] if metadata and metadata.startswith("sha256=") else None,
-                )
-            )
-
-
-def _parse_html(url: str, body: bytes) -> tuple[str, list[Artifact]]:
-    links = _Links()
-    try:
-        links.feed(decode(body))
-        base = urljoin(url, links.base)
-    except (ValueError, AssertionError) as error:
-        raise FetchError(url, f"{url} is not a valid index page: {error}") from error
-    if not links.tags or links.rawdata.lstrip().startswith("<"):
-        raise FetchError(url, f"{url} is not a valid index page: it is not whole HTML")
-    return base, links.files

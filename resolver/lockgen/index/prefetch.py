@@ -1,16 +1,18 @@
 """Walking the likely dependency graph ahead of the solver, many requests at a time."""
 
 import threading
-from functools import partial
-from itertools import islice
+from collections import defaultdict
+from contextlib import suppress
+from functools import cache, partial
+from itertools import dropwhile, islice
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
-from packaging.version import Version
+from packaging.version import InvalidVersion, Version
 
 from lockgen.model.releases import Metadata, Release
-from lockgen.model.requirements import parse_requirement, without_marker
-from lockgen.rules.rule import covers
+from lockgen.model.requirements import exact_version, parse_requirement, without_marker
+from lockgen.rules.rule import Case
 from lockgen.solver.policy import Policy
 from lockgen.solver.request import Provider, Request
 from lockgen.system.workers import Workers
@@ -18,6 +20,8 @@ from lockgen.system.workers import Workers
 # A larger source archive is fetched only once the solver really wants it.
 _MAX_GUESSED_SOURCE_BYTES = 10 * 2**20
 _AFTER_AN_OBSTACLE = 8
+_GUESSES = 6
+_FAR_FUTURE = Version("9999")
 
 
 class Prefetcher:
@@ -30,12 +34,24 @@ class Prefetcher:
         self._asked: set[str] = set()
         self._walked: set[tuple[str, Version, str]] = set()
         self._ranges: dict[str, list[SpecifierSet]] = {}
+        self._pinned = {name: Version(text) for name, text in request.target.fixed.items()}
+        for name, pins in request.exact_pins.items():
+            with suppress(InvalidVersion):
+                self._pinned.setdefault(name, Version(exact_version(pins[0].specifier) or ""))
+        self._floors: defaultdict[str, list[tuple[Version, Release]]] = defaultdict(list)
+        self._refused: defaultdict[str, set[Version]] = defaultdict(set)
+        self._guessed = dict(self._pinned)
+        self._cases: defaultdict[str, list[Case]] = defaultdict(list)
+        for active in request.binding:
+            for name in active.case.names:
+                self._cases[name].append(active.case)
 
     def start(self) -> None:
         request = self._request
         for stated in (*request.requirements, *request.constraints):
             self._ranges.setdefault(stated.name, []).append(stated.requirement.specifier)
-        for name in request.target.fixed:
+        for name, version in request.target.fixed.items():
+            self._ranges.setdefault(name, []).append(SpecifierSet(f"=={version}"))
             self._want(parse_requirement(name), follow=False)
         for stated in request.requirements:
             self._want(request.overridden(stated.requirement))
@@ -61,6 +77,7 @@ class Prefetcher:
         for specifier in list(self._ranges[name]):
             if specifier:
                 versions = list(specifier.filter(versions, prereleases=True)) or versions
+        versions = list(dropwhile(partial(self._breaks_a_rule, name), versions))
         release = self._policy.best(name, versions)
         if release is None:
             return
@@ -80,10 +97,59 @@ class Prefetcher:
         if (release.name, release.version, extra) in self._walked:
             return
         self._walked.add((release.name, release.version, extra))
-        for requirement in self._request.dependencies(metadata, extra):
+        dependencies = self._request.dependencies(metadata, extra)
+        if any(map(self._asks_too_much, dependencies)) and self._guess_older(release):
+            return
+        for requirement in dependencies:
             self._want(requirement)
-        for active in self._request.binding:
-            case = active.case
-            if case.names[0] == release.name and covers(case.members[0], release.version):
-                for requirement in active.case.required:
+            floors = self._floors[requirement.name]
+            for floor, parent in list(floors):
+                if _is_above(floor, requirement.specifier):
+                    self._guess_older(parent)
+            if own := _floor(requirement.specifier):
+                floors.append((own, release))
+        guessed = self._guessed
+        guessed[release.name] = release.version
+        for case in self._cases[release.name]:
+            if case.require and case.occurs_in(guessed):
+                for requirement in case.required:
                     self._want(requirement)
+
+    def _breaks_a_rule(self, name: str, version: Version) -> bool:
+        """Whatever else is chosen."""
+        versions = {**self._pinned, name: version}
+        return any(
+            case.broken_by(versions) and all(each.name in versions for each in case.required)
+            for case in self._cases[name]
+            if all(each in versions for each in case.names)
+        )
+
+    def _asks_too_much(self, dependency: Requirement) -> bool:
+        name, floor = dependency.name, _floor(dependency.specifier)
+        return floor is not None and (
+            any(_is_above(floor, each) for each in self._ranges.get(name, ()))
+            or (self._breaks_a_rule(name, floor) and self._breaks_a_rule(name, _FAR_FUTURE))
+        )
+
+    def _guess_older(self, release: Release) -> bool:
+        """A long walk back is left to the solver, which can skip."""
+        refused = self._refused[release.name]
+        if len(refused) >= _GUESSES or release.name in self._pinned:
+            return False
+        refused.add(release.version)
+        self._want(parse_requirement(f"{release.name}<{release.version.public}"))
+        return True
+
+
+@cache
+def _floor(specifier: SpecifierSet) -> Version | None:
+    bounds = (each.version for each in specifier if each.operator in (">=", "~=", "=="))
+    return max((Version(each.removesuffix(".*")) for each in bounds), default=None)
+
+
+def _is_above(version: Version, specifier: SpecifierSet) -> bool:
+    return any(
+        version > Version(each.version.removesuffix(".*")) or each.operator == "<"
+        for each in specifier
+        if each.operator in ("<", "<=", "==", "~=") and not each.contains(version, prereleases=True)
+    )

@@ -90,6 +90,9 @@ class IndexProvider:
     def image_requirements(self) -> Mapping[str, Sequence[Requirement]]:
         return self.image_contents.requirements
 
+    def has_read(self, release: Release) -> bool:
+        return (release.name, release.version) in self._metadata
+
     def expect(self, releases: Sequence[Release]) -> None:
         # A wrong guess would cost a whole wheel.
         for release in () if self._reader.downloads_whole_wheels else releases:
@@ -126,7 +129,9 @@ class IndexProvider:
         held = {version} if (version := self._image.get(name)) else set()
         if name in self._target.fixed:
             return list(held)
-        return sorted(self._finder.listing(name).versions.keys() | held, reverse=True)
+        # A page is nearly in order already, which a set would undo.
+        listed = self._finder.listing(name).versions
+        return sorted([*listed, *(each for each in held if each not in listed)], reverse=True)
 
     def _files_of(self, name: str, version: Version) -> list[tuple[str, Artifact]]:
         return self._finder.listing(name).files(version)

@@ -15,6 +15,10 @@ _ONLY_WITH_EXTRA = re.compile(
     r""";\s*(?:(?:\([^()]*\)|(?:(?! or )[^();])+) and )?extra\s*==\s*["']([\w.-]+)["']\s*$"""
 )
 
+_NEEDED_HEADER = re.compile(
+    r"\n((?:name|version|requires-dist|requires-python|provides-extra):.*(?:\n[ \t].*)*)", re.I
+)
+
 
 class Declaration(msgspec.Struct, frozen=True, array_like=True):
     requires: tuple[str, ...] = ()
@@ -39,9 +43,10 @@ def parse_core_metadata(text: str) -> Declaration:
     # Imported late, since a lock from the cache parses no metadata.
     from packaging.metadata import parse_email
 
-    headers, *description = re.split(r"\r?\n\r?\n", text, maxsplit=1)
-    fields, repeated = parse_email(headers)
-    is_described = bool("".join(description).strip() or fields.get("description"))
+    headers, *description = re.split(r"\n\r?\n", text, maxsplit=1)
+    # Licences and classifiers are most of the rest, and parsing them is a tenth of a cold lock.
+    fields, repeated = parse_email("\n".join(_NEEDED_HEADER.findall(f"\n{headers}")))
+    is_described = bool("".join(description).strip() or "\nDescription: " in headers)
 
     def single(key: Literal["name", "version", "requires_python"]) -> str | None:
         value = fields.get(key) or repeated.get(key.replace("_", "-"), [""])[0]

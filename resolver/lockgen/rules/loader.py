@@ -87,6 +87,8 @@ def _rule_in(document: Document) -> Rule:
 
 
 def _trusted_rules(root: Path, cache: Cache) -> list[Rule]:
+    if (joined := root.with_suffix(".json")).is_file():  # written when a wheel is built
+        return msgspec.json.decode(joined.read_bytes(), type=list[Rule])
     paths = [os.path.join(root, name, "rule.toml") for name in sorted(os.listdir(root))]
     stamps = {path: os.stat(path).st_mtime_ns for path in paths if os.path.exists(path)}
     key = repr([Rule.__struct_fields__, Case.__struct_fields__, stamps])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -62,7 +63,6 @@ class Session:
             for each in target.constraints
         ]
         self.names = code_names(root, settings)
-        self.rules = active_rules(root, settings, context.cache)
         archives = [expand_variables(link.location) for link in spec.links]
         self.sources = sources = Sources(root, named_indexes(settings, spec), context, archives)
         files = FileFilter(interpreter, settings.as_of, spec.only_binary, spec.no_binary)
@@ -91,6 +91,13 @@ class Session:
                 requirements[number] = UserRequirement(
                     under_name(stated.requirement, new), stated.place
                 )
+        self._workers = Workers()
+        if context.offline:
+            self._workers.close()  # with no latency to hide, guessing is only a cost
+        # The first pages arrive while the rules are read.
+        for name in {each.name for each in requirements} - {*self.direct, *target.fixed}:
+            self._workers.submit(partial(self.sources.finder.listing, name))
+        self.rules = active_rules(root, settings, context.cache)
         self.request = Request(
             target,
             requirements,
@@ -99,9 +106,6 @@ class Session:
             active_cases(self.rules, target, self.names, {r.name for r in requirements}),
             pre=settings.pre or spec.pre,
         )
-        self._workers = Workers()
-        if context.offline:
-            self._workers.close()  # with no latency to hide, guessing is only a cost
         self.provider = IndexProvider(
             target,
             self.sources.finder,

@@ -6,6 +6,7 @@ import msgspec
 from packaging.requirements import Requirement
 
 from lockgen.model.releases import Obstacle, Release
+from lockgen.rules.rule import covers
 from lockgen.rules.scope import ActiveCase
 from lockgen.solver.graph import Graph
 from lockgen.solver.policy import NEAR
@@ -51,6 +52,11 @@ def _rules_against(problem: Problem, graph: Graph, newer: list[Release]) -> tupl
         if name in active.case.names
         and machine.issuperset(active.case.names)
         and all(dependency.name in machine for dependency in active.case.required)
+        and all(
+            covers(member, pinned.get(member.name) or request.image[member.name])
+            for member in active.case.members
+            if member.name != name
+        )
     ]
     found: list[ActiveCase] = []
     for release in newer if relevant else ():

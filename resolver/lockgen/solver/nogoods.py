@@ -6,8 +6,8 @@ Dependencies, constraints and rules all become nogoods, which is how rules act i
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
+import msgspec
 from packaging.requirements import Requirement
 
 from lockgen.model.releases import Release
@@ -22,32 +22,27 @@ Assignment = Mapping[str, int]
 """One state per variable. Those left out are absent."""
 
 
-@dataclass(frozen=True, eq=False)
-class Asked:
+class Asked(msgspec.Struct, frozen=True, eq=False):
     stated: UserRequirement
     constraint: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Depends:
+class Depends(msgspec.Struct, frozen=True, eq=False):
     release: Release
     extra: str
     requirement: Requirement
 
 
-@dataclass(frozen=True, eq=False)
-class Unusable:
+class Unusable(msgspec.Struct, frozen=True, eq=False):
     name: str
     states: int
 
 
-@dataclass(frozen=True, eq=False)
-class Skipped:
+class Skipped(msgspec.Struct, frozen=True, eq=False):
     """A guess about releases that were not read."""
 
 
-@dataclass(frozen=True, eq=False)
-class Derived:
+class Derived(msgspec.Struct, frozen=True, eq=False):
     first: "Nogood"
     second: "Nogood"
 
@@ -55,8 +50,7 @@ class Derived:
 Cause = Asked | Depends | ActiveCase | Unusable | Skipped
 
 
-@dataclass(eq=False, slots=True)
-class Nogood:
+class Nogood(msgspec.Struct, eq=False):
     terms: dict[str, int]
     cause: Cause | Derived
 

@@ -259,14 +259,17 @@ class Problem:
                 f"narrow the search with a lower bound on {worst}",
             )
         tries = self._tried[name]
-        if tries > 1 and name not in self.request.near and name not in self.skipping:
+        if name in self.request.near or name in self.skipping:
+            return
+        is_guessed = tries <= _TRIES_IN_RANGE and self.provider.has_read(self.release(name, state))
+        if tries > 1 and not is_guessed:
             # One refusal tends to be followed by more, so read ahead in growing batches.
             # After a few, look past what is allowed now: a parent walking back will allow more.
             older = self._every_state[name] & -(state << 1)
             reach = older if tries > _TRIES_IN_RANGE else older & others
             upcoming = _UsableVersions(self, name, reach)
             stable = (self.provider.release(name, v) for v in upcoming if not v.is_prerelease)
-            self.provider.expect(list(islice(stable, min(2 * tries, _MAX_LOOKAHEAD))))
+            self.provider.expect(list(islice(stable, min(2 * (tries - 1), _MAX_LOOKAHEAD))))
 
 
 class _UsableVersions:

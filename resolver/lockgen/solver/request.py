@@ -41,6 +41,9 @@ class Provider(Protocol):
     def image_requirements(self) -> Mapping[str, Sequence[Requirement]]:
         """What each of the image's preinstalled packages requires, where that is known."""
 
+    def has_read(self, release: Release) -> bool:
+        """Whether its metadata would come at once."""
+
     def expect(self, releases: Sequence[Release]) -> None:
         """A hint that their metadata will be asked for. It never changes an answer."""
 

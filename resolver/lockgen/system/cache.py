@@ -25,8 +25,8 @@ class Cache:
         self.folder = folder
 
     def get(self, kind: str, key: str, shape: type[T]) -> T | None:
-        with suppress(OSError, msgspec.DecodeError):
-            stored = memoryview(self._path(kind, key).read_bytes())
+        with suppress(OSError, msgspec.DecodeError), open(self._path(kind, key), "rb", 0) as file:
+            stored = memoryview(file.read())
             if stored[:4] == _checksum(stored[4:]):
                 return msgspec.msgpack.decode(stored[4:], type=shape)
         return None
@@ -35,11 +35,11 @@ class Cache:
         content = msgspec.msgpack.encode(value)
         # A full or read-only cache costs time later, but is no reason to fail now.
         with suppress(OSError):
-            replace_file(self._path(kind, key), _checksum(content) + content)
+            replace_file(Path(self._path(kind, key)), _checksum(content) + content)
 
-    def _path(self, kind: str, key: str) -> Path:
+    def _path(self, kind: str, key: str) -> str:
         digest = hashlib.sha256(without_login(key).encode()).hexdigest()
-        return self.folder.joinpath(_LAYOUT, kind, digest[:32])
+        return f"{self.folder}/{_LAYOUT}/{kind}/{digest[:32]}"
 
 
 def _checksum(content: bytes | memoryview) -> bytes:

@@ -19,6 +19,9 @@ class Once(Generic[K, V]):
     def __len__(self) -> int:
         return len(self._values)
 
+    def __contains__(self, key: K) -> bool:
+        return key in self._values
+
     def known(self) -> list[K]:
         return list(self._values)
 

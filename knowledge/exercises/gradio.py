@@ -1,6 +1,6 @@
 """Launch a demo, load its page and ask it for a prediction."""
 
-# exercise versions: >=3.0
+# exercise versions: >=3.1
 
 import os
 

@@ -79,7 +79,7 @@ def test_what_an_upgrade_fixes_is_apart_from_what_is_forced(project, index, osv)
     said = project.run("audit", "lockfiles/image", code=1).stdout
     assert "free 1.0: upgrade to free 2.0" in said
     assert "requirements.in:3 asks for pinned<2" in said
-    assert f"whose data is of {date.today()}" in said
+    assert f"whose data is from {date.today()}" in said
 
 
 def test_no_data_is_never_clean(project, index, osv):

@@ -135,3 +135,14 @@ def test_an_old_name_is_replaced_wherever_it_is_asked_for(index, project):
     assert "--no-deps" in project.lock("app", "--verify").stdout
     assert project.pins() == {"app": "1.0", "scikit-learn": "1.9"}
     assert not any("/sklearn" in path for path in index.requests)
+
+
+def test_two_faults_in_a_subprocess_are_told_apart(index, project):
+    index.add("app 1.0", "lib", "other", code="import lib, other\nlib.old\nother.old")
+    for name in ("lib", "other"):
+        index.add(f"{name} 1.0", code="old = 1")
+        index.add(f"{name} 2.0")
+    probe = "import subprocess, sys\nsubprocess.check_call([sys.executable, '-c', 'import app'])"
+    report = json.loads(repair(project, "app", probe=probe).stdout)
+    assert project.pins() == {"app": "1.0", "lib": "1.0", "other": "1.0"}
+    assert all("has no attribute 'old'" in rule["reason"] for rule in report["rules"])

@@ -10,9 +10,9 @@ import pytest
     [
         ("2.0", "1.0", "snapped", "ok"),
         ("2.0", "1.0", "other words", "not with the signature"),
-        ("3.0", "1.0", "snapped", "the bad set passes"),
+        ("3.0", "1.0", "snapped", "the requirements in `bad` do not fail"),
         ("2.0", "0.1", "snapped", "the good set fails"),
-        ("1.0", "1.0", "snapped", "does not cover its own bad set"),
+        ("1.0", "1.0", "snapped", "does not cover the requirements in `bad`"),
     ],
 )
 def test_rules_test(index, project, bad, good, signature, verdict):

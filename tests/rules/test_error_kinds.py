@@ -115,7 +115,7 @@ def test_every_wording_has_words_to_search_a_long_log_for():
     ("text", "complaint"),
     [
         (ENTRY + 'packages = ["torch<2"]', "unknown field `packages`"),
-        (ENTRY.replace('"broken"', '"broken("'), "no regular expression"),
+        (ENTRY.replace('"broken"', '"broken("'), "not a regular expression"),
         (ENTRY.replace('["mend it"]', "[]"), "fixes"),
         (ENTRY * 2, "listed twice"),
     ],

@@ -115,7 +115,7 @@ def test_conditions(stack, project, condition, flags, version):
         (["a", "A<2"], "", "rule.toml:7: 'a': this case names a package twice"),
         (["a"], "use = []", "rule.toml:5: Object contains unknown field `use`"),
         (["a"], "uses = 3", "rule.toml:5: Expected `array`"),
-        (["a"], "signature = ['(']", "rule.toml:5: 'signature' is no regular expression"),
+        (["a"], "signature = ['(']", "rule.toml:5: 'signature' is not a regular expression"),
         (["a"], "oops", "rule.toml:5: not valid TOML"),
         (["a"], 'id = "torch-xla-hangs-trainer"', "rule.toml:5: there is already a rule called"),
     ],

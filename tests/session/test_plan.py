@@ -14,7 +14,7 @@ def stack(index):
 def test_recorded_inputs_and_options_are_reused(stack, project):
     project.run("--target", "linux", "--python", "3.8", project.write("deps/train.txt", "app"))
     before = project.files()
-    assert "deps/train.txt as the lock records" in project.run("--target", "linux").stderr
+    assert "deps/train.txt again" in project.run("--target", "linux").stderr
     assert project.files() == before
 
 

@@ -175,3 +175,8 @@ def test_the_smoke_train_follows_the_users_code(app, project, code, advisory, tr
     project.lock("app", *(["--code", project.write("train.py", code)] if code else []))
     facts = runpy.run_path(project.folder / LOCK / "smoke_train.py")["LOCK"]
     assert (facts["trainer"], facts["resume"]) == (trainer, resume)
+
+
+def test_a_long_message_does_not_push_its_own_start_out_of_view(project, index):
+    index.add("lib 1", code="raise ImportError('gone since 1.2' + '\\nadvice' * 40)")
+    assert "ImportError: gone since 1.2" in project.lock("lib", "--verify", code=1).stderr

@@ -57,4 +57,4 @@ def _record(name: str, filename: str, content: bytes) -> Record:
     try:
         return msgspec.json.decode(decode(content), type=Record)
     except msgspec.DecodeError as error:
-        raise Inconclusive(f"{filename} in {name} is no OSV record: {error}", _HINT) from error
+        raise Inconclusive(f"{filename} in {name} is not an OSV record: {error}", _HINT) from error

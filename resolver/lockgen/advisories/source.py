@@ -81,7 +81,10 @@ class AdvisorySource:
         if path := local_path(location):
             return Dump.at(self._root / path)
         if self._offline:
-            raise Inconclusive(f"--offline keeps {self.name} from being asked", "name a dump")
+            raise Inconclusive(
+                f"{self.name} cannot be asked with --offline",
+                "give --advisories a dump of its records",
+            )
         if location.partition("?")[0].endswith(".zip"):
             return Dump.zipped(download(location), self.name)
         return Service(location)

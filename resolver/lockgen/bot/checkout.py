@@ -17,7 +17,9 @@ def remote_url(root: Path) -> str:
     try:
         url = git("remote", "get-url", "origin", cwd=root)
     except Inconclusive as error:
-        raise BadInput("this is no git checkout with an `origin`", "try --dry-run") from error
+        raise BadInput(
+            "this folder is not a git checkout with an `origin`", "try --dry-run"
+        ) from error
     return str((root / url).resolve()) if (root / url).exists() else url
 
 

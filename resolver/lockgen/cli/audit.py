@@ -50,7 +50,7 @@ def _with_reasons(_: click.Context, __: click.Parameter, given: tuple[str, ...])
     type=click.IntRange(0),
     default=MAX_AGE_DAYS,
     metavar="DAYS",
-    help="A dump older than this cannot show that there is no vulnerability [30].",
+    help="If a dump is older than this and lists nothing, exit with 3 and not 0 [30].",
 )
 @options.target
 @options.indexes
@@ -86,6 +86,6 @@ def _report(result: AuditResult) -> Iterator[str]:
     verdict = {0: "No advisory", 1: "1 advisory"}.get(number, f"{number} advisories")
     yield (
         f"{verdict} for {counted(result.packages, 'package')} in {result.source}, "
-        f"whose data is of {result.day}."
+        f"whose data is from {result.day}."
         + (" That does not show that they are safe." if result.exit_code == 3 else "")
     )

@@ -18,10 +18,17 @@ from lockgen.system.context import Context
 @click.argument("lock_dirs", nargs=-1, type=options.PATH, metavar="[LOCK_DIR]...")
 @options.flag("--dry-run", help="Print each pull request; needs no forge, token or commit.")
 @click.option(
-    "--prepare", "save_to", type=options.PATH, help="Only upgrade and verify, into this file."
+    "--prepare",
+    "save_to",
+    type=options.PATH,
+    help="Upgrade and verify, and save the result in this file. It needs no token.",
 )
 @click.option(
-    "--publish", "saved", type=options.PATH, multiple=True, help="Only publish such a file."
+    "--publish",
+    "saved",
+    type=options.PATH,
+    multiple=True,
+    help="Open the pull requests that --prepare saved in this file.",
 )
 @click.option(
     "--cooldown",
@@ -53,7 +60,7 @@ from lockgen.system.context import Context
 @options.gathered("forge", ForgeOptions)
 @options.gathered("chosen", BotOptions)
 def command(chosen: BotOptions, context: Context, as_json: bool) -> int:
-    """Open a pull request for each lock, with the upgrades that were shown to work."""
+    """Open pull requests for upgrades that were shown to work."""
     if chosen.saved and not chosen.publishes:
         raise click.UsageError("--publish goes without --prepare and --dry-run")
     if not chosen.saved:

@@ -15,16 +15,26 @@ from lockgen.system.context import Context
 @click.command("check")
 @click.argument("files", nargs=-1, required=True, type=options.PATH, metavar="FILE...")
 @options.target
-@options.many("--extra", "extras", metavar="NAME", help="One of a uv.lock's conflicting extras.")
-@options.many("--group", "groups", metavar="NAME", help="One of its conflicting groups.")
+@options.many(
+    "--extra",
+    "extras",
+    metavar="NAME",
+    help="Choose this extra where a uv.lock has extras that conflict.",
+)
+@options.many(
+    "--group",
+    "groups",
+    metavar="NAME",
+    help="Choose this group where a uv.lock has groups that conflict.",
+)
 @options.rules
-@options.flag("--rules-only", help="Skip wheels and GPU fit, which need the index.")
+@options.flag("--rules-only", help="Apply only the rules, which needs no network.")
 @click.option(
     "--fix",
     "output",
     type=options.PATH,
     metavar="OUT",
-    help="Add the constraints that cure it to this constraints file or pyproject.toml.",
+    help="Add constraints that avoid the problems to this constraints file or pyproject.toml.",
 )
 @options.indexes
 @options.context
@@ -32,7 +42,10 @@ from lockgen.system.context import Context
 @options.settings
 @options.gathered("chosen", CheckOptions)
 def command(chosen: CheckOptions, output: Path | None, context: Context, as_json: bool) -> int:
-    """Check a freeze, compiled requirements, uv.lock or poetry.lock against a target."""
+    """Look for known problems in pins that another tool chose.
+
+    A FILE is a freeze, compiled requirements, uv.lock, poetry.lock, pdm.lock or pylock.toml.
+    """
     if output and (chosen.rules_only or len(chosen.files) > 1):
         raise click.UsageError("--fix goes with one FILE, and without --rules-only")
     result = check(ROOT, chosen, context)

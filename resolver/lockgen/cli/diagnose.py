@@ -18,7 +18,7 @@ from lockgen.system.documents import STDIN, read_text
 @options.rule_folders
 @options.as_json
 def command(log: Path, rules: tuple[str, ...], as_json: bool) -> int:
-    """Name the rule or the kind of error behind a log, from LOG or stdin."""
+    """Explain the error in a failed job's log. With no LOG, read standard input."""
     if log == STDIN and sys.stdin.isatty():
         click.echo("Paste the log, then press Ctrl-D.", err=True)
     result = diagnose(ROOT, read_text(log), rules)

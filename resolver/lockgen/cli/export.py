@@ -28,15 +28,18 @@ def _like(pattern: str, example: str) -> Callable[[click.Context, click.Paramete
 
 @click.command("export")
 @click.argument("lock_dir", type=options.PATH)
-@click.option("--format", required=True, type=click.Choice(FORMATS))
+@click.option("--format", required=True, type=click.Choice(FORMATS), help="What to write.")
 @click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="In place of stdout."
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write this file instead of printing.",
 )
 @click.option(
     "--image",
     metavar="NAME",
     callback=_like(r"\w[\w./:@-]{0,254}", "python:3.11"),
-    help="In place of the target's container image.",
+    help="Use this container image instead of the target's.",
 )
 @click.option(
     "--machine",
@@ -50,7 +53,7 @@ def _like(pattern: str, example: str) -> Callable[[click.Context, click.Paramete
     type=click.IntRange(min=1),
     default=DEFAULT_TIME_LIMIT,
     show_default=True,
-    help="For the whole job.",
+    help="Stop the job after this long.",
 )
 @click.option(
     "--role",
@@ -76,7 +79,7 @@ def _like(pattern: str, example: str) -> Callable[[click.Context, click.Paramete
     type=click.IntRange(min=1),
     default=ExportOptions.cpus,
     show_default=True,
-    help="What a Kubernetes or Slurm job asks for.",
+    help="The CPUs that a Kubernetes or Slurm job asks for.",
 )
 @click.option(
     "--memory",
@@ -84,7 +87,7 @@ def _like(pattern: str, example: str) -> Callable[[click.Context, click.Paramete
     type=click.IntRange(min=1),
     default=ExportOptions.memory,
     show_default=True,
-    help="What a Kubernetes or Slurm job asks for.",
+    help="The memory that a Kubernetes or Slurm job asks for.",
 )
 @click.option(
     "--lock-from",
@@ -97,7 +100,7 @@ def _like(pattern: str, example: str) -> Callable[[click.Context, click.Paramete
 @options.context
 @options.gathered("chosen", ExportOptions)
 def command(format: str, chosen: ExportOptions, context: Context) -> None:
-    """Write a lock in another format, or as a job that smoke-trains it on the GPU."""
+    """Write a lock as a cloud job, or in another format."""
     output = None if chosen.output == Path("-") else chosen.output
     result = export(ROOT, format, replace(chosen, output=output), context)
     if output is None:

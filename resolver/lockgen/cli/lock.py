@@ -29,14 +29,42 @@ from lockgen.verify.options import VerifyOptions
 @options.many("--extra", "extras", metavar="NAME", help="An extra of the project to include.")
 @options.many("--group", "groups", metavar="NAME", help="A dependency group to include.")
 @options.as_of
-@options.flag("-U", "--upgrade", "everything", help="Let every pin move.")
-@options.many("-P", "--upgrade-package", "packages", metavar="NAME", help="Let this pin move.")
-@click.option(
-    "--seed", type=options.PATH, help="Start from the pins of pip-compile, uv or a freeze."
+@options.flag(
+    "-U",
+    "--upgrade",
+    "everything",
+    help="Upgrade every package, instead of keeping the lock's pins.",
 )
-@options.many("-c", "--constraint", "constraints", metavar="FILE|REQ", help="Limit versions.")
-@options.many("--override", "overrides", metavar="FILE|REQ", help="Replace others' requirements.")
-@options.many("--declare", metavar="'PKG: DEP'", help="State a source release's dependency.")
+@options.many(
+    "-P",
+    "--upgrade-package",
+    "packages",
+    metavar="NAME",
+    help="Upgrade this package, and keep the other pins where possible.",
+)
+@click.option(
+    "--seed",
+    type=options.PATH,
+    help="Keep this file's pins where possible. It may be a freeze or another tool's lock.",
+)
+@options.many(
+    "-c",
+    "--constraint",
+    "constraints",
+    metavar="FILE|REQ",
+    help="Limit a package's version without asking for the package.",
+)
+@options.many(
+    "--override",
+    "overrides",
+    metavar="FILE|REQ",
+    help="Use this range for a package, whatever other packages require.",
+)
+@options.many(
+    "--declare",
+    metavar="'PKG: DEP'",
+    help="State a dependency of a source release whose own list cannot be read.",
+)
 @options.flag("--pre", help="Take pre-releases as readily as final ones.")
 @options.rules
 @options.indexes
@@ -44,17 +72,23 @@ from lockgen.verify.options import VerifyOptions
     "--wheel-site",
     "wheel_sites",
     metavar="NAME=URL",
-    help="A mirror of a package's prebuilt wheels.",
+    help="Look here for prebuilt wheels of a package such as flash-attn.",
 )
 @options.advisories
 @options.context
-@options.flag("--check", help="Write nothing; exit 1 if the lock is stale.")
+@options.flag(
+    "--check", help="Write nothing, and exit with 1 if the lock no longer matches its inputs."
+)
 @click.option(
     "--require",
     type=click.Choice(get_args(Level)),
     help="With --check, also exit 1 if the lock's evidence is below this level.",
 )
-@options.flag("--verify", help="Install the lock and smoke-train it before writing it.")
+@options.flag(
+    "--verify",
+    help="Install the lock, exercise its packages and train a small model. Write it only "
+    "if all of that works.",
+)
 @options.running
 @options.flag("--repair", help="If verification fails, search for the smallest change that passes.")
 @options.budget
@@ -76,7 +110,11 @@ def command(
     context: Context,
     as_json: bool,
 ) -> int:
-    """Resolve for a target and write a lock directory. With no target, do every lock."""
+    """Choose versions for a machine, and write them as a lock.
+
+    An INPUT is a requirements file, a pyproject.toml or another list of dependencies. With no
+    --target, every lock of the project is brought up to date.
+    """
     if require and not check:
         raise click.UsageError("--require goes with --check")
     runs = verify or flags.probe or repair or verification.require_gpu or verification.ddp

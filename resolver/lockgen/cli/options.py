@@ -80,32 +80,69 @@ as_of = click.option(
     "as_of",
     metavar="DATE|git",
     callback=_day,
-    help="Ignore later uploads. `git` is the day of the last commit that touched the inputs.",
+    help="Ignore releases after this day. `git` is the day that the inputs were last committed.",
 )
 machine = together(
-    click.option("--python", metavar="X.Y", help="Override the target's Python."),
-    click.option("--gpu", metavar="NAME", help="Override its GPU: T4, A100, sm_86, ..."),
-    click.option("--cuda", metavar="X.Y", help="Override the newest CUDA it runs."),
-    click.option("--driver", metavar="N", help="Override its NVIDIA driver."),
-    click.option("--glibc", metavar="2.N", help="Override its glibc, as `ldd --version` gives it."),
-    click.option("--architecture", metavar="NAME", help="Override it: x86_64 or aarch64."),
+    click.option(
+        "--python", metavar="X.Y", help="The machine's Python, if it differs from the target's."
+    ),
+    click.option("--gpu", metavar="NAME", help="The machine's GPU, such as T4, A100 or sm_86."),
+    click.option(
+        "--cuda",
+        metavar="X.Y",
+        help="The newest CUDA that the machine runs, as nvidia-smi shows it.",
+    ),
+    click.option(
+        "--driver", metavar="N", help="The version of the machine's NVIDIA driver, such as 535."
+    ),
+    click.option(
+        "--glibc", metavar="2.N", help="The machine's glibc, as `ldd --version` shows it."
+    ),
+    click.option(
+        "--architecture", metavar="NAME", help="The machine's processor: x86_64 or aarch64."
+    ),
 )
 target = together(
-    click.option("-t", "--target", metavar="NAME|FILE", help="See `lockgen targets list`."), machine
+    click.option(
+        "-t",
+        "--target",
+        metavar="NAME|FILE",
+        help="The machine to lock for. `lockgen targets list` names the known ones.",
+    ),
+    machine,
 )
-rule_folders = many("--rules", metavar="DIR", help="A further folder of rules.")
-no_rules = flag("--no-rules", help="Use no existing rule.")
+rule_folders = many("--rules", metavar="DIR", help="Also use the rules in this folder.")
+no_rules = flag(
+    "--no-rules", help="Ignore the rules, except those that this lock's own repair has learned."
+)
 rules = together(
-    many("--code", metavar="PATH", help="Your script, notebook or folder, for rules to read."),
+    many(
+        "--code",
+        metavar="PATH",
+        help="Your script, notebook or folder. It shows which rules matter to you, and "
+        "--verify tries its imports.",
+    ),
     rule_folders,
-    many("--ignore-rule", "ignore_rules", metavar="ID", help="Leave one rule out."),
+    many("--ignore-rule", "ignore_rules", metavar="ID", help="Do not apply this rule."),
     no_rules,
     flag("--no-wheel-facts", help="Do not read wheels for what their metadata leaves out."),
 )
 indexes = together(
-    click.option("-i", "--index-url", metavar="URL", help="In place of pip's default index."),
-    many("--extra-index-url", "extra_index_urls", metavar="URL", help="A further index."),
-    many("-f", "--find-links", metavar="URL|DIR", help="A flat list of files."),
+    click.option(
+        "-i", "--index-url", metavar="URL", help="Use this index instead of pip's default."
+    ),
+    many(
+        "--extra-index-url",
+        "extra_index_urls",
+        metavar="URL",
+        help="Look here for packages that the main index lacks.",
+    ),
+    many(
+        "-f",
+        "--find-links",
+        metavar="URL|DIR",
+        help="Also use the files in this folder or on this page.",
+    ),
     many(
         "--trusted-host",
         "trusted_hosts",
@@ -118,15 +155,16 @@ time_limit = click.option(
     type=click.FloatRange(min=0, min_open=True),
     default=VerifyOptions.time_limit,
     metavar="SECONDS",
-    help="For each import and exercise, the smoke train and the probe [900].",
+    help="Stop an import, an exercise, the smoke train or the probe after this long [900].",
 )
 advisories = click.option(
     "--advisories",
     metavar="URL|FILE",
     envvar="LOCKGEN_ADVISORIES",
-    help="An OSV service or dump of known vulnerabilities. Or LOCKGEN_ADVISORIES.",
+    help="Where to look up known vulnerabilities: an OSV service, or a dump of its "
+    "records. The default is $LOCKGEN_ADVISORIES.",
 )
-require_gpu = flag("--require-gpu", help="Refuse to fall back to the CPU.")
+require_gpu = flag("--require-gpu", help="Fail if the smoke train cannot run on the target's GPU.")
 running = together(
     click.option(
         "--probe",
@@ -136,7 +174,7 @@ running = together(
     many(
         "--probe-access",
         metavar="network|VARIABLE",
-        help="Let the probe download models, or see this variable.",
+        help="Let the probe use the network, or see this environment variable.",
     ),
     many(
         "--skip-exercise",
@@ -145,7 +183,7 @@ running = together(
         help="Only import this package: run neither its exercise nor your code's imports of it.",
     ),
     require_gpu,
-    flag("--ddp", help="Also train in two processes."),
+    flag("--ddp", help="Also smoke-train with DistributedDataParallel in two processes."),
     time_limit,
 )
 budget = gathered(
@@ -157,7 +195,7 @@ budget = gathered(
         type=click.IntRange(1),
         default=Budget.trials,
         metavar="N",
-        help="The most trials that a repair may run [40].",
+        help="How many times a repair may install and run a set of pins before it gives up [40].",
     ),
     click.option(
         "--repair-minutes",
@@ -165,14 +203,17 @@ budget = gathered(
         type=click.FloatRange(0),
         default=Budget.minutes,
         metavar="N",
-        help="The longest that a repair may search [30].",
+        help="How long a repair may search before it gives up [30].",
     ),
 )
 context = gathered(
     "context",
     _context,
     click.option(
-        "--cache-dir", type=PATH, envvar="LOCKGEN_CACHE_DIR", help="Or LOCKGEN_CACHE_DIR."
+        "--cache-dir",
+        type=PATH,
+        envvar="LOCKGEN_CACHE_DIR",
+        help="Where downloads are kept [$LOCKGEN_CACHE_DIR, or ~/.cache/lockgen].",
     ),
-    flag("--offline", help="Use only the cache."),
+    flag("--offline", help="Use only the cache, and never the network."),
 )

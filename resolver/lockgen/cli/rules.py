@@ -91,16 +91,25 @@ def _shard(context: click.Context, parameter: click.Parameter, value: str) -> tu
 )
 @click.option("--results", type=options.PATH, help="Where progress is saved [in the cache].")
 @click.option(
-    "--shard", default="1/1", metavar="I/N", callback=_shard, help="One share of the packages."
+    "--shard",
+    default="1/1",
+    metavar="I/N",
+    callback=_shard,
+    help="Survey only every Nth package, starting from the Ith.",
 )
-@click.option("--years", type=click.FloatRange(0, 100), default=5, help="How far back to go [5].")
+@click.option(
+    "--years",
+    type=click.FloatRange(0, 100),
+    default=5,
+    help="Try the releases of this many years [5].",
+)
 @click.option(
     "--spacing",
     "spacing_days",
     type=click.IntRange(0, 36500),
     default=0,
     metavar="DAYS",
-    help="Start from series this far apart, and not from every one.",
+    help="Begin with releases that are at least this far apart, to save time.",
 )
 @click.option(
     "--minutes-each",
@@ -110,8 +119,18 @@ def _shard(context: click.Context, parameter: click.Parameter, value: str) -> tu
     help="After this long on one package, write its rules from what has run.",
 )
 @click.option("--leave-out", type=options.PATH, help="A file of pins that are never tried.")
-@click.option("--python", metavar="X.Y", help="In place of the Python of each release's day.")
-@options.many("-c", "--constraint", "constraints", metavar="FILE|REQ", help="Limit versions.")
+@click.option(
+    "--python",
+    metavar="X.Y",
+    help="Try every release on this Python, instead of the Python of its day.",
+)
+@options.many(
+    "-c",
+    "--constraint",
+    "constraints",
+    metavar="FILE|REQ",
+    help="Limit a package's version without asking for the package.",
+)
 @options.as_of
 @options.time_limit
 @options.budget

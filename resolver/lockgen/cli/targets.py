@@ -55,7 +55,11 @@ def show_target(name: str, as_json: bool) -> None:
 @click.option("--name", help="The new target's name [the output file's, or `captured`].")
 @click.option("--base", metavar="NAME|FILE", help="A target to take the other fields from.")
 @options.machine
-@click.option("--interpreter", default=sys.executable, help="The Python to ask, with no FREEZE.")
+@click.option(
+    "--interpreter",
+    default=sys.executable,
+    help="Describe the environment of this Python, if there is no FREEZE.",
+)
 @click.option("-o", "--output", type=options.PATH, help="Write this file in place of stdout.")
 @options.flag(
     "--command",

@@ -13,12 +13,30 @@ from lockgen.system.context import Context
 @click.command("verify")
 @click.argument("lock_dir", type=options.PATH, metavar="LOCK_DIR|FILE")
 @options.target
-@options.many("--extra", "extras", metavar="NAME", help="One of a uv.lock's conflicting extras.")
-@options.many("--group", "groups", metavar="NAME", help="One of its conflicting groups.")
+@options.many(
+    "--extra",
+    "extras",
+    metavar="NAME",
+    help="Choose this extra where a uv.lock has extras that conflict.",
+)
+@options.many(
+    "--group",
+    "groups",
+    metavar="NAME",
+    help="Choose this group where a uv.lock has groups that conflict.",
+)
 @options.running
-@options.flag("--here", help="Check the running environment in place of a fresh one.")
-@click.option("--interpreter", metavar="PYTHON", help="The environment's Python; implies --here.")
-@click.option("--record", type=options.PATH, help="Take a job's result or log as the evidence.")
+@options.flag("--here", help="Verify the environment that lockgen runs in, and install nothing.")
+@click.option(
+    "--interpreter",
+    metavar="PYTHON",
+    help="Verify the environment of this Python, and install nothing.",
+)
+@click.option(
+    "--record",
+    type=options.PATH,
+    help="Run nothing, and take the evidence from an exported job's log or result file.",
+)
 @options.flag("--reset-baseline", help="Forget the recorded GPU speeds, and start from this run's.")
 @options.indexes
 @options.context

@@ -81,7 +81,7 @@ def _project_context(lock: Lock, folder: Path, root: Path) -> tuple[Path, str]:
     if outside:
         raise BadInput(
             f"Docker cannot copy {listed(outside)} from outside the project",
-            "move that into the project and lock again",
+            "move it into the project and lock again",
         )
     inside = folder.resolve().relative_to(project).as_posix()
     return Path(relative(project, root.resolve())), inside

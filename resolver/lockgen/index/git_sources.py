@@ -23,7 +23,7 @@ def fetch_build_files(
     repository: str, reference: str, subdirectory: str
 ) -> tuple[str, dict[str, str]]:
     if reference.startswith("-") or not re.match(r"(https?|ssh|git|file)://", repository):
-        raise BadInput(f"{without_credentials(repository)}@{reference} is no git address")
+        raise BadInput(f"{without_credentials(repository)}@{reference} is not a git address")
     with TemporaryDirectory(prefix="lockgen-git-") as folder:
         # By environment, since the address can hold a password.
         settings = {

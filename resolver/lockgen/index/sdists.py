@@ -47,7 +47,7 @@ def build_files(filename: str, content: bytes, subdirectory: str = "") -> dict[s
         EOFError,
         OSError,
     ) as e:
-        raise Malformed(f"{filename} is no readable archive") from e
+        raise Malformed(f"{filename} is not a readable archive") from e
     return files
 
 

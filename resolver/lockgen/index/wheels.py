@@ -64,7 +64,7 @@ class _RemoteFile:
     def _fetch(self, start: int, end: int) -> tuple[int, bytes]:
         url = self._file.url
         if end - start > MAX_WHOLE_FILE_BYTES:
-            raise Malformed(f"{self._file.filename} is no readable zip file")
+            raise Malformed(f"{self._file.filename} is not a readable zip file")
         limit = max(end - start, _MAX_UNASKED_BYTES)
         reply = self._transport.get(url, limit, {"Range": f"bytes={start}-{end - 1}"})
         if reply.status in (400, 405, 416):

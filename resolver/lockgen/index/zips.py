@@ -144,4 +144,4 @@ class Zip:
         return content
 
     def _malformed(self) -> Malformed:
-        return Malformed(f"{self._name} is no readable zip file")
+        return Malformed(f"{self._name} is not a readable zip file")

@@ -15,7 +15,7 @@ _TABLES = {
 def refuse_other_formats(path: Path, name: str) -> None:
     if tool := _LOCKS.get(path.name) or (path.name.startswith("pylock.") and "another tool"):
         raise BadInput(
-            f"this is {tool}'s lock, and no list of requirements",
+            f"this is {tool}'s lock, not a list of requirements",
             f"judge it with `lockgen check {name}`, or start from its pins with "
             f"`lockgen pyproject.toml --seed {name}`",
             place=Place(name),
@@ -32,4 +32,4 @@ def refuse_tables(text: str, path: Path) -> None:
     for pattern, what in _TABLES.items():
         if re.search(rf"(?m)^{pattern}", text[:2000]):
             hint = "save `pip list --format=freeze` instead"
-            raise BadInput(f"this is {what}, and no list of requirements", hint, place=Place(path))
+            raise BadInput(f"this is {what}, not a list of requirements", hint, place=Place(path))

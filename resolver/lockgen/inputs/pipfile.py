@@ -42,7 +42,9 @@ def read_pipfile(
         for name, entry in entries.items():
             details = {"version": entry} if isinstance(entry, str) else entry
             if (index := details.get("index")) and index not in urls:
-                raise document.error(name, f"{name} is to come from '{index}', which is no source")
+                raise document.error(
+                    name, f"{name} is to come from '{index}', which no [[source]] defines"
+                )
             if index:
                 sources.bound[canonicalize_name(name)] = urls[index]
             lines.append((line_of(document.text, name), _line(name, details)))

@@ -43,7 +43,7 @@ def export(root: Path, format: str, options: ExportOptions, context: Context) ->
     folder = root / options.lock_dir
     lock = read_lock(folder)
     if (options.with_probe or options.lock_from) and not format.endswith(("-job", "slurm")):
-        raise BadInput(f"--with-probe and --lock-from are for jobs, and {format} is none")
+        raise BadInput(f"--with-probe and --lock-from are only for jobs, not for {format}")
     if options.with_probe:
         options = replace(options, probe=job_probe(lock, project_of(folder, lock, root)))
     if format == "pylock":

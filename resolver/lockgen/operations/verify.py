@@ -88,7 +88,7 @@ def verify(root: Path, options: VerifyLockOptions, context: Context) -> VerifyRe
 def _verify_file(root: Path, options: VerifyLockOptions, context: Context) -> VerifyResult:
     path = options.lock_dir
     if options.record:
-        raise BadInput(f"{path} is not lockgen's, so it has no place for a job's result")
+        raise BadInput(f"{path} is another tool's lock, so a job's result cannot be recorded in it")
     inputs = project_beside(root, path) if is_resolved(path) else [str(path)]
     with open_for_pins(root, options.flags, context, inputs) as session:
         pinned = PinnedFile(root / path, session.request.interpreter, session.settings)

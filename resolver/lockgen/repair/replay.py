@@ -55,9 +55,9 @@ def replay(
         if rule.for_build:
             good = _built_with_its_own_tools(good, rule)
         if not (rule.for_build or _is_hit(rule, bad)):
-            raise Refusal("the rule does not cover its own bad set")
+            raise Refusal("the rule does not cover the requirements in `bad`")
         if rule.effect != "advise" and _is_hit(rule, good):
-            raise Refusal("the rule covers its own good set")
+            raise Refusal("the rule also covers the requirements in `good`")
         setup = RunSetup(project if exercise else root, probe, gpu=None, options=options)
         with open_verifier(good.target, access, setup, context) as verifier:
             try:
@@ -67,7 +67,7 @@ def replay(
                     verdict = "the bad set fails, but not with the signature"
                     raise _refusal(verdict, failure) from None
             else:
-                raise Refusal("the bad set passes")
+                raise Refusal("the requirements in `bad` do not fail")
             try:
                 verifier.verify(good, steps, exercise)
             except Failure as failure:

@@ -15,6 +15,7 @@ from lockgen.verify.site_packages import SitePackages
 
 _TRACEBACK = "Traceback (most recent call last):"
 _DIRECT_CAUSE = "The above exception was the direct cause of the following exception:"
+_A_CHILD_FAILED = re.compile(r"^[\w.]*(?:CalledProcess|ChildFailed)Error:", re.M)
 _MOST_DEFINERS = 3
 _MOST_FILES = 12
 _FRAME = re.compile(r'File "([^"\n]+)", line (\d+)')
@@ -144,6 +145,8 @@ def read_symptom(failure: Failure, installed: SitePackages | None) -> Symptom:
     )
     start = error if error in output else error.partition(" ")[0]
     message = output[output.rfind(start) :] if start in output else error
+    # A message may go on to show an example, whose imports are no suspects.
+    message = re.sub(r"(?m)^ +(?:from|import) .*", "", message)
     other_messages = "\n".join(
         line for line in output.splitlines()[-200:] if not line.startswith(" ")
     )
@@ -168,7 +171,10 @@ def read_symptom(failure: Failure, installed: SitePackages | None) -> Symptom:
 
 
 def _cause_last(output: str) -> str:
-    """`raise ... from` prints the real error first. Put it last, where call order has it."""
+    """`raise ... from` and a failed subprocess print the real error first. This puts it last."""
+    earlier, mark, last = output.rpartition(_TRACEBACK)
+    if _A_CHILD_FAILED.search(last) and _TRACEBACK in earlier:
+        return f"{mark}{last}\n{_cause_last(earlier)}"
     head, mark, rest = output.partition(_TRACEBACK)
     return head + "\n".join(reversed((mark + rest).split(_DIRECT_CAUSE)))
 

@@ -56,6 +56,6 @@ def load_error_kinds(path: Path) -> tuple[ErrorKind, ...]:
             try:
                 re.compile(wording.pattern)
             except re.error as fault:
-                cause = f"'pattern' is no regular expression: {fault}"
+                cause = f"'pattern' is not a regular expression: {fault}"
                 raise document.error(wording.pattern, cause) from None
     return errors

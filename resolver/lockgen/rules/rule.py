@@ -199,4 +199,4 @@ class Rule(Strict, kw_only=True, frozen=True, rename="kebab"):
             try:
                 re.compile(pattern)
             except re.error as error:
-                raise ValueError(f"'signature' is no regular expression: {error}") from None
+                raise ValueError(f"'signature' is not a regular expression: {error}") from None

@@ -20,7 +20,7 @@ def as_a_lock(session: Session, pinned: PinnedFile) -> Lock:
     request, progress = session.request, session.context.progress
     if loose := sorted(pinned.loose.keys() - session.direct.keys()):
         raise BadInput(
-            f"{listed(loose)} has no one version, so this is no lock",
+            f"{listed(loose)} is not pinned, so this file is not a lock",
             f"lock and verify it with `lockgen --target TARGET {pinned.path} --verify`",
             place=pinned.loose[loose[0]].place,
         )

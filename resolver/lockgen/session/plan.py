@@ -72,7 +72,7 @@ def make_plan(
 
     target = overridden(found.target, **settings.machine())
     if settings.inputs:
-        source = " as the lock records" if "inputs" in inherited else ""
+        source = " again" if "inputs" in inherited else ""
         source = " from [tool.lockgen]" if configured.inputs and not flags.inputs else source
         description = listed(settings.inputs) + source
     elif (root / DEFAULT_INPUT).is_file():
@@ -89,7 +89,7 @@ def make_plan(
             f"name your file: lockgen --target {reference} requirements.txt",
         )
     if options := [field.replace("_", "-") for field in inherited if field != "inputs"]:
-        description += f", keeping the lock's {listed(options)}"
+        description += f", with the same {listed(options)} as the lock,"
     following = configured.stated().keys() - flags.stated().keys() - {"target"}
     follows = previous.follows if previous else None
     return Plan(

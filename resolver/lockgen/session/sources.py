@@ -183,7 +183,7 @@ def _address(location: str, root: Path) -> str:
             return (root / path).resolve().as_uri()
         parts = urlsplit(expanded)
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError("it is no http, https or file URL")
+            raise ValueError("it is not an http, https or file URL")
     except ValueError as error:
         shown = one_line(without_credentials(location))
         raise BadInput(f"cannot use {shown} as a source of packages: {error}") from error

@@ -80,7 +80,7 @@ def _existing_pins(plan: Plan, interpreter: Interpreter, seed: Path | None) -> d
         pins = read_pins(path, interpreter)
         if not seed and (loose := [d for d in pins.other if not d.requirement.url]):
             raise BadInput(
-                f"{loose[0]} is no pin, so this file is not a lock to replace",
+                f"{loose[0]} is not pinned, so this is not a lock to overwrite",
                 "choose another folder with -o",
                 place=loose[0].place,
             )

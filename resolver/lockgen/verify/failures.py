@@ -12,6 +12,7 @@ from lockgen.verify.locked_python import Failure
 _TAIL_LINES = 25
 _STACK_LINES = 80
 _LINE_WIDTH = 400
+_EXCEPTION = re.compile(r"[\w.]+(?:Error|Exception):")
 
 
 def error_tail(output: str, lines: int = _TAIL_LINES) -> list[str]:
@@ -21,10 +22,12 @@ def error_tail(output: str, lines: int = _TAIL_LINES) -> list[str]:
     # A progress bar redraws its line; only the last state is worth showing.
     output = re.sub(r"(?m)^.*\r(?!$)", "", output)
     kept = [line.rstrip() for line in output.splitlines() if line.strip(" ^~")]
-    printable = (
-        "".join(c for c in line[:_LINE_WIDTH] if c.isprintable()) for line in kept[-lines:]
-    )
-    return list(printable)
+    shown = kept[-lines:]
+    # Where the message itself is too long, its start says the most.
+    starts = [n for n, line in enumerate(kept) if _EXCEPTION.match(line)]
+    if starts and starts[-1] < len(kept) - lines:
+        shown = [*kept[max(starts[-1] - 4, 0) : starts[-1] + 6], "...", *kept[-(lines // 2) :]]
+    return ["".join(c for c in line[:_LINE_WIDTH] if c.isprintable()) for line in shown]
 
 
 def refusal_for(failure: Failure, lock: Lock, root: Path) -> Refusal:

@@ -32,7 +32,7 @@ def probe_command(probe: str, folder: Path, python: Path) -> list[str | Path]:
     if program is None or not (own or _is_not_python(program)):
         # This machine's own pytest would pass without ever meeting the lock.
         raise BadInput(
-            f"{first} is no file here, and no locked package provides that command",
+            f"{first} is not a file, and no locked package provides that command",
             "name a script, or add the package that has it, for example with --group dev",
             place=Place("--probe"),
         )

@@ -65,7 +65,9 @@ def _target_gpu(target: Target, progress: Progress, *, required: bool) -> Instal
         has = f"a {model or present.name}" if present else "no GPU"
         lack = f"this machine has {has}, not a {target.gpu}"
     if required:
-        raise Refusal(f"--require-gpu: {lack}", "`lockgen export` writes a job for one that has")
+        raise Refusal(
+            f"--require-gpu: {lack}", "`lockgen export` writes a job for a machine that has it"
+        )
     if present:
         progress.warn(f"{lack}, so the smoke train runs on the CPU")
     return None

@@ -114,7 +114,7 @@ class Client:
         status, said = reply.status, self._shown(decode(reply.body))
         answer = f"{reply.method} {self._shown(reply.url.partition('?')[0])} gave {status}"
         if _is_rate_limit(reply):
-            return Inconclusive(f"the forge's rate limit holds: {answer}", "run again later")
+            return Inconclusive(f"the forge's rate limit was reached: {answer}", "run again later")
         if status == 403 and "not permitted to create" in said:
             hint = (
                 "under Settings > Actions > General, turn on "

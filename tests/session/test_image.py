@@ -89,3 +89,16 @@ def test_the_sagemaker_targets(index, project):
     assert {"botocore", "s3fs", "python-dateutil", "fsspec"} <= target["preinstalled"].keys()
     index.add("plain 1.0")
     assert "V100 job may not start" in project.lock("plain", target="sagemaker-v100").stdout
+
+
+def test_a_surveyed_rule_about_an_unasked_tool_of_the_image_refuses_nothing(image, project):
+    project.write(
+        "lockgen-rules/kept/rule.toml",
+        'effect = "forbid"\nreason = "It breaks."\nsource = "a run"\nstanding = "surveyed"\n'
+        '[[case]]\npackages = ["storage<2", "files>=2"]\n',
+    )
+    image.add("tool 1.0", "files==2.0")
+    held = "-c", "storage<2"
+    assert "advisory kept: It breaks." in project.lock("tool", *held, target="image.toml").stdout
+    assert project.pins("image") == {"tool": "1.0", "files": "2.0"}
+    assert "kept" in lock(project, "storage==1.0\ntool", code=1).stderr

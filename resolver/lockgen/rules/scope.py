@@ -63,6 +63,7 @@ def active_cases(
 ) -> list[ActiveCase]:
     python = Interpreter(target).version
     present = {*requested, *target.fixed, *target.preinstalled}
+    unasked = target.preinstalled.keys() - requested
     cases = []
     for rule in rules:
         if not _fits_machine(rule, target) or present & set(map(canonicalize_name, rule.unless)):
@@ -71,8 +72,11 @@ def active_cases(
         if known is False:
             continue
         used = known or rule.assume_used
+        binding = used and rule.effect != "advise"
+        # Keeping one of the image's own tools working is not worth refusing a lock.
+        may_yield = binding and rule.standing == "surveyed"
         cases += [
-            ActiveCase(rule, case, binding=used and rule.effect != "advise")
+            ActiveCase(rule, case, binding, is_soft=may_yield and case.names[0] in unasked)
             for case in rule.case
             if case.python is None or python in SpecifierSet(case.python)
         ]

@@ -1,0 +1,74 @@
+"""Runs the commands that the README and the walk-throughs show, and looks for their output."""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from support.project import REPOSITORY, UV
+
+# The pages show that day's releases.
+DAY = "2026-12-20"
+ON_THAT_DAY = f"""
+lockgen() {{
+    case "$*" in
+        *--as-of*) command lockgen "$@" ;;
+        --target* | --upgrade* | bot*) command lockgen "$@" --as-of {DAY} ;;
+        *) command lockgen "$@" ;;
+    esac
+}}
+"""
+
+
+def blocks(page):
+    return re.findall(r"(?ms)^```(\w+)\n(.*?)^```", (REPOSITORY / page).read_text())
+
+
+def follow(project, page):
+    """A block that starts with `# NAME` is a file. In the output, `...` stands for any text."""
+    path = [Path(sys.executable).parent, Path(UV).parent, os.environ["PATH"]]
+    variables = {"PATH": os.pathsep.join(map(str, path)), "UV_EXCLUDE_NEWER": DAY}
+    project.environment.pop("VIRTUAL_ENV", None)
+    commands = 0
+    for language, text in blocks(page):
+        if name := re.match(r"# (\S+\.\w+)\n", text):
+            project.write(name[1], text)
+        if language == "sh" and not text.startswith("./run-tests"):  # which is what runs this
+            language, text = "console", f"$ {text}"
+        for entry in re.split(r"(?m)^\$ ", text)[1:] if language == "console" else ():
+            command, *shown = entry.splitlines()
+            if command.startswith("cd "):
+                project.folder = (project.folder / command.removeprefix("cd ")).resolve()
+                continue
+            code = int(command.endswith("# exits with 1"))
+            output = project.call("bash", "-c", ON_THAT_DAY + command, code=code, **variables).text
+            for line in filter(None, shown):
+                pattern = ".*".join(re.escape(part.strip()) for part in line.split("..."))
+                assert re.search(pattern, output), f"{line!r} is not in:\n{output}"
+            commands += 1
+    assert commands
+
+
+def test_the_readme(real):
+    real.call("git", "clone", "-q", REPOSITORY, ".")
+    follow(real, "README.md")
+
+
+def test_a_new_project(real):
+    shutil.copy(REPOSITORY / "examples/lora/train.py", real.folder)
+    follow(real, "docs/new-project.md")
+
+
+def test_an_old_repository(real):
+    real.write("requirements.txt", "")
+    real.call("git", "init", "-q")
+    real.call("git", "add", ".")
+    then = dict.fromkeys(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"], "2022-03-01T12:00")
+    author = ["-c", "user.name=A", "-c", "user.email=a@example.com"]
+    real.call("git", *author, "commit", "-qm", "Start", **then)
+    follow(real, "docs/old-repository.md")
+
+
+def test_keeping_uv(real):
+    follow(real, "docs/keep-uv.md")

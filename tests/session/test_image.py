@@ -102,3 +102,11 @@ def test_a_surveyed_rule_about_an_unasked_tool_of_the_image_refuses_nothing(imag
     assert "advisory kept: It breaks." in project.lock("tool", *held, target="image.toml").stdout
     assert project.pins("image") == {"tool": "1.0", "files": "2.0"}
     assert "kept" in lock(project, "storage==1.0\ntool", code=1).stderr
+
+
+def test_what_a_rule_requires_is_locked_at_the_images_version(image, project):
+    image.add("tool 1.0", code="import files")
+    project.rule("tool-needs-files", "tool", require=["files"])
+    project.write("image.toml", '[preinstalled]\nfiles = "1.0"\n')
+    project.lock("tool", "--verify", target="image.toml")
+    assert project.pins("image") == {"tool": "1.0", "files": "1.0"}

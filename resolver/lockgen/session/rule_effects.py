@@ -36,6 +36,8 @@ def rule_effects(solution: Solution) -> Iterator[RuleEffect]:
                 did = f"requires {without_marker(edge.requirement)}, met by {pin.version}"
             elif request.image.get(name) not in (None, pin.version):
                 did = f"replaced the image's {name} with {pin.version}"
+            elif request.image.get(name):
+                did = f"requires the image's {pin}"
             else:
                 did = f"added {pin}"
             yield RuleEffect(edge.parent, name, did)

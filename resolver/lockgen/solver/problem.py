@@ -163,6 +163,9 @@ class Problem:
                 self._dormant[name].append(active)
         for stated in request.requirements:
             self._require([], request.overridden(stated.requirement), Asked(stated))
+        for name, active in request.needed.items():
+            self._load(name)
+            self._add([(name, ABSENT)], active)
 
     def _load(self, name: str) -> dict[Version, int]:
         if name not in self._states:

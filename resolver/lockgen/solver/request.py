@@ -68,6 +68,8 @@ class Request:
     """Packages to take as close to a version as possible, in place of the newest."""
     floors: Mapping[str, date] = field(default_factory=dict)
     """Per package, the day before which its releases count as ancient."""
+    needed: Mapping[str, ActiveCase] = field(default_factory=dict)
+    """Packages to lock although the image holds them, each with the rule that requires it."""
     cooldown: Cooldown | None = None
     pre: bool = False
     derive: "Callable[[Request, Mapping[str, Release]], Iterable[ActiveCase]] | None" = None

@@ -47,7 +47,7 @@ def solve(request: Request, provider: Provider) -> Solution:
     """Solve, derive what the chosen wheels need, and solve again until they need nothing new."""
     for _ in range(_MAX_ROUNDS):
         try:
-            solution = _keeping_the_image(request, provider)
+            solution = _with_all_it_needs(request, provider)
         except Conflict as conflict:
             soft = _soft_causes(conflict)
             if not soft:
@@ -72,6 +72,23 @@ def solve(request: Request, provider: Provider) -> Solution:
 
 def _soft_causes(conflict: Conflict) -> set[ActiveCase]:
     return {cause for cause in conflict.causes if isinstance(cause, ActiveCase) and cause.is_soft}
+
+
+def _with_all_it_needs(request: Request, provider: Provider) -> Solution:
+    """What a rule requires is locked even if the image has it, or it could not be verified."""
+    solution = _keeping_the_image(request, provider)
+    locked, image = solution.graph.versions, request.image
+    needed = {
+        each.name: active
+        for active in (request.binding if image else ())
+        if active.case.require and active.concerns(locked, image)
+        for each in active.case.required
+        if each.name not in locked and image.get(each.name)
+    }
+    with suppress(Conflict):
+        if needed:
+            return _keeping_the_image(replace(request, needed=needed), provider)
+    return solution
 
 
 def _keeping_the_image(request: Request, provider: Provider) -> Solution:

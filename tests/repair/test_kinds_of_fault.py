@@ -146,3 +146,12 @@ def test_two_faults_in_a_subprocess_are_told_apart(index, project):
     report = json.loads(repair(project, "app", probe=probe).stdout)
     assert project.pins() == {"app": "1.0", "lib": "1.0", "other": "1.0"}
     assert all("has no attribute 'old'" in rule["reason"] for rule in report["rules"])
+
+
+def test_a_known_remedy_also_serves_an_error_in_a_subprocess(index, project):
+    index.add("app 1.0", code="import pkg_resources")
+    index.add("setuptools 81.0", module="pkg_resources")
+    index.add("setuptools 82.0")
+    probe = "import subprocess, sys\nsubprocess.check_call([sys.executable, '-c', 'import app'])"
+    repair(project, "app", "--no-wheel-facts", probe=probe)
+    assert project.pins() == {"app": "1.0", "setuptools": "81.0"}

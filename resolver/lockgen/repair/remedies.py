@@ -27,10 +27,8 @@ _USUAL_BUILD_TOOLS = ("setuptools", "wheel")
 def known_fix(
     runner: TrialRunner, state: CandidateLock, symptom: Symptom, known_good: PinnedVersions | None
 ) -> Fix | None:
-    # Warnings on the way may be about faults that do no harm, so only the end is read.
-    output = symptom.failure.output
-    end = output[max(output.rfind("Traceback (most recent call last)"), 0) :]
-    remedies = [kind.remedy for kind, _ in Log(end).kinds(known_error_kinds()) if kind.remedy]
+    kinds = Log(symptom.ending).kinds(known_error_kinds())
+    remedies = [kind.remedy for kind, _ in kinds if kind.remedy]
     if source := _failed_build(state, symptom):
         remedies += [(name,) for name in curated_distributions(symptom)]
         fixes = (_with_build_tools(runner, state, symptom, source, each) for each in remedies)

@@ -63,6 +63,12 @@ class Symptom:
         return list(dict.fromkeys(reversed(found)))
 
     @property
+    def ending(self) -> str:
+        """The last traceback and its cause. Warnings on the way may be about harmless faults."""
+        outputs = dict.fromkeys([self.failure.output, _cause_last(self.failure.output)])
+        return "\n".join(each[max(each.rfind(_TRACEBACK), 0) :] for each in outputs)
+
+    @property
     def headline(self) -> str:
         return one_line(_PATH.sub("", self.error), 200)
 

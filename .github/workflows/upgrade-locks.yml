@@ -20,7 +20,7 @@ jobs:
       fail-fast: false
       matrix:
         # A runner each, since every lock has its own torch and CUDA wheels.
-        lock: [colab-t4, sagemaker-a10g, sagemaker-v100, vertex-l4, vertex-t4]
+        lock: [colab-t4, databricks-ml-19, sagemaker-a10g, sagemaker-v100, vertex-l4, vertex-t4]
     steps:
       - name: Make room for CUDA wheels
         run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet

@@ -200,3 +200,19 @@ def test_a_backend_for_newer_gpus_does_not_hold_a_package_with_kernels_of_its_ow
     assert "the parts of engine that use it" in project.lock("engine", "--gpu", "T4").stdout
     assert project.pins() == {"backend": "1", "engine": "2"}
     project.lock("engine\nbackend", "--gpu", "T4", code=1)
+
+
+def test_nor_does_one_that_a_pure_python_package_brings(index, project):
+    add_kernels(index, "engine 1", cubins=[75, 90])
+    add_kernels(index, "engine 2", "glue", cubins=[75, 90])
+    index.add("glue 1", "backend")
+    add_kernels(index, "backend 1", cubins=[90])
+    assert "the parts of engine that use it" in project.lock("engine", "--gpu", "T4").stdout
+    assert project.pins()["engine"] == "2"
+
+
+def test_a_package_held_by_a_dependency_that_left_the_lock_is_named(index, project):
+    index.add("app 1")
+    index.add("app 2", "backend")
+    add_kernels(index, "backend 1", cubins=[90])
+    assert "app stops at 1; `lockgen why app`" in project.lock("app", "--gpu", "T4").stdout

@@ -14,11 +14,15 @@ VERTEX_PINS = {
 }
 
 
-def test_vertex_t4_from_a_built_wheel(real):
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_vertex_t4_from_an_installed_copy(real, source):
     real.call("git", "clone", "-q", REPOSITORY, "clone")
-    real.call(UV, "build", "-q", "--wheel", "-o", "dist", "clone")
+    product = f"git+{(real.folder / 'clone').as_uri()}"
+    if source == "wheel":
+        real.call(UV, "build", "-q", "-o", "dist", "clone")  # by way of a source release
+        (product,) = (real.folder / "dist").glob("*.whl")
     python = real.virtualenv()
-    real.call(UV, "pip", "install", "-q", "-p", python, *(real.folder / "dist").glob("*.whl"))
+    real.call(UV, "pip", "install", "-q", "-p", python, product)
     real.call(python.with_name("lockgen"), "--target", "vertex-t4", *AS_OF)
     assert real.pins("vertex-t4").items() >= VERTEX_PINS.items()
     assert real.record("vertex-t4")["pins"]["torch"]["origin"] == "image"

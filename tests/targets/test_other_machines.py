@@ -65,3 +65,11 @@ def test_a_pytorch_tag_is_a_target_whose_guesses_are_marked(project, index):
     assert project.pins("pytorch-2.10.0-cuda12.8")["torch"] == "2.10.0+cu128"
     project.run("--check")
     assert "capture" in project.lock("app", target="pytorch/pytorch:latest", code=2).stderr
+
+
+def test_why_names_glibc_when_the_newest_release_fails_for_another_reason(project, index):
+    index.add("lib 1")
+    index.add("lib 2", tag="py3-none-manylinux_2_35_x86_64")
+    index.add("lib 3", "absent")
+    project.lock("lib")
+    assert "lib 2 has a wheel only for glibc 2.35" in project.run("why", "lib").stdout

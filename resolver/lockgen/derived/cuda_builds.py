@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 import msgspec
 from packaging.version import Version
 
 from lockgen.derived.facts import has_native_wheel
 from lockgen.derived.pinned import Pinned
-from lockgen.inspectors.libraries import DEEPER, SAMPLE
+from lockgen.inspectors.libraries import DEEPER, GLANCE, SAMPLE
 from lockgen.model.releases import Release
 from lockgen.model.wheel_facts import Library
-from lockgen.targets.gpus import is_cuda_library
+from lockgen.targets.gpus import is_cuda_library, is_torch_library
 
 _TAG = re.compile(r"-(?:cu|cuda)(1\d)(?:x|\d)?(?=-|$)")
 _VARIANT = re.compile(r"_cuda(1\d)(\d)\w*\.so$")
@@ -77,7 +76,17 @@ def cuda_build(pinned: Pinned, release: Release) -> CudaBuild | None:
         return CudaBuild(None, (), variants)
     sizes = contents.libraries
     paths = sorted(sizes, key=lambda path: (-sizes[path], path))
-    sample = partial(pinned.facts.library, release, depth=SAMPLE)
+    # A package such as vllm brings dozens of compilers and codecs, which hold no kernels.
+    is_requested = release.name in pinned.requested
+    matters_most = is_requested or is_torch_library(release.name)
+
+    def sample(path: str) -> Library:
+        if not matters_most:
+            glance = pinned.facts.library(release, path, GLANCE)
+            if glance.is_whole or not glance.uses_cuda:
+                return glance
+        return pinned.facts.library(release, path, SAMPLE)
+
     is_likely = is_likely or bool(contents.cuda) or any("cuda" in path for path in paths)
     if not (is_likely or any(sample(path).uses_cuda for path in paths[:1])):
         return None
@@ -89,7 +98,8 @@ def cuda_build(pinned: Pinned, release: Release) -> CudaBuild | None:
     major = linked or major or (contents.cuda and contents.cuda.partition(".")[0])
     if not (major or libraries):
         return None
-    if paths and pinned.target.gpu and not any(each.kernels for each in libraries):
+    may_have_kernels = is_requested or linked or (matters_most and libraries)
+    if paths and may_have_kernels and pinned.target.gpu and not any(e.kernels for e in libraries):
         libraries.append(pinned.facts.library(release, paths[0], DEEPER))
     return CudaBuild(major, libraries, {})
 

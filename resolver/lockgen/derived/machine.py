@@ -93,11 +93,14 @@ def _user_with_other_kernels(pinned: Pinned, release: Release, build: CudaBuild)
     is_too_new = build.major and cuda_shortfall(build.major, pinned.target)
     if is_too_new or release.name in pinned.requested or is_cuda_library(release.name):
         return None
-    for parent in pinned.parents(release.name):
+    users = pinned.parents(release.name)
+    for parent in users:
         theirs = cuda_build(pinned, parent) if parent.name != "torch" else None
         libraries = _loaded(pinned, parent, theirs) if theirs else ()
         if any(_runs(each.kernels, pinned.target) for each in libraries):
             return parent
+        if not any(each.kernels for each in libraries) and parent.name not in pinned.requested:
+            users += [each for each in pinned.parents(parent.name) if each not in users]
     return None
 
 

@@ -49,7 +49,8 @@ class FileFilter(msgspec.Struct, frozen=True):
             key=lambda each: (each[0], each[2].filename),
         )
         if not ranked:
-            return unusable(Obstacle("files", self._why_no_file(name, files)))
+            lacking = unusable(Obstacle("files", self._why_no_file(name, files)))
+            return msgspec.structs.replace(lacking, needs_glibc=self._glibc_for(supported))
         has_wheel = ranked[0][2].is_wheel
         live = [each for each in ranked if each[2].yanked is None]
         return Release(

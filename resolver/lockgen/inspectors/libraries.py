@@ -30,6 +30,8 @@ class Depth(NamedTuple):
     """Reading stops once this many have been seen."""
 
 
+GLANCE = Depth(3 * 2**18, 8)
+"""Usually enough for the names of what it links to."""
 SAMPLE = Depth(4 * 2**20, 8)
 """Shows that some code is there, and only suggests that other code is not."""
 DEEPER = Depth(24 * 2**20, 8)

@@ -16,7 +16,7 @@ from lockgen.model.errors import BadInput, Inconclusive, Place
 from lockgen.model.requirements import UserRequirement, parse_requirement
 from lockgen.model.text import listed
 from lockgen.rules.rule import DERIVED, Versions
-from lockgen.session.other_machines import way_to_a_wheel
+from lockgen.session.other_machines import glibc_that_holds, way_to_a_wheel
 from lockgen.session.plan import make_plan
 from lockgen.session.project_locks import lock_folders
 from lockgen.session.session import Session
@@ -104,6 +104,9 @@ def _holds(session: Session, lock: Lock, name: str) -> list[str]:
     lines = []
     if obstacle := policy.obstacle(provider.release(name, newer[0])):
         lines.append(f"{name} {newer[0]} {obstacle.text}")
+    glibc = glibc_that_holds(request, provider, provider.release(name, kept[name]))
+    if glibc and not provider.release(name, newer[0]).needs_glibc:
+        lines.append(f"{name} {glibc}")
     newest = next(policy.usable(name, newer), None)
     if newest is None:
         return lines

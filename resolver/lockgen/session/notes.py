@@ -16,12 +16,12 @@ from lockgen.lockfile.record import Lock
 from lockgen.model.releases import Release
 from lockgen.model.secrets import redacted
 from lockgen.model.text import listed
+from lockgen.rules.rule import DERIVED
 from lockgen.session.gpu_notes import gpu_notes, untried_old_pins
 from lockgen.session.image_notes import image_notes
-from lockgen.session.other_machines import way_to_a_wheel
+from lockgen.session.other_machines import glibc_that_holds, way_to_a_wheel
 from lockgen.session.session import Session
 from lockgen.session.upgrades import UPGRADE_FLAG
-from lockgen.solver.holdbacks import Holdback
 from lockgen.solver.solve import Solution
 from lockgen.targets.gpus import find_gpu
 from lockgen.targets.interpreter import Interpreter
@@ -65,11 +65,16 @@ def end_of_life(target: Target) -> Iterator[str]:
 
 
 def _held_back(solution: Solution) -> Iterator[str]:
+    request = solution.problem.request
+    requested = {each.name for each in request.requirements}
+    # A wheel that was turned down and left the lock is in no line of the summary.
+    derived = (each.case.names for each in request.binding if each.rule.id.startswith(DERIVED))
+    dropped = {name for names in derived for name in names} - solution.graph.pins.keys()
     for name, holdback in solution.holdbacks.items():
         pin, newest = holdback.pin, holdback.newest
         if pin.version == solution.problem.policy.preferred(name):
             continue
-        if glibc := _glibc_that_holds(solution, holdback):
+        if glibc := glibc_that_holds(request, solution.problem.provider, pin):
             yield f"{name} stops at {pin.version}: {glibc}"
         elif holdback.obstacle:
             yield f"{name} stops at {pin.version}: {newest.version} {holdback.obstacle.text}"
@@ -80,17 +85,8 @@ def _held_back(solution: Solution) -> Iterator[str]:
             )
         elif newest.needs_build and not pin.needs_build and not holdback.cases:
             yield f"took the wheel of {pin}: {newest.version} has none for the target"
-
-
-def _glibc_that_holds(solution: Solution, holdback: Holdback) -> str | None:
-    """The newest release may have another fault too, which would hide this one."""
-    problem, pin = solution.problem, holdback.pin
-    newer = (v for v in problem.provider.versions(pin.name) if v > pin.version)
-    releases = (problem.provider.release(pin.name, v) for v in newer if not v.is_prerelease)
-    held = next((each for each in releases if each.needs_glibc), None)
-    if pin.needs_build or held is None or held.needs_glibc is None:
-        return None
-    return f"{held.version} {problem.request.interpreter.too_old_for(held.needs_glibc)}"
+        elif name in requested and dropped and not holdback.cases:
+            yield f"{name} stops at {pin.version}; `lockgen why {name}` tells what holds it"
 
 
 def _about_pins(session: Session, solution: Solution, lock: Lock) -> Iterator[str]:

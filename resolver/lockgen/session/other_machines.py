@@ -8,7 +8,7 @@ from lockgen.model.releases import Release
 from lockgen.model.requirements import exact_version
 from lockgen.model.text import listed
 from lockgen.session.session import Session
-from lockgen.solver.request import Request
+from lockgen.solver.request import Provider, Request
 from lockgen.targets.interpreter import Interpreter
 
 _OLDEST_PYTHON = 6
@@ -19,6 +19,16 @@ def way_to_a_wheel(session: Session, release: Release) -> str | None:
         return f"{release} {session.request.interpreter.too_old_for(release.needs_glibc)}"
     python = _newest_python_for(session, [release])
     return python and f"{release} has a wheel for Python {python}: try --python {python}"
+
+
+def glibc_that_holds(request: Request, provider: Provider, pin: Release) -> str | None:
+    """The newest release may have another fault too, which would hide this one."""
+    newer = (v for v in provider.versions(pin.name) if v > pin.version)
+    releases = (provider.release(pin.name, v) for v in newer if not v.is_prerelease)
+    held = next((each for each in releases if each.needs_glibc), None)
+    if pin.needs_build or held is None or held.needs_glibc is None:
+        return None
+    return f"{held.version} {request.interpreter.too_old_for(held.needs_glibc)}"
 
 
 def ways_out(session: Session, request: Request) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """A conflict in a few lines: who wants what."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -129,7 +130,9 @@ def _unusable(problem: Problem, name: str, states: int) -> Iterator[str]:
     by_kind: defaultdict[str, list[tuple[Version, str]]] = defaultdict(list)
     for version in problem.versions_in(name, states):
         if obstacle := problem.obstacle(problem.provider.release(name, version)):
-            by_kind[obstacle.kind].append((version, obstacle.text))
+            # The same words about other numbers are the same reason.
+            words = re.sub(r"[^a-zA-Z]|sm_", "", obstacle.text) if obstacle.kind == "gpu" else ""
+            by_kind[obstacle.kind + words].append((version, obstacle.text))
     for found in by_kind.values():
         version, text = found[0]
         others = [other for other, _ in found[1:]]

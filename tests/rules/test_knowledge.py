@@ -7,7 +7,7 @@ from lockgen.rules.exercises import exercises_for
 from lockgen.rules.loader import RuleBook
 from support.project import REPOSITORY
 
-BOOK = RuleBook(REPOSITORY / "knowledge")
+BOOK = RuleBook(REPOSITORY / "knowledge", checks_built_in=True)
 UNRELATED = [
     ("torch/nn/modules/linear.py", "RuntimeError: mat1 and mat2 shapes cannot be multiplied"),
     (

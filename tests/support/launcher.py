@@ -45,6 +45,7 @@ def serve():
         if module.name != "lockgen.__main__":
             import_module(module.name)
     import_module("packaging.metadata")
+    import_module("lockgen.rules.loader").RuleBook(Path(__file__).parent)
     if measuring := coverage.Coverage.current():
         measuring.save()  # or every fork would save the imports' lines again
     gc.freeze()

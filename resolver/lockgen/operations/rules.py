@@ -25,8 +25,8 @@ class ReplayOptions:
     verification: VerifyOptions = field(default_factory=VerifyOptions)
 
 
-def rule_book(root: Path, folders: Sequence[str]) -> RuleBook:
-    return RuleBook(root, folders or project_settings(root).rules)
+def rule_book(root: Path, folders: Sequence[str], *, checks_built_in: bool = False) -> RuleBook:
+    return RuleBook(root, folders or project_settings(root).rules, checks_built_in=checks_built_in)
 
 
 def replay_rules(
@@ -36,7 +36,7 @@ def replay_rules(
     # Imported late, since listing rules runs nothing.
     from lockgen.repair.replay import replay
 
-    book = rule_book(root, options.flags.rules)
+    book = rule_book(root, options.flags.rules, checks_built_in=True)
     chosen = [book[each] for each in options.rule_ids] or [rule for rule in book if rule.reproduce]
     indexes = msgspec.structs.replace(options.flags, rules=()).relocated(
         partial(absolute, root=root)

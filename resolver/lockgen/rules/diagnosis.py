@@ -77,11 +77,12 @@ class _Text:
 
     def _last_match(self, pattern: str) -> float:
         """Where it ends, as a share of the log's length. 0 for no match."""
-        compiled, ends = re.compile(pattern), []
-        text = self._lowered if compiled.flags & re.IGNORECASE else self.text
+        ignores_case, ends = "i" in _flags(pattern), []
+        text = self._lowered if ignores_case else self.text
         for word in _required_words(pattern):
-            word, end = word.lower() if compiled.flags & re.IGNORECASE else word, len(text)
+            word, end = word.lower() if ignores_case else word, len(text)
             while end > 0 and (at := text.rfind(word, 0, end)) >= 0:
+                compiled = re.compile(pattern)
                 found = list(compiled.finditer(text, max(at - 2 * _MAX_LINE, 0), at + _MAX_LINE))
                 if found:
                     ends.append(found[-1].end() / len(text))
@@ -90,9 +91,14 @@ class _Text:
         return max(ends, default=0)
 
 
+def _flags(pattern: str) -> str:
+    """Read without compiling it, which few of the hundreds of patterns ever need."""
+    return "".join(re.findall(r"\(\?([a-zL]+)\)", pattern))
+
+
 def _required_words(pattern: str) -> list[str]:
     """For each alternative, the longest text that a match must hold. It may be empty."""
-    if re.compile(pattern).flags & re.VERBOSE or re.search(r"\\[xuUN0-9]", pattern):
+    if "x" in _flags(pattern) or re.search(r"\\[xuUN0-9]", pattern):
         return [""]
 
     def blank(found: re.Match[str]) -> str:

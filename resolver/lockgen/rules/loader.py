@@ -11,25 +11,33 @@ from lockgen.model.errors import BadInput, Place, combined
 from lockgen.rules.rule import Case, Rule
 from lockgen.system.cache import Cache
 from lockgen.system.documents import Document, knowledge_path, subject_of
+from lockgen.system.once import Once
 
 PROJECT_RULES = "lockgen-rules"
+_TRUSTED: Once[Path, list[Rule]] = Once()
 
 
 class RuleBook:
     """The built-in rules, the project's own, and those in further folders."""
 
     def __init__(
-        self, project: Path, folders: Iterable[str | Path] = (), cache: Cache | None = None
+        self,
+        project: Path,
+        folders: Iterable[str | Path] = (),
+        cache: Cache | None = None,
+        *,
+        checks_built_in: bool = False,
     ) -> None:
-        """With a cache, the built-in rules are trusted: checking them takes longer than a lock."""
+        """The built-in rules are trusted, since checking them takes longer than a lock."""
         self._rules: dict[str, Rule] = {}
         self._folders: dict[str, Path] = {}
         built_in = knowledge_path("rules")
         own = [project / PROJECT_RULES] if (project / PROJECT_RULES).is_dir() else []
         roots = {root.resolve(): root for root in (built_in, *own, *map(project.joinpath, folders))}
-        if cache:
+        if not checks_built_in:
             del roots[built_in.resolve()]
-            self._rules = {rule.id: rule for rule in _trusted_rules(built_in, cache)}
+            trusted = _TRUSTED.get(built_in, lambda: _trusted_rules(built_in, cache))
+            self._rules = {rule.id: rule for rule in trusted}
         errors = []
         self._ids = {_substance(rule): rule.id for rule in self} if roots else {}
         for root in roots.values():
@@ -86,16 +94,17 @@ def _rule_in(document: Document) -> Rule:
     return document.convert({"id": document.path.parent.resolve().name} | document.data, Rule)
 
 
-def _trusted_rules(root: Path, cache: Cache) -> list[Rule]:
+def _trusted_rules(root: Path, cache: Cache | None) -> list[Rule]:
     if (joined := root.with_suffix(".json")).is_file():  # written when a wheel is built
         return msgspec.json.decode(joined.read_bytes(), type=list[Rule])
     paths = [os.path.join(root, name, "rule.toml") for name in sorted(os.listdir(root))]
     stamps = {path: os.stat(path).st_mtime_ns for path in paths if os.path.exists(path)}
     key = repr([Rule.__struct_fields__, Case.__struct_fields__, stamps])
-    rules = cache.get("rules", key, list[Rule])
+    rules = cache.get("rules", key, list[Rule]) if cache else None
     if rules is None:
         rules = [_rule_in(Document(Path(path))) for path in stamps]
-        cache.put("rules", key, rules)
+        if cache:
+            cache.put("rules", key, rules)
     return rules
 
 

@@ -45,6 +45,7 @@ def test_ranges(events, inside, outside):
     assert affected == inside.split()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("through", ["service", "dump"])
 def test_pages_aliases_withdrawn_records_and_local_versions(project, osv, through):
     osv.page_size = 1
@@ -151,6 +152,7 @@ def test_the_bot_takes_the_first_fix_without_the_cooldown(project, index, osv):
     assert proposal["lock"]["evidence"]["level"] == "imported"
 
 
+@pytest.mark.slow
 def test_the_bot_proposes_no_fix_that_fails(project, index, osv):
     index.add("lib 1.0")
     project.lock("lib")

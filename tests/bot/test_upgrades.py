@@ -27,6 +27,7 @@ def repository(forge, index, project, tmp_path):
     return Repository(project, index, tmp_path / "origin.git", flags, forge.token)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("forge", [FakeGitHub, FakeGitLab], indirect=True)
 def test_the_whole_life_of_a_pull_request(forge, repository):
     play_the_whole_life(repository, lambda: forge.pulls[::-1], lambda p: forge.close_pull(p.number))
@@ -54,6 +55,7 @@ def test_coupled_packages_are_held_together_and_text_stays_text(index, project):
     assert "````text\n" in proposal["body"]
 
 
+@pytest.mark.slow
 def test_a_silent_failure_is_found_among_many_upgrades(index, project):
     names = [f"part{number}" for number in range(6)]
     for name in names:
@@ -67,6 +69,7 @@ def test_a_silent_failure_is_found_among_many_upgrades(index, project):
     assert "| `part4` | `1.0` | `2.0` |" in proposal["body"].partition("Held back")[2]
 
 
+@pytest.mark.slow
 def test_the_cooldown_covers_transitive_packages_and_downgrades_nothing(index, project):
     index.add("app 0.9")
     index.add("app 1.0", "lib", day=TODAY)
@@ -92,6 +95,7 @@ def test_a_yanked_or_newly_known_pin_is_fixed_at_once(index, project, cause):
     assert "| `app` | `1.0` | `1.1` |" in proposal["body"]
 
 
+@pytest.mark.slow
 def test_a_lock_that_already_fails_blames_no_upgrade_and_stops_no_other(index, project):
     index.add("bad 1.0", code="raise OSError('always')")
     index.add("good 1.0")
@@ -104,6 +108,7 @@ def test_a_lock_that_already_fails_blames_no_upgrade_and_stops_no_other(index, p
     assert good["status"] == "upgrade"
 
 
+@pytest.mark.slow
 def test_the_halves_run_apart_and_the_publisher_trusts_nothing(forge, repository, tmp_path):
     repository.index.add("other 2.0")
     saved = tmp_path / "proposal.json"
@@ -134,6 +139,7 @@ def test_no_token(repository):
     assert "there is no token" in repository.project.run("bot", code=2).stderr
 
 
+@pytest.mark.slow
 def test_the_description_leads_with_what_a_reviewer_asks_first(project, index):
     for release in ("app 1.0", "big 1.0", "small 1.0", "faulty 1.0"):
         index.add(release, *["big", "small", "faulty"] * (release == "app 1.0"))

@@ -110,6 +110,7 @@ def add_extension(index, name, version):
     )
 
 
+@pytest.mark.slow
 def test_a_build_against_torch_is_installed_in_two_phases(tools, project):
     add_extension(tools, "fused", "1.0")
     assert "--no-build-isolation -r requirements.txt" in project.lock("fused").stdout
@@ -129,6 +130,7 @@ def test_a_build_against_torch_is_installed_in_two_phases(tools, project):
     assert "build-requirements.txt" not in project.files()
 
 
+@pytest.mark.slow
 def test_the_makers_own_wheel_is_locked_by_its_url(tools, other_index, project):
     add_extension(tools, "flash-attn", "2.8.3")
     site = "--wheel-site", f"flash-attn={other_index.root}/files"

@@ -386,6 +386,7 @@ def run_steps(project, text, mounted=None, code=0):
     return project.call(*command, code=code, **container(project))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("format", "place", "mounted"),
     [
@@ -430,6 +431,7 @@ def test_a_packed_job_runs_the_probe(probed):
     assert "lockgen: the probe passed" in log
 
 
+@pytest.mark.slow
 def test_slurm_and_kubernetes_ask_for_cpus_and_memory(probed):
     sizes = "--cpus", 8, "--memory", 32
     [pod] = json.loads(export(probed, "k8s-job", *sizes).stdout)["spec"]["template"]["spec"][

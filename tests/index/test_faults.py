@@ -64,6 +64,7 @@ def test_a_passing_fault_is_retried(index, project, locked, fault):
     assert project.pins() == RIGHT
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_lasting_fault_is_never_taken_for_a_missing_version(index, project, locked, fault):
     index.interfere = lambda request: "lib-2.0" in request.path and FAULTS[fault](request)
@@ -179,6 +180,7 @@ def test_a_page_of_no_stated_length_that_ends_early(index, project, locked):
     assert "cut off" in project.run("-U", code=3).stderr
 
 
+@pytest.mark.slow
 def test_a_trickle_is_cut_short(index, project, locked):
     def trickle(request):
         request.reply(200, b"", {**JSON, "Content-Length": 10**6})

@@ -174,6 +174,7 @@ def test_unreadable_git_is_carried_through_and_marked(project, upstream):
     assert "requirements.in:1: git failed" in project.lock(f"{url}@nowhere", code=3).stderr
 
 
+@pytest.mark.slow
 def test_wheels_by_url_and_path_keep_their_hashes_and_verify(stack, other_index, project):
     other_index.add("remote 1.0", "lib<2")
     local, content = wheel("local", "1.0", core_metadata("local", "1.0"))

@@ -123,6 +123,7 @@ def test_a_late_cap_moves_the_early_pin_not_the_capper(index, project):
     assert project.pins() == {"jit": "11", "numbers": "1.0"}
 
 
+@pytest.mark.slow
 def test_pip_installs_it_and_pip_compile_changes_nothing(stack, project):
     project.lock("app", "--no-rules")
     stack.add("speed 2.0")

@@ -37,6 +37,7 @@ def uv_lock(project):
     project.call(UV, "lock", "-p", sys.executable)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_one_constraint_makes_uv_choose_a_set_that_runs(broken, newline):
     before = PROJECT.replace("\n", newline).encode()
@@ -57,6 +58,7 @@ def test_one_constraint_makes_uv_choose_a_set_that_runs(broken, newline):
     assert not (broken.folder / "lockfiles").exists()
 
 
+@pytest.mark.slow
 def test_a_constraints_file_keeps_its_lines_and_steers_pip(broken):
     broken.write("freeze.txt", "app==1.0\nlib==2.0\nplugin==2.0\n")
     broken.write("limits.txt", "# Mine.\nother<3")

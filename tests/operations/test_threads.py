@@ -3,6 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 from lockgen.inputs.settings import Settings
 from lockgen.model.progress import Progress
 from lockgen.operations.bot import BotOptions, run_bot
@@ -15,6 +17,7 @@ from support.distributions import core_metadata, wheel
 from support.project import Project
 
 
+@pytest.mark.slow
 def test_two_projects_at_once(index, tmp_path, monkeypatch):
     index.add("app 1.0")
     monkeypatch.setenv("UV_CACHE_DIR", str(tmp_path / "uv-cache"))

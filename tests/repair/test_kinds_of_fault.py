@@ -3,6 +3,8 @@
 import json
 import tomllib
 
+import pytest
+
 from lockgen.verify.project_copy import project_copy
 from support.distributions import core_metadata, wheel
 
@@ -30,6 +32,7 @@ def source(index, release, build_code):
     index.add_source(release, {"pyproject.toml": system, "b.py": backend})
 
 
+@pytest.mark.slow
 def test_a_probes_checkpoint_reaches_neither_the_next_trial_nor_the_project(index, project):
     index.add("app 1.0", code="ok = True")
     index.add("app 2.0", code="ok = False")
@@ -58,6 +61,7 @@ def test_large_data_is_linked_and_survives_the_copy(tmp_path):
     assert sorted(path.name for path in root.rglob("*")) == ["env", "pyvenv.cfg", "weights"]
 
 
+@pytest.mark.slow
 def test_a_file_of_two_packages_outlasts_the_removal_of_one(index, project):
     index.add("keeper 1.0", files={"shared.py": "ok = True"})
     index.add("app 1.0")
@@ -66,6 +70,7 @@ def test_a_file_of_two_packages_outlasts_the_removal_of_one(index, project):
     assert project.pins()["app"] == "1.0"
 
 
+@pytest.mark.slow
 def test_a_known_error_gets_its_remedy_first_and_the_rule_names_the_real_user(index, project):
     refusal = "raise TypeError(\"Client.__init__() got an unexpected keyword argument 'proxies'\")"
     for version in ("0.26.0", "0.27.2", "0.28.0", "0.28.1"):
@@ -79,6 +84,7 @@ def test_a_known_error_gets_its_remedy_first_and_the_rule_names_the_real_user(in
     assert learned_cases(project) == [["client==1.0", "httpx>=0.28.0,<=0.28.1"]]
 
 
+@pytest.mark.slow
 def test_a_reworded_error_is_the_same_fault_however_far_back_its_cure_is(index, project):
     errors = ["", "\nthe old loader is gone\n", "\nlib has removed the loader\n"]
     for number, error in enumerate(errors):
@@ -90,6 +96,7 @@ def test_a_reworded_error_is_the_same_fault_however_far_back_its_cure_is(index, 
     assert project.pins() == {"lib": "1.0"}
 
 
+@pytest.mark.slow
 def test_a_build_gets_older_tools_and_the_lock_carries_them(index, project):
     index.add("setuptools 81.0", files={"pkg_resources/__init__.py": ""})
     index.add("setuptools 82.0")
@@ -109,6 +116,7 @@ def test_a_build_gets_older_tools_and_the_lock_carries_them(index, project):
     assert "pkg_resources" in error
 
 
+@pytest.mark.slow
 def test_a_build_that_spins_ends_its_trial_and_not_the_repair(index, project):
     index.add("setuptools 82.0")
     index.add("app 1.0")
@@ -119,6 +127,7 @@ def test_a_build_that_spins_ends_its_trial_and_not_the_repair(index, project):
     assert "trial 3" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_failed_repair_tells_what_it_did_fix(index, project):
     index.add("lib 1.0", code="old = 1")
     index.add("lib 2.0")
@@ -137,6 +146,7 @@ def test_an_old_name_is_replaced_wherever_it_is_asked_for(index, project):
     assert not any("/sklearn" in path for path in index.requests)
 
 
+@pytest.mark.slow
 def test_two_faults_in_a_subprocess_are_told_apart(index, project):
     index.add("app 1.0", "lib", "other", code="import lib, other\nlib.old\nother.old")
     for name in ("lib", "other"):

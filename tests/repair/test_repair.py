@@ -53,6 +53,7 @@ def test_never_overrides_the_users_pin(index, project):
     assert project.pins() == {"app": "1.0", "lib": "1.1"}
 
 
+@pytest.mark.slow
 def test_moves_a_kept_pin_forward(index, project):
     index.add("lib 1.0")
     project.lock("lib")
@@ -85,6 +86,7 @@ def test_never_installs_a_package_for_its_name_alone(index, project):
     assert not any("squatted" in path for path in index.requests)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "code", ["import lib, other\nlib.old\nother.old", "import lib, other; lib.old; other.old"]
 )
@@ -98,6 +100,7 @@ def test_two_faults_in_a_row(index, project, code):
     assert len(learned(project)) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("html", [False, True])
 def test_with_no_lead_it_finds_a_working_past_and_shrinks_it(index, project, html):
     index.html = html
@@ -128,6 +131,7 @@ sys.exit({})
 """.format
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("seconds", "fails"),
     [
@@ -151,6 +155,7 @@ def test_a_probe_that_fails_everywhere_blames_no_package(index, project):
     assert not (project.folder / "lockfiles").exists()
 
 
+@pytest.mark.slow
 def test_the_budget(index, project):
     publish(index, "app", good=1, bad=10, fault="raise ValueError")
     assert "budget of 3 trials" in repair(project, "app", "--repair-trials", 3, code=3).stderr

@@ -134,6 +134,7 @@ def test_a_group_that_cannot_share_a_pin_says_so(production):
     assert "lockfiles/linux has other versions of lib (1.0 there)" in said
 
 
+@pytest.mark.slow
 def test_the_bot_keeps_machines_level(machines, index):
     machines.run()
     index.add("app 2.0")
@@ -142,6 +143,7 @@ def test_the_bot_keeps_machines_level(machines, index):
     assert [each["title"].partition(": ")[2] for each in proposals] == ["app 1.0 -> 2.0"] * 2
 
 
+@pytest.mark.slow
 def test_the_bot_moves_a_development_lock_in_the_same_proposal(production):
     production.run("--group", "dev", "-o", "lockfiles/dev")
     production.run("bot", "--dry-run", "--prepare", "saved.json")

@@ -141,6 +141,7 @@ def smoke(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_each_framework_has_a_process_of_its_own(smoke):
     result = smoke("*torch *jax jaxlib *tensorflow", main="cuda", jax="cuda", tensorflow="cuda")
     processes = [each["process"] for each in result["workloads"]]

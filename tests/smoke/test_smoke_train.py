@@ -240,6 +240,7 @@ culprit()
 """
 
 
+@pytest.mark.slow
 def test_a_hang_that_holds_the_gil_shows_every_thread_and_leaves_no_process(script):
     result, stderr = script.run("--hang-seconds", "3", datasets=HOLDS_THE_GIL)
     assert kinds(result["failures"]) == ["hang"]

@@ -15,6 +15,7 @@ def add_history(index, sound):
         index.add(f"core {number}", "lib" if number in sound else "lib>=2")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("last", [1, 237])
 def test_the_walk_ends_on_the_newest_sound_release_and_reads_few(project, index, last):
     add_history(index, range(1, last + 1))
@@ -23,6 +24,7 @@ def test_the_walk_ends_on_the_newest_sound_release_and_reads_few(project, index,
     assert sum(path.endswith(".metadata") for path in index.requests) < RELEASES
 
 
+@pytest.mark.slow
 def test_a_lone_sound_release_is_found_before_anything_is_refused(project, index):
     add_history(index, [71])
     project.lock("client\nlib<2")

@@ -33,6 +33,7 @@ def rules(project):
     return {path.parent.name: tomllib.loads(path.read_text()) for path in paths}
 
 
+@pytest.mark.slow
 def test_it_finds_both_edges_and_its_rule_cures_a_release_that_never_ran(history, project):
     control = project.write("control.txt", "app==1.2.0")
     report = json.loads(project.run(*SURVEY, "--leave-out", control).stdout)["app"]

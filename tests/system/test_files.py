@@ -62,6 +62,7 @@ main()
 """
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_point_leaves_one_whole_lock(project, locked):
     project.write("lockfiles/linux/NOTES", "mine")
     old = project.files()

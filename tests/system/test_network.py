@@ -67,6 +67,7 @@ def test_pips_proxy(index, other_index, project):
     assert index.requests == []
 
 
+@pytest.mark.slow
 def test_a_mirror_that_ignores_ranges_can_serve_a_large_torch(index, project):
     index.ranges = False
     packed = io.BytesIO(

@@ -56,6 +56,7 @@ def test_rules_see_what_the_image_holds(image, project):
     assert "replaced the image's debugger with 2.0" in result.stdout
 
 
+@pytest.mark.slow
 def test_the_images_torch_survives_pip(image, project):
     python = project.virtualenv()
     vendor = wheel("torch", "1.11.0+cu113", core_metadata("torch", "1.11.0+cu113"))

@@ -35,6 +35,7 @@ def test_what_a_library_needs_and_exports(sound, tmp_path):
     assert {"own", "use"} <= read_symbols(path).exported
 
 
+@pytest.mark.slow
 def test_a_damaged_file_gives_an_answer_or_its_own_error(sound, tmp_path):
     chance, path, outcomes = random.Random(1), tmp_path / "damaged.so", Counter()
     # Most of the file is padding, so the damage goes to the headers and tables.

@@ -46,6 +46,7 @@ def test_require(app, project):
     project.run("--require", "imported", code=2)
 
 
+@pytest.mark.slow
 def test_verify_records_its_probe(app, project):
     project.lock("app")
     project.run("verify", "--probe", project.write("p.py", ""), LOCK)
@@ -63,6 +64,7 @@ def test_check_sees_an_overwritten_smoke_train(app, project):
         assert "smoke_train.py was edited" in project.run("--check", code=1).stdout
 
 
+@pytest.mark.slow
 def test_a_package_with_no_module_earns_only_what_was_imported(index, project):
     index.add("data 1.0", module="data-files")
     assert "Evidence: installed" in project.lock("data", "--verify").stdout
@@ -136,6 +138,7 @@ esac
 SEES_NO_GPU = "import os; assert os.environ.get('CUDA_VISIBLE_DEVICES') == ''"
 
 
+@pytest.mark.slow
 def test_a_stand_in_that_does_not_fit_runs_on_the_cpu(index, project):
     index.add("torch 2.11.0", files=torch_files("13.0", [75]))
     index.add("vision 1.0", code=SEES_NO_GPU)

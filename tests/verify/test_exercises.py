@@ -20,6 +20,7 @@ def test_the_built_in_exercises_suit_old_pythons_and_assert_something():
         assert any(isinstance(node, ast.Assert) for node in ast.walk(tree)), name
 
 
+@pytest.mark.slow
 def test_a_built_in_exercise_fails_what_only_imports_and_can_be_skipped(index, project):
     index.add("pandas 2.0")
     index.add("numpy 1.26")
@@ -77,6 +78,7 @@ def test_a_bad_header_is_named(index, project, header):
     assert f"{OWN}:2: " in project.lock("app", "--verify", code=2).stderr
 
 
+@pytest.mark.slow
 def test_the_codes_own_imports_are_tried_and_repaired(index, project):
     index.add("app 1.0", files={"app/frames.py": "Frame = 1"})
     index.add("app 2.0", files={"app/frames.py": ""})

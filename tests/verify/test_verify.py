@@ -102,6 +102,7 @@ wait_for_the_first_step()
 """
 
 
+@pytest.mark.slow
 def test_a_hang_shows_the_stack_and_leaves_no_process(app, project):
     probe = project.write("probe.py", STUCK)
     error = project.lock("app", "--probe", probe, "--time-limit", "5", code=1).stderr
@@ -132,6 +133,7 @@ def test_children_see_no_secrets(app, project):
     assert "wanted" in project.read("seen")
 
 
+@pytest.mark.slow
 def test_here_reports_drift(app, project):
     project.lock("app")
     python = project.virtualenv()

@@ -10,7 +10,7 @@ from llama_index.core import (
     VectorStoreIndex,
     load_index_from_storage,
 )
-from llama_index.core.llms import MockLLM
+from llama_index.core.llms.mock import MockLLM
 from llama_index.core.node_parser import TokenTextSplitter
 
 Settings.llm, Settings.embed_model = MockLLM(), MockEmbedding(embed_dim=8)

@@ -83,3 +83,17 @@ def test_a_rule_does_not_reach_untried_releases_from_long_after_the_fault():
     results = Results(package="app", as_of=date(2024, 6, 1), exercise_sha256="", releases=tried)
     [rule] = merged_rules(results, releases, lambda fault: date(2023, 1, 1))
     assert rule.case[0].packages == ("app<3", "lib>=2")
+
+
+def test_past_the_last_release_that_failed_a_rule_steers_but_does_not_refuse(history, project):
+    project.write(
+        "lockgen-rules/wide/rule.toml",
+        'effect = "forbid"\nreason = "It breaks."\nsource = "a run"\nstanding = "surveyed"\n'
+        'gives-way = "lib"\n[[case]]\npackages = ["app<1.3", "lib>=2"]\n[reproduce]\n'
+        'python = "3.11"\nbad = ["app==1.1.0", "lib==2.1"]\ngood = ["app==1.1.0", "lib==1.0"]\n',
+    )
+    project.lock("app==1.2.2")
+    assert project.pins()["lib"] == "1.0"
+    assert "seen with app 1.1.0" in project.lock("app==1.2.2\nlib==2.1").stdout
+    project.run("check", "lockfiles/linux/constraints.txt")
+    project.lock("app==1.1.0\nlib==2.1", code=1)

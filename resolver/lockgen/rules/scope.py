@@ -43,6 +43,8 @@ class ActiveCase:
         if rule.uses and not rule.assume_used and rule.effect != "advise":
             names = listed(rule.uses[:3], "or")
             return f"matters if your code uses {names} (pass --code to check): {rule.reason}"
+        if rule.standing == "surveyed" and (seen := _release_seen(rule)):
+            return f"{rule.reason} (seen with {self.case.names[0]} {seen}; --verify tries yours)"
         return f"{rule.reason} {rule.advice or ''}".rstrip()
 
 
@@ -73,14 +75,33 @@ def active_cases(
             continue
         used = known or rule.assume_used
         binding = used and rule.effect != "advise"
-        # Keeping one of the image's own tools working is not worth refusing a lock.
-        may_yield = binding and rule.standing == "surveyed"
-        cases += [
-            ActiveCase(rule, case, binding, is_soft=may_yield and case.names[0] in unasked)
-            for case in rule.case
-            if case.python is None or python in SpecifierSet(case.python)
-        ]
+        for case in rule.case:
+            if case.python is not None and python not in SpecifierSet(case.python):
+                continue
+            if binding and rule.standing == "surveyed":
+                cases += _surveyed_cases(rule, case, case.names[0] in unasked)
+            else:
+                cases.append(ActiveCase(rule, case, binding))
     return cases
+
+
+def _surveyed_cases(rule: Rule, case: Case, is_only_the_images: bool) -> list[ActiveCase]:
+    """A release that may have been mended, or a tool of the image, is not worth a refusal."""
+    seen, (subject, *others) = _release_seen(rule), case.packages
+    if is_only_the_images or not seen or rule.effect != "forbid" or subject.endswith(f"<={seen}"):
+        return [ActiveCase(rule, case, True, is_soft=is_only_the_images)]
+    comma = "," * (subject != case.names[0])
+    parts = (
+        msgspec.structs.replace(case, packages=(f"{subject}{comma}{sign}{seen}", *others))
+        for sign in ("<=", ">")
+    )
+    return [ActiveCase(rule, next(parts), True), ActiveCase(rule, next(parts), True, is_soft=True)]
+
+
+def _release_seen(rule: Rule) -> str | None:
+    """The newest release of the surveyed package that showed the fault."""
+    name, bad = rule.case[0].names[0], rule.reproduce.bad if rule.reproduce else ()
+    return next((pin.partition("==")[2] for pin in bad if pin.startswith(f"{name}==")), None)
 
 
 def _mentions(names: Set[str], uses: Iterable[str]) -> bool:

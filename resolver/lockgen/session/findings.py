@@ -47,13 +47,12 @@ def rule_findings(
         members = [
             user_requirements[m.name] for m in active.case.members if m.name in user_requirements
         ]
-        said = (
-            rule.reason if active.binding and not rule.id.startswith(DERIVED) else active.advisory()
-        )
+        fatal = active.binding and not active.is_soft
+        said = rule.reason if fatal and not rule.id.startswith(DERIVED) else active.advisory()
         yield Finding(
             str(members[0].place),
             said if rule.id.startswith(DERIVED) else f"{listed(map(str, members))}: {said}",
-            fatal=active.binding and not active.is_soft,
+            fatal=fatal,
             rule=rule.id,
             fix=_fix_by_the_rules(active, cases, pins, image) if rule.effect != "advise" else None,
             source=rule.source,

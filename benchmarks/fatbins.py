@@ -9,22 +9,27 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from elftools.elf.elffile import ELFFile
+
 from lockgen.inspectors.fatbin import FatbinScanner
 
 
 def by_cuobjdump(program: str, library: str) -> Counter[tuple[str, str]]:
     found: Counter[tuple[str, str]] = Counter()
     for option, kind in (("--list-elf", "cubin"), ("--list-ptx", "ptx")):
-        listing = subprocess.run([program, option, library], capture_output=True, text=True).stdout
+        command = [program, "--all-fatbin", option, library]
+        listing = subprocess.run(command, capture_output=True, text=True).stdout
         found.update((kind, each) for each in re.findall(rf"\.sm_(\d+a?)f?\.{kind}", listing))
     return found
 
 
 def by_lockgen(library: str) -> Counter[tuple[str, str]]:
+    """Of the sections that cuobjdump reads. Some libraries keep more GPU code among their data."""
     scanner = FatbinScanner()
     with open(library, "rb") as file:
-        while piece := file.read(2**20):
-            scanner.feed(piece)
+        for section in ELFFile(file).iter_sections():
+            if "fatbin" in section.name:
+                scanner.feed(section.data())
     found: Counter[tuple[str, str]] = Counter()
     for entry, count in scanner.entries.items():
         found["ptx" if entry.ptx_version else "cubin", entry.architecture.rstrip("f")] += count

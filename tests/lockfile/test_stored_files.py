@@ -6,6 +6,7 @@ import tomllib
 import msgspec
 import pytest
 
+from lockgen.bot.proposal import load_proposals
 from lockgen.lockfile.directory import locks_under, read_lock, render
 from lockgen.rules.loader import RuleBook
 from lockgen.targets.loader import load_target
@@ -34,6 +35,8 @@ def test_format_1_opens_whole():
     assert holds(rule, tomllib.loads((STORED / "rules/kept/rule.toml").read_text()))
     target = STORED / "target.toml"
     assert holds(load_target(str(target)), tomllib.loads(target.read_text()))
+    saved = STORED / "proposal.json"
+    assert holds(load_proposals(saved), json.loads(saved.read_text())["proposals"])
 
 
 @pytest.mark.parametrize("folder", locks_under(REPOSITORY), ids=lambda folder: folder.name)

@@ -55,6 +55,9 @@ CASES = {
     "fine-tuning": Case(
         "torch==2.2.2 transformers datasets accelerate peft trl wandb scikit-learn"
     ),
+    "large": Case(
+        "torch transformers datasets lightning mlflow ray[tune] jupyterlab gradio dvc xgboost"
+    ),
     "boto": Case("boto3 botocore urllib3<1.25.4"),
     "backtracking": Case("boto3 aiobotocore s3fs urllib3<1.25.4 numpy numba", "3.9"),
     "synthetic-100": Case("package0", packages=100),

@@ -57,7 +57,7 @@ def _driver_needed(pinned: Pinned) -> Iterator[str]:
         who = listed([name for name in names if name in pinned.requested] or names[:1])
         yield (
             f"this lock needs NVIDIA driver {driver} or newer, for the CUDA {major} in {who}; "
-            "--driver locks for an older one"
+            "pass --driver if yours is older"
         )
 
 

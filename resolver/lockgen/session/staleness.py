@@ -22,7 +22,7 @@ def staleness(plan: Plan, fresh: Lock) -> Iterator[str]:
     moved = changes(stored, fresh)
     yield from map(str, moved)
     if not moved and stored.pins.keys() == fresh.pins.keys() and stored.digest != fresh.digest:
-        yield "the files or the Python behind the same versions changed"
+        yield "the versions are the same, but their files or the Python changed"
     for field in ("target", "requested", "overrides", "indexes"):
         if getattr(stored, field) != getattr(fresh, field):
             yield f"`{field}` in lockgen.json is out of date"

@@ -136,5 +136,5 @@ def _unusable(problem: Problem, name: str, states: int) -> Iterator[str]:
     for found in by_kind.values():
         version, text = found[0]
         others = [other for other, _ in found[1:]]
-        alike = "likewise" if all(other == text for _, other in found) else "for such reasons, also"
+        alike = "likewise" if all(other == text for _, other in found) else "much the same goes for"
         yield f"{name} {version} {text}" + (f" ({alike} {span(others)})" if others else "")

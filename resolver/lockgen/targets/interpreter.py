@@ -77,9 +77,8 @@ class Interpreter:
 
     def too_old_for(self, glibc: str) -> str:
         have = self._target.glibc
-        return (
-            f"has a wheel only for glibc {glibc} or newer, not {have}; --glibc gives the machine's"
-        )
+        hint = "pass --glibc if yours is newer"
+        return f"has a wheel only for glibc {glibc} or newer, not {have}; {hint}"
 
     def supports(self, requires_python: str | None) -> bool:
         if not requires_python:

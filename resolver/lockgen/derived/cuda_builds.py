@@ -77,8 +77,9 @@ def cuda_build(pinned: Pinned, release: Release) -> CudaBuild | None:
     sizes = contents.libraries
     paths = sorted(sizes, key=lambda path: (-sizes[path], path))
     # A package such as vllm brings dozens of compilers and codecs, which hold no kernels.
-    is_requested = release.name in pinned.requested
-    matters_most = is_requested or is_torch_library(release.name)
+    is_a_plugin = major_in_name(release.name) and not is_cuda_library(release.name)
+    is_wanted = release.name in pinned.requested or is_a_plugin
+    matters_most = is_wanted or is_torch_library(release.name)
 
     def sample(path: str) -> Library:
         if not matters_most:
@@ -98,7 +99,7 @@ def cuda_build(pinned: Pinned, release: Release) -> CudaBuild | None:
     major = linked or major or (contents.cuda and contents.cuda.partition(".")[0])
     if not (major or libraries):
         return None
-    may_have_kernels = is_requested or linked or (matters_most and libraries)
+    may_have_kernels = is_wanted or linked or (matters_most and libraries)
     if paths and may_have_kernels and pinned.target.gpu and not any(e.kernels for e in libraries):
         libraries.append(pinned.facts.library(release, paths[0], DEEPER))
     return CudaBuild(major, libraries, {})

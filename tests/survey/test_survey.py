@@ -97,3 +97,16 @@ def test_past_the_last_release_that_failed_a_rule_steers_but_does_not_refuse(his
     assert "seen with app 1.1.0" in project.lock("app==1.2.2\nlib==2.1").stdout
     project.run("check", "lockfiles/linux/constraints.txt")
     project.lock("app==1.1.0\nlib==2.1", code=1)
+
+
+def test_a_pass_on_a_python_that_cannot_have_the_dependency_is_no_edge():
+    releases = [Release("app", Version(v)) for v in "321"]
+    fault = Fault(kind="avoid", package="lib", ranges=("lib>=2",), error="", gist="", edges="")
+    tried = {
+        "3": Result(verdict="works", python="3.12"),
+        "2": Result(verdict="repaired", python="3.11", faults=(fault,)),
+        "1": Result(verdict="works", python="3.10"),
+    }
+    results = Results(package="app", as_of=date(2024, 6, 1), exercise_sha256="", releases=tried)
+    [rule] = merged_rules(results, releases, lambda _: None, lambda _, python: python != "3.10")
+    assert rule.case[0].packages == ("app<3", "lib>=2")

@@ -94,7 +94,8 @@ def _survey_one(
                 save_results(folder, results)
                 needs = [text for fault in result.faults for text in fault.ranges]
                 context.progress.say(" ".join([f"{release}: {result.verdict}", *needs]))
-            rules = {rule.id: rule for rule in merged_rules(results, releases, trier.began)}
+            merged = merged_rules(results, releases, trier.began, trier.could_show)
+            rules = {rule.id: rule for rule in merged}
     except Inconclusive as error:
         return Surveyed(results, error=error)
     for old in output.glob(f"{rule_prefix(name)}*"):

@@ -46,9 +46,15 @@ def provisional_rule(package: str, surveyed: str, fault: Fault) -> Rule:
 
 
 def merged_rules(
-    results: Results, releases: Sequence[Release], began: Callable[[Fault], date | None]
+    results: Results,
+    releases: Sequence[Release],
+    began: Callable[[Fault], date | None],
+    could_show: Callable[[Fault, str], bool] = lambda fault, python: True,
 ) -> Iterator[Rule]:
-    """`releases` are the surveyed ones, newest first. `began` dates the release to avoid."""
+    """`releases` are the surveyed ones, newest first. `began` dates the release to avoid.
+
+    A pass counts only on a Python on which the fault `could_show`.
+    """
     known = ((Version(v), each) for v, each in results.releases.items() if each.is_known)
     tried = sorted(known, key=lambda pair: pair[0])
     keys = dict.fromkeys(fault.key for _, result in tried for fault in result.faults)
@@ -59,9 +65,14 @@ def merged_rules(
         if fault.kind == "build" and fault.package != results.package:
             continue
         failing = [each[0] for each in hits]
+        counted = [
+            (v, each)
+            for v, each in tried
+            if v >= failing[0] or could_show(fault, each.python or "")
+        ]
         cases = [
             _bounded(fault, text, results, releases, failing)
-            for text in _ranges(results.package, tried, failing, releases, began(fault))
+            for text in _ranges(results.package, counted, failing, releases, began(fault))
         ]
         shown = listed(map(str, failing if len(failing) < 6 else [*failing[:2], *failing[-2:]]))
         ran = f"Ran {len(tried)} releases of {results.package}, of which {len(failing)} need this"

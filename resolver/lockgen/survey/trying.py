@@ -87,6 +87,16 @@ class ReleaseTrier(ExitStack):
         days = (provider.release(fault.package, version).uploaded for version in avoided)
         return min(filter(None, days), default=None)
 
+    def could_show(self, fault: Fault, python: str) -> bool:
+        """Whether that Python can install any of the releases that the fault avoids."""
+        if fault.kind != "avoid":
+            return True
+        provider = self._site(python).session.provider
+        avoided = parse_requirement(fault.ranges[0]).specifier.filter(
+            provider.versions(fault.package)
+        )
+        return any(provider.release(fault.package, version).files for version in avoided)
+
     def attempt(self, release: Release) -> Result:
         """Its partners reach more of it, but may also bring what it forgets to declare."""
         for python in self._pythons(release.uploaded):

@@ -15,6 +15,10 @@ import diffusers
 import torch
 from exercise import locked
 
+if locked("safetensors"):
+    # Old releases save through it, and count on accelerate to have imported it.
+    import safetensors.torch  # noqa: F401
+
 torch.manual_seed(0)
 unet = diffusers.UNet2DModel(
     sample_size=8,

@@ -65,6 +65,7 @@ def test_pages_aliases_withdrawn_records_and_local_versions(project, osv, throug
     ]
 
 
+@pytest.mark.slow
 def test_what_an_upgrade_fixes_is_apart_from_what_is_forced(project, index, osv):
     names = ["free", "ruled", "pinned", "late", "built-in", "unfixed"]
     for name in names:
@@ -127,6 +128,7 @@ def test_a_rule_prefers_an_unaffected_release_and_else_says_so(project, index, o
     project.run("--check")
 
 
+@pytest.mark.slow
 def test_repair_prefers_an_unaffected_release(project, index, osv):
     index.add("app 1.0", "lib", code="from lib import old")
     index.add("lib 1.0", code="old = 1")
@@ -138,6 +140,7 @@ def test_repair_prefers_an_unaffected_release(project, index, osv):
     assert project.record()["evidence"]["level"] == "imported"
 
 
+@pytest.mark.slow
 def test_the_bot_takes_the_first_fix_without_the_cooldown(project, index, osv):
     index.add("lib 1.0")
     index.add("other 1.0")

@@ -141,6 +141,7 @@ def test_committed_locks_make_valid_self_contained_jobs(project, lock, format):
     assert "lockgen verify --record" in result.stderr
 
 
+@pytest.mark.slow
 def test_every_machine_in_the_gpu_table_is_valid(locked):
     choices = ExportOptions(locked.folder / LOCK)
     for gpu in known_gpus():
@@ -173,16 +174,19 @@ def test_lock_without_gpu_or_image(locked, format):
     assert ("replace-me" if format == "sagemaker-job" else official) in result.stdout
 
 
+@pytest.mark.slow
 def test_job_fails_with_the_smoke_train(locked):
     result = run_job(locked, export(locked, "k8s-job").stdout, code=1, SPY_EXIT="1")
     assert "the smoke train failed with exit code 1" in result.stderr
 
 
+@pytest.mark.slow
 def test_job_ends_at_its_time_limit(locked):
     job = export(locked, "k8s-job", "--time-limit", "2").stdout
     assert "time limit of 2 s ended" in run_job(locked, job, code=1, SPY_SLEEP="600").stderr
 
 
+@pytest.mark.slow
 def test_job_stops_at_a_wrong_hash(locked):
     edit(locked, pins={"lib": Pin(version="1.0", origin="index", files={"x.whl": "0" * 64})})
     result = run_job(locked, export(locked, "k8s-job").stdout, code=1)
@@ -196,6 +200,7 @@ def test_job_names_an_image_with_the_wrong_python(locked):
     assert "the lock is for Python 3.7, but the image has" in result.stderr
 
 
+@pytest.mark.slow
 def test_job_installs_overrides_without_dependencies(index, project):
     index.add("app 1.0", "lib<2", files={"sitecustomize.py": SPY})
     index.add("lib 2.0")
@@ -209,6 +214,7 @@ def pad(project, hashes):
     edit(project, pins={"lib": Pin(version="1.0", origin="index", extras=("fast",), files=files)})
 
 
+@pytest.mark.slow
 def test_large_sagemaker_job_continues_in_its_arguments(locked):
     pad(locked, 750)
     job = export(locked, "sagemaker-job").stdout
@@ -277,10 +283,12 @@ def run_dockerfile(project, context):
     project.call("python3", "-c", "import app", **variables)
 
 
+@pytest.mark.slow
 def test_dockerfile_steps(locked):
     run_dockerfile(locked, LOCK)
 
 
+@pytest.mark.slow
 def test_dockerfile_with_local_sources_copies_the_project(from_folder):
     run_dockerfile(from_folder, ".")
 
@@ -410,6 +418,7 @@ def test_a_readable_job_runs_what_its_commands_upload(probed, format, place, mou
     assert log.count("lockgen: the probe passed") == 1
 
 
+@pytest.mark.slow
 def test_a_readable_job_takes_the_repository_and_only_the_exported_probe(probed):
     job = export(
         probed, "k8s-job", "--lock-from", f"git+file://{probed.folder}@main", "--with-probe"
@@ -425,6 +434,7 @@ def test_a_readable_job_takes_the_repository_and_only_the_exported_probe(probed)
     )
 
 
+@pytest.mark.slow
 def test_a_packed_job_runs_the_probe(probed):
     log = run_job(probed, export(probed, "sagemaker-job", "--with-probe").stdout).stdout
     assert "trained with ['$(HOME) x']" in log

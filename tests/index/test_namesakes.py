@@ -114,6 +114,7 @@ def test_a_bound_package_has_no_other_index(corp, project):
     assert "'corp', which is not defined" in lock_project(project, corp, undefined, code=2).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["hashes", "no hashes", "constraints", "both files"])
 def test_pip_cannot_take_a_namesake_of_the_same_version(index, corp, project, way):
     lock_project(project, corp, BOUND)
@@ -170,6 +171,7 @@ def test_403_means_absent_only_from_an_index_that_served_something(index, corp, 
     assert "answered 403" in project.run("-U", code=3).stderr
 
 
+@pytest.mark.slow
 def test_verifying_installs_the_file_that_was_locked(index, other_index, project):
     index.add("triton 1.0", code="home = 'main'")
     other_index.add("triton 1.0", code="home = 'extra'")

@@ -246,6 +246,7 @@ def test_only_well_formed_file_names_reach_the_solver(name):
             assert not set("".join(page.versions)) & set(" \n\r\\#;/")
 
 
+@pytest.mark.slow
 def test_a_long_string_in_the_code_costs_little_memory(tmp_path):
     script = tmp_path / "train.py"
     script.write_text('weights = "' + "0\\n" * 300_000 + '"; Trainer')

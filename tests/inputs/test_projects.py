@@ -58,6 +58,7 @@ def test_dependencies_that_cannot_be_read_are_said_to_be_unlocked(project, files
     assert "its dependencies are unlocked" in project.lock("-e .").stdout
 
 
+@pytest.mark.slow
 def test_poetrys_own_syntax(stack, project):
     project.write(
         "pyproject.toml",

@@ -70,6 +70,7 @@ def test_a_constraints_file_keeps_its_lines_and_steers_pip(broken):
     broken.run("check", "freeze.txt", "--fix", "freeze.txt", code=2)
 
 
+@pytest.mark.slow
 def test_a_missing_package_is_added_to_the_project_and_named_for_pip(broken, index):
     index.add("helper 1.0")
     broken.rule("needs-helper", "app<2", require=["helper"])

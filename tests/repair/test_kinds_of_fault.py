@@ -158,6 +158,7 @@ def test_two_faults_in_a_subprocess_are_told_apart(index, project):
     assert all("has no attribute 'old'" in rule["reason"] for rule in report["rules"])
 
 
+@pytest.mark.slow
 def test_a_known_remedy_also_serves_an_error_in_a_subprocess(index, project):
     index.add("app 1.0", code="import pkg_resources")
     index.add("setuptools 81.0", module="pkg_resources")

@@ -45,6 +45,7 @@ def test_moves_back_to_the_newest_release_that_works_and_learns(index, project):
     assert project.pins() == {"app": "1.0", "lib": "2.0"}
 
 
+@pytest.mark.slow
 def test_never_overrides_the_users_pin(index, project):
     index.add("app 1.0", "lib")
     index.add("app 2.0", "lib", code=USES_OLD)
@@ -64,6 +65,7 @@ def test_moves_a_kept_pin_forward(index, project):
     assert project.pins()["lib"] == "1.2"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sponsor", ["extra", "older release", "curated map"])
 def test_adds_a_missing_distribution_that_someone_vouches_for(index, project, sponsor):
     module, name = ("yaml", "pyyaml") if sponsor == "curated map" else ("helper", "helper")
@@ -114,6 +116,7 @@ def test_with_no_lead_it_finds_a_working_past_and_shrinks_it(index, project, htm
     assert {n: v for n, v in project.pins().items() if v not in ("1.0", "1.3")} == {"part5": "1.1"}
 
 
+@pytest.mark.slow
 def test_a_failed_install(index, project):
     index.add("app 1.0", "lib")
     index.add("lib 1.0")
@@ -147,6 +150,7 @@ def test_a_flaky_probe_blames_no_package(index, project, tmp_path, seconds, fail
     assert learned(project) == []
 
 
+@pytest.mark.slow
 def test_a_probe_that_fails_everywhere_blames_no_package(index, project):
     publish(index, "app", good=6, bad=0)
     error = repair(project, "app", probe="import app; undefined_name", code=1).stderr

@@ -118,6 +118,7 @@ def test_replacing_a_machine_says_how_to_keep_both(project, index):
     assert "to keep both" in project.lock("app", "--gpu", "H100").stdout
 
 
+@pytest.mark.slow
 def test_a_development_lock_shares_the_production_pins(production):
     production.run("--group", "dev", "-o", "lockfiles/dev")
     assert production.pins("dev") == {"app": "1.0", "lib": "1.0", "tool": "1.0"}

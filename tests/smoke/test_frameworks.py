@@ -149,12 +149,14 @@ def test_each_framework_has_a_process_of_its_own(smoke):
     assert (len(set(processes)), len(result["throughput"]), result["ok"]) == (3, 3, True)
 
 
+@pytest.mark.slow
 def test_a_framework_on_the_cpu_by_design_neither_fails_nor_sets_a_baseline(smoke):
     result = smoke("*torch *tensorflow-cpu", main="cuda", tensorflow="cpu")
     assert (result["ok"], result["device"], result["gpu"]) == (True, "cuda", "Tesla T4")
     assert [each["workload"] for each in result["throughput"]] == ["throughput"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pins", "places", "device", "failures"),
     [
@@ -170,6 +172,7 @@ def test_the_cpu_is_a_fallback_only_where_the_gpu_was_meant(smoke, pins, places,
     assert (result["device"], kinds(result["failures"])) == (device, failures)
 
 
+@pytest.mark.slow
 def test_an_allowed_fallback_is_not_hidden_by_a_later_framework(smoke):
     result = smoke("*torch *jax jaxlib", "--allow-cpu", main="cpu", jax="cuda")
     assert (result["ok"], result["device"]) == (True, "cpu")

@@ -53,6 +53,7 @@ def test_it_finds_both_edges_and_its_rule_cures_a_release_that_never_ran(history
     assert "app 1." not in again.stderr
 
 
+@pytest.mark.slow
 def test_a_release_that_nothing_cures_writes_no_rule_and_a_stale_rule_goes(history, project):
     project.rule("survey-app--lib-9", "app", "lib>=9")
     project.write("lockgen-exercises/app.py", "import app\nassert app.__version__ != '1.3.0'")

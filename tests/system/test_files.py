@@ -39,6 +39,7 @@ def test_a_full_disk(project, locked, room):
     assert project.files() == locked
 
 
+@pytest.mark.slow
 def test_runs_at_once(project, locked):
     for running in [project.start("-U") for _ in range(4)]:
         output = running.communicate()[0]

@@ -73,6 +73,7 @@ def test_a_package_with_no_module_earns_only_what_was_imported(index, project):
     assert "`import core`" in project.lock("meta", "--verify", code=1).stderr
 
 
+@pytest.mark.slow
 def test_the_standalone_script_imports_what_was_requested(index, project):
     index.add("app 1.0", code="import os; assert 'BREAK' not in os.environ")
     project.lock("app")

@@ -176,6 +176,7 @@ def test_verify_fails_at_the_install_step_and_warns_of_the_rest(index, project):
     assert f"note: two 1.0 needs {CUDART}" in error
 
 
+@pytest.mark.slow
 def test_repair_follows_the_fault(index, project):
     index.add("nccl-a 1.0", files={NCCL: "1"})
     index.add("nccl-b 1.0", files={NCCL: "2"})

@@ -33,6 +33,7 @@ def test_it_reads_the_model_cache_but_not_the_login(project, tmp_path):
     project.lock("app", "--probe", "probe.py", HF_HOME=str(tmp_path / "hf"), HF_TOKEN="secret")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "access"),
     [

@@ -111,6 +111,7 @@ def test_a_hang_shows_the_stack_and_leaves_no_process(app, project):
     wait_until(lambda: not any(map(is_running, project.read("pids").split())))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_leaves_no_process_and_no_file(app, project, tmp_path, number):
     project.lock("app")

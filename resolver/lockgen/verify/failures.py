@@ -26,7 +26,8 @@ def error_tail(output: str, lines: int = _TAIL_LINES) -> list[str]:
     # Where the message itself is too long, its start says the most.
     starts = [n for n, line in enumerate(kept) if _EXCEPTION.match(line)]
     if starts and starts[-1] < len(kept) - lines:
-        shown = [*kept[max(starts[-1] - 4, 0) : starts[-1] + 6], "...", *kept[-(lines // 2) :]]
+        end = kept[-max(lines // 2, 1) :]
+        shown = [*kept[max(starts[-1] - 4, 0) : starts[-1] + 6], "...", *end]
     return ["".join(c for c in line[:_LINE_WIDTH] if c.isprintable()) for line in shown]
 
 

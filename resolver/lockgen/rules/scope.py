@@ -91,11 +91,11 @@ def _surveyed_cases(rule: Rule, case: Case, is_only_the_images: bool) -> list[Ac
     if is_only_the_images or not seen or rule.effect != "forbid" or subject.endswith(f"<={seen}"):
         return [ActiveCase(rule, case, True, is_soft=is_only_the_images)]
     comma = "," * (subject != case.names[0])
-    parts = (
+    run, guessed = (
         msgspec.structs.replace(case, packages=(f"{subject}{comma}{sign}{seen}", *others))
         for sign in ("<=", ">")
     )
-    return [ActiveCase(rule, next(parts), True), ActiveCase(rule, next(parts), True, is_soft=True)]
+    return [ActiveCase(rule, run, True), ActiveCase(rule, guessed, True, is_soft=True)]
 
 
 def _release_seen(rule: Rule) -> str | None:

@@ -1,7 +1,7 @@
 """Trying one release with today's dependencies, and repairing it if it fails."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import date
@@ -80,22 +80,17 @@ class ReleaseTrier(ExitStack):
         """When the first release that it avoids came out, if it avoids all later ones too."""
         if fault.kind != "avoid" or ">=" not in fault.ranges[0]:
             return None
-        provider = self._site(self._pythons(None)[0]).session.provider
-        avoided = parse_requirement(fault.ranges[0]).specifier.filter(
-            provider.versions(fault.package)
-        )
-        days = (provider.release(fault.package, version).uploaded for version in avoided)
+        days = (each.uploaded for each in self._avoided(fault, self._pythons(None)[0]))
         return min(filter(None, days), default=None)
 
     def could_show(self, fault: Fault, python: str) -> bool:
         """Whether that Python can install any of the releases that the fault avoids."""
-        if fault.kind != "avoid":
-            return True
-        provider = self._site(python).session.provider
-        avoided = parse_requirement(fault.ranges[0]).specifier.filter(
-            provider.versions(fault.package)
-        )
-        return any(provider.release(fault.package, version).files for version in avoided)
+        return fault.kind != "avoid" or any(each.files for each in self._avoided(fault, python))
+
+    def _avoided(self, fault: Fault, python: str) -> Iterator[Release]:
+        provider, name = self._site(python).session.provider, fault.package
+        versions = parse_requirement(fault.ranges[0]).specifier.filter(provider.versions(name))
+        return (provider.release(name, version) for version in versions)
 
     def attempt(self, release: Release) -> Result:
         """Its partners reach more of it, but may also bring what it forgets to declare."""

@@ -22,6 +22,7 @@ from lockgen.rules.exercises import Exercise, exercises_for
 from lockgen.system.cache import default_cache_dir
 from lockgen.system.process import Outcome, run, scrubbed_environment
 from lockgen.targets.target import Target
+from lockgen.verify.bytecode import BytecodeCache
 from lockgen.verify.exercise_folder import without_network, write_exercise
 from lockgen.verify.exercise_support import SKIPPED
 from lockgen.verify.failures import error_tail
@@ -52,7 +53,8 @@ def environment(version: str) -> Iterator[tuple[Path, Callable[..., Outcome]]]:
 def try_in(
     python: Path, exercise: Exercise, requested: list[str], extras: list[str], lines: int
 ) -> tuple[str, list[str]]:
-    versions = SitePackages(python).versions
+    installed, bytecode = SitePackages(python), BytecodeCache(default_cache_dir() / "bytecode")
+    versions = installed.versions
     release = versions[exercise.name]
     if not exercise.suits(Version(release), versions):
         return f"{release} is out of its range", []
@@ -60,8 +62,10 @@ def try_in(
         script = write_exercise(Path(home), exercise, versions, requested, extras)
         variables = scrubbed_environment() | proxies | {"HOME": home, "TMPDIR": home}
         variables["PATH"] = f"{python.parent}{os.pathsep}{variables['PATH']}"
+        bytecode.restore(installed)
         started = time.monotonic()
         outcome = run([python, script], Path(home), variables, 300)
+        bytecode.save(installed)
     if outcome.code == SKIPPED:
         return f"{release} has nothing to try", []
     if outcome.trouble:

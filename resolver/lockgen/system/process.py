@@ -5,6 +5,8 @@ import re
 import signal
 import subprocess
 import tempfile
+import threading
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +16,7 @@ from lockgen.model.secrets import redacted
 
 _KEPT_OUTPUT_BYTES = 2**20
 _SECONDS_FOR_STACKS = 2
+_SECONDS_BETWEEN_POLLS = 0.01
 _HARMLESS = re.compile(
     r"PATH|LANG|LC_\w+|TZ|LD_LIBRARY_PATH|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE"
     r"|CUDA_(HOME|PATH|VISIBLE_DEVICES|DEVICE_ORDER)|NVIDIA_(VISIBLE_DEVICES|DRIVER_CAPABILITIES)"
@@ -69,8 +72,13 @@ def scrubbed_environment(also: str = "") -> dict[str, str]:
 
 
 def run(
-    command: Sequence[str | Path], cwd: Path, environment: Mapping[str, str], seconds: float
+    command: Sequence[str | Path],
+    cwd: Path,
+    environment: Mapping[str, str],
+    seconds: float,
+    cancelled: threading.Event | None = None,
 ) -> Outcome:
+    """Another thread can end it early by setting `cancelled`."""
     # A file, not a pipe: a forgotten grandchild would hold a pipe open for ever.
     with tempfile.TemporaryFile() as log:
         child = subprocess.Popen(
@@ -84,7 +92,7 @@ def run(
         )
         timed_out_after = None
         try:
-            child.wait(seconds)
+            _wait(child, seconds, cancelled or threading.Event())
         except subprocess.TimeoutExpired:
             timed_out_after = seconds
             # Python's fault handler answers this signal with every thread's stack.
@@ -98,3 +106,10 @@ def run(
         log.seek(max(log.seek(0, os.SEEK_END) - _KEPT_OUTPUT_BYTES, 0))
         output = log.read().decode(errors="replace")
     return Outcome(child.returncode, redacted(output), timed_out_after)
+
+
+def _wait(child: subprocess.Popen[bytes], seconds: float, cancelled: threading.Event) -> None:
+    end = time.monotonic() + seconds
+    while child.poll() is None and not cancelled.wait(_SECONDS_BETWEEN_POLLS):
+        if time.monotonic() > end:
+            raise subprocess.TimeoutExpired(child.args, seconds)

@@ -2,9 +2,13 @@
 
 import math
 import os
+import signal
 import site
+import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, get_args
@@ -13,6 +17,8 @@ from lockgen.system.process import Outcome, run, scrubbed_environment
 
 Step = Literal["install", "import", "exercise", "smoke train", "probe"]
 STEPS: tuple[Step, ...] = get_args(Step)
+# Each may take a gigabyte.
+_MOST_AT_ONCE = 4
 
 
 class Failure(Exception):
@@ -33,6 +39,29 @@ class LockedPython:
         """It is the user's own environment, and not a fresh one."""
         self.on_gpu = False
         self.deadline = math.inf
+        self._cancelled = threading.Event()
+
+    @contextmanager
+    def side_by_side(self, runs: Sequence[Callable[[], Outcome]]) -> Iterator[Iterator[Outcome]]:
+        """Gives the outcomes in order. Leaving the block ends whatever still runs."""
+        at_once = min(len(runs), os.cpu_count() or 1, _MOST_AT_ONCE)
+        pool = ThreadPoolExecutor(max(at_once, 1))
+
+        def outcomes() -> Iterator[Outcome]:
+            for start, future in [(each, pool.submit(each)) for each in runs]:
+                if future.result().code == -signal.SIGKILL and at_once > 1:
+                    # The others may have taken its memory, which is no fault of the lock's.
+                    pool.shutdown()
+                    yield start()
+                else:
+                    yield future.result()
+
+        try:
+            yield outcomes()
+        finally:
+            self._cancelled.set()
+            pool.shutdown(cancel_futures=True)
+            self._cancelled.clear()
 
     def run(
         self, *arguments: str | Path, cwd: Path | None = None, more: Mapping[str, str] = {}
@@ -54,7 +83,7 @@ class LockedPython:
                 variables["CUDA_VISIBLE_DEVICES"] = ""
             variables |= more
             seconds = min(self._time_limit, max(self.deadline - time.monotonic(), 0))
-            return run(command, cwd or Path(home), variables, seconds)
+            return run(command, cwd or Path(home), variables, seconds, self._cancelled)
 
 
 def expect_success(step: Step, what: str, outcome: Outcome, package: str = "") -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -64,10 +65,11 @@ class StepRunner:
             )
             facts["baselines"] = []  # they are the image's own
         imports = {
-            name: self._import(name, modules_for(name, dependencies, installed.module_of))
+            name: tuple(modules_for(name, dependencies, installed.module_of))
             for name, dependencies in facts.pop("requested").items()
             if "import" in steps and only in ("", name)
         }
+        self._import(imports)
         skipped = set(map(canonicalize_name, lock.settings.skip_exercises))
         if absent := sorted(skipped - lock.pins.keys()):
             self._warn(f"there is no {listed(absent, 'or')} in the lock to skip")
@@ -110,12 +112,13 @@ class StepRunner:
         if fatal := [str(fault) for fault in faults if fault.fatal]:
             raise Failure("install", "the link check found a fault", "\n".join(fatal))
 
-    def _import(self, name: str, modules: Sequence[str]) -> tuple[str, ...]:
-        for module in modules:
-            self._progress.status(f"importing {module}")
-            outcome = self._python.run("-c", IMPORT_ONE, module)
-            expect_success("import", f"`import {module}`", outcome, name)
-        return tuple(modules)
+    def _import(self, imports: Mapping[str, Sequence[str]]) -> None:
+        pairs = [(name, module) for name, modules in imports.items() for module in modules]
+        runs = [partial(self._python.run, "-c", IMPORT_ONE, module) for _, module in pairs]
+        with self._python.side_by_side(runs) as outcomes:
+            for name, module in pairs:
+                self._progress.status(f"importing {module}")
+                expect_success("import", f"`import {module}`", next(outcomes), name)
 
     def _probe(self, probe: str, access: Sequence[str]) -> None:
         root = self._setup.root

@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 
 from lockgen.inputs.code import CodeImport, code_imports
@@ -10,11 +11,14 @@ from lockgen.lockfile.record import Lock
 from lockgen.model.progress import Progress
 from lockgen.model.text import listed
 from lockgen.rules.exercises import Exercise, exercises_for
+from lockgen.system.process import Outcome
 from lockgen.verify.code_imports import by_package, import_script, missing_notes
 from lockgen.verify.exercise_folder import without_network, write_exercise
 from lockgen.verify.exercise_support import SKIPPED
 from lockgen.verify.locked_python import LockedPython, expect_success
 from lockgen.verify.site_packages import SitePackages
+
+_IMPORTS = "your_imports.py"
 
 
 class Usage:
@@ -45,40 +49,63 @@ class Usage:
             self._code_imports[code] = code_imports(paths, root) if paths else []
         for note in missing_notes(self._code_imports[code], installed):
             self._warn(note)
-        modules: set[str] = set()
-        for name, imports in by_package(self._code_imports[code], lock, installed).items():
-            if name not in chosen:
-                continue
-            self._progress.status(f"importing what your code takes from {name}")
-            script = self._scratch / "your_imports.py"
-            script.write_text(import_script(imports), encoding="utf-8")
-            outcome = self._python.run(script)
-            line = re.search(rf'{script.name}", line (\d+)', outcome.output)
-            failed = imports[int(line[1]) - 1] if line else imports[0]
-            expect_success("import", f"`{failed.statement}` ({failed.place})", outcome, name)
-            modules.update(each.module for each in imports)
-        return tuple(sorted(modules))
+        owned = by_package(self._code_imports[code], lock, installed)
+        wanted = {name: imports for name, imports in owned.items() if name in chosen}
+        runs = [partial(self._import, name, imports) for name, imports in wanted.items()]
+        with self._python.side_by_side(runs) as outcomes:
+            for name, imports in wanted.items():
+                self._progress.status(f"importing what your code takes from {name}")
+                outcome = next(outcomes)
+                line = re.search(rf'{_IMPORTS}", line (\d+)', outcome.output)
+                failed = imports[int(line[1]) - 1] if line else imports[0]
+                expect_success("import", f"`{failed.statement}` ({failed.place})", outcome, name)
+        return tuple(sorted({each.module for imports in wanted.values() for each in imports}))
 
     def exercise(
         self, lock: Lock, installed: SitePackages, chosen: Collection[str]
     ) -> dict[str, Exercise]:
-        known, versions, passed = exercises_for(self._root), lock.versions(), {}
-        requested = [name for name, pin in lock.pins.items() if pin.requested]
-        present = {name: installed.versions.get(name) for name in lock.pins}
-        for name in (name for name in chosen if name in known):
-            exercise, pin = known[name], lock.pins[name]
+        known, versions = exercises_for(self._root), lock.versions()
+        due = {
+            name: exercise
+            for name in chosen
+            if (exercise := known.get(name)) and exercise.suits(versions.get(name), lock.pins)
             # Whoever writes an exercise wants it run, whatever brings the package.
-            if (pin.requested or exercise.is_own) and exercise.suits(versions.get(name), lock.pins):
-                self._progress.status(f"exercising {name}")
-                folder = self._scratch / "exercise"
-                shutil.rmtree(folder, ignore_errors=True)
-                folder.mkdir()
-                script = write_exercise(folder, exercise, present, requested, pin.extras)
-                with without_network() as proxies:
-                    # Exercises are written for a CPU, and the smoke train judges the GPU.
-                    more = proxies | {"CUDA_VISIBLE_DEVICES": ""}
-                    outcome = self._python.run(script, cwd=folder, more=more)
-                if outcome.code != SKIPPED:
-                    expect_success("exercise", f"the exercise for {name}", outcome, name)
-                    passed[name] = exercise
-        return passed
+            if lock.pins[name].requested or exercise.is_own
+        }
+        # A user's own may count on a port or a file, so each of those runs alone.
+        groups = [[name for name in due if not due[name].is_own]]
+        groups += [[name] for name in due if due[name].is_own]
+        skipped = set()
+        for names in groups:
+            runs = [partial(self._exercise, due[n], n, lock, installed) for n in names]
+            with self._python.side_by_side(runs) as outcomes:
+                for name in names:
+                    self._progress.status(f"exercising {name}")
+                    if (outcome := next(outcomes)).code == SKIPPED:
+                        skipped.add(name)
+                    else:
+                        expect_success("exercise", f"the exercise for {name}", outcome, name)
+        return {name: exercise for name, exercise in due.items() if name not in skipped}
+
+    def _import(self, name: str, imports: list[CodeImport]) -> Outcome:
+        script = self._folder_for(name) / _IMPORTS
+        script.write_text(import_script(imports), encoding="utf-8")
+        return self._python.run(script)
+
+    def _exercise(
+        self, exercise: Exercise, name: str, lock: Lock, installed: SitePackages
+    ) -> Outcome:
+        requested = [each for each, pin in lock.pins.items() if pin.requested]
+        present = {each: installed.versions.get(each) for each in lock.pins}
+        folder = self._folder_for(name)
+        script = write_exercise(folder, exercise, present, requested, lock.pins[name].extras)
+        with without_network() as proxies:
+            # Exercises are written for a CPU, and the smoke train judges the GPU.
+            return self._python.run(script, cwd=folder, more=proxies | {"CUDA_VISIBLE_DEVICES": ""})
+
+    def _folder_for(self, name: str) -> Path:
+        """Empty, and the same in every trial, so that repair can compare two tracebacks."""
+        folder = self._scratch / "usage" / name
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        return folder

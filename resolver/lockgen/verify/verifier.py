@@ -19,6 +19,7 @@ from lockgen.lockfile.record import Evidence, Lock
 from lockgen.model.errors import Refusal
 from lockgen.system.context import Context
 from lockgen.targets.target import Target
+from lockgen.verify.bytecode import BytecodeCache
 from lockgen.verify.environment import Environment, needs_its_own_pip, stand_ins
 from lockgen.verify.interpreters import find_python
 from lockgen.verify.locked_python import STEPS, Failure, LockedPython, Step
@@ -35,6 +36,7 @@ class Verifier:
     ) -> None:
         self._environment = environment
         self._context = context
+        self._bytecode = BytecodeCache(context.cache.folder / "bytecode")
         self._holds: Lock | None = None
         self._is_clean = True
         self.build_seconds = math.inf
@@ -49,7 +51,11 @@ class Verifier:
         self._environment.renew()
 
     def verify(self, lock: Lock, steps: Collection[Step] = STEPS, only: str = "") -> Evidence:
-        evidence = self.runner.run_steps(lock, self._install(lock), steps, only)
+        installed = self._install(lock)
+        try:
+            evidence = self.runner.run_steps(lock, installed, steps, only)
+        finally:
+            self._bytecode.save(installed)
         return msgspec.structs.replace(
             evidence,
             where="fresh environment",
@@ -82,6 +88,7 @@ class Verifier:
             raise Failure("install", summary, outcome.output)
         self._built |= builds
         self.installed, self._holds = SitePackages(self._environment.python), lock
+        self._bytecode.restore(self.installed)
         return self.installed
 
 

@@ -9,7 +9,8 @@ import pytest
 from packaging.version import Version
 
 from lockgen.model.releases import Release
-from lockgen.survey.merging import merged_rules
+from lockgen.rules.loader import RuleBook
+from lockgen.survey.merging import fault_in, merged_rules, provisional_rule
 from lockgen.survey.results import Fault, Result, Results
 
 PYTHON = "{}.{}".format(*sys.version_info)
@@ -100,14 +101,36 @@ def test_past_the_last_release_that_failed_a_rule_steers_but_does_not_refuse(his
     project.lock("app==1.1.0\nlib==2.1", code=1)
 
 
-def test_a_pass_on_a_python_that_cannot_have_the_dependency_is_no_edge():
-    releases = [Release("app", Version(v)) for v in "321"]
-    fault = Fault(kind="avoid", package="lib", ranges=("lib>=2",), error="", gist="", edges="")
+@pytest.mark.parametrize(
+    ("fault", "passed_with", "case"),
+    [
+        ("avoid lib>=2", [{"lib": "1.5"}], ("app<5", "lib>=2")),
+        ("avoid lib>=2", [{}, {"lib": "1.5"}], ("app<5", "lib>=2")),
+        ("avoid lib>=2", [{"lib": "2.1"}], ("app>=2,<5", "lib>=2")),
+        ("avoid lib>=2", [{}], ("app>=2,<5", "lib>=2")),
+        ("add lib<2", [{"lib": "1.5"}], ("app<5",)),
+        ("add lib<2", [{}, {"lib": "1.5"}], ("app>=2,<5",)),
+    ],
+)
+def test_a_pass_ends_a_range_only_if_it_met_the_fault(fault, passed_with, case):
+    releases = [Release("app", Version(v)) for v in "54321"]
+    kind, versions = fault.split()
+    fault = Fault(kind=kind, package="lib", ranges=(versions,), error="", gist="", edges="")
     tried = {
-        "3": Result(verdict="works", python="3.12"),
-        "2": Result(verdict="repaired", python="3.11", faults=(fault,)),
-        "1": Result(verdict="works", python="3.10"),
+        "5": Result(verdict="works"),
+        "3": Result(verdict="repaired", faults=(fault,)),
+        "1": Result(verdict="works", passed_with=tuple(passed_with)),
     }
     results = Results(package="app", as_of=date(2024, 6, 1), exercise_sha256="", releases=tried)
-    [rule] = merged_rules(results, releases, lambda _: None, lambda _, python: python != "3.10")
-    assert rule.case[0].packages == ("app<3", "lib>=2")
+    [rule] = merged_rules(results, releases, lambda _: None)
+    assert rule.case[0].packages == case
+
+
+def test_each_built_in_surveyed_rule_gives_back_the_fault_that_it_came_from(tmp_path):
+    surveyed = [rule for rule in RuleBook(tmp_path) if rule.standing == "surveyed"]
+    assert surveyed
+    for rule in surveyed:
+        if not rule.for_build:
+            package = rule.reproduce.exercise
+            again = provisional_rule(package, package, fault_in(rule))
+            assert (again.id, again.reason) == (rule.id, rule.reason)

@@ -19,7 +19,7 @@ from lockgen.model.releases import Release
 from lockgen.repair.budget import Budget
 from lockgen.rules.exercises import PROJECT_EXERCISES, Exercise, exercises_for
 from lockgen.rules.loader import PROJECT_RULES, RuleBook, rule_text
-from lockgen.survey.merging import merged_rules, rule_prefix
+from lockgen.survey.merging import fault_in, merged_rules, rule_prefix
 from lockgen.survey.results import Results, faults_in, load_results, save_results
 from lockgen.survey.sampling import releases_to_try
 from lockgen.survey.trying import ReleaseTrier
@@ -76,11 +76,14 @@ def _survey_one(
     results = load_results(folder, fresh)
     settings = options.flags.relocated(partial(absolute, root=root))
     # Its own earlier rules would hide the faults that they are about.
-    own = (r.id for r in RuleBook(folder, (), context.cache) if r.id.startswith(rule_prefix(name)))
+    earlier = RuleBook(folder, (), context.cache)
+    own = [rule.id for rule in earlier if rule.id.startswith(rule_prefix(name))]
+    own_last = sorted(earlier, key=lambda rule: rule.id in own)  # the last are tried first
+    known = [*filter(None, map(fault_in, own_last)), *faults_in(folder)]
     settings = msgspec.structs.replace(settings, as_of=day, ignore_rules=tuple(own))
     limits = options.verification, options.budget
     try:
-        with ReleaseTrier(root, exercise, settings, limits, faults_in(folder), context) as trier:
+        with ReleaseTrier(root, exercise, settings, limits, known, context) as trier:
             releases = _in_scope(root, trier.releases(), exercise, options, day)
             spacing, deadline = (
                 timedelta(options.spacing_days),
@@ -94,7 +97,7 @@ def _survey_one(
                 save_results(folder, results)
                 needs = [text for fault in result.faults for text in fault.ranges]
                 context.progress.say(" ".join([f"{release}: {result.verdict}", *needs]))
-            merged = merged_rules(results, releases, trier.began, trier.could_show)
+            merged = merged_rules(results, releases, trier.began)
             rules = {rule.id: rule for rule in merged}
     except Inconclusive as error:
         return Surveyed(results, error=error)

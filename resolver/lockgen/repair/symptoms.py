@@ -85,7 +85,7 @@ class Symptom:
 
     @property
     def gist(self) -> str:
-        return re.sub(r"0x[0-9a-f]+|[\d.]+", "", self.headline)[:100]
+        return gist_of(self.headline)
 
     def is_like(self, other: "Symptom") -> bool:
         """Releases reword an error, so the same package failing the same call counts too."""
@@ -119,6 +119,11 @@ class Symptom:
 
     def _stages(self) -> int:
         return len(re.findall(r"^smoke_train: running ", self.failure.output, re.M))
+
+
+def gist_of(error: str) -> str:
+    """Without what differs between releases."""
+    return re.sub(r"0x[0-9a-f]+|[\d.]+", "", error)[:100]
 
 
 def read_symptom(failure: Failure, installed: SitePackages | None) -> Symptom:

@@ -9,14 +9,16 @@ import msgspec
 from packaging.version import Version
 
 from lockgen.model.releases import Release
-from lockgen.model.requirements import parse_requirement
+from lockgen.model.requirements import parse_requirement, requirement_name
 from lockgen.model.text import listed, one_line
+from lockgen.repair.symptoms import gist_of
 from lockgen.rules.rule import Case, Reproduction, Rule
 from lockgen.survey.results import Fault, Result, Results
 
 # A package this quiet is not going to catch up with its dependency, nor the other way round.
 _ABANDONED_AFTER = timedelta(days=365)
 _TIME_TO_MEND = timedelta(days=60)
+_FIRST_SEEN = "Where this error first showed, "
 Tried = Sequence[tuple[Version, Result]]
 
 
@@ -45,16 +47,29 @@ def provisional_rule(package: str, surveyed: str, fault: Fault) -> Rule:
     )
 
 
+def fault_in(rule: Rule) -> Fault | None:
+    """What an earlier survey found, so that the same error needs no second search."""
+    case, is_avoided = rule.case[0], rule.effect == "forbid"
+    if rule.standing != "surveyed" or rule.for_build or not case.packages[is_avoided:]:
+        return None
+    ranges = (case.packages[1].partition(",<=")[0],) if is_avoided else case.require
+    error = rule.reason.partition(": ")[2]
+    return Fault(
+        kind="avoid" if is_avoided else "add",
+        package=requirement_name(ranges[0]),
+        ranges=ranges,
+        error=error,
+        gist=gist_of(error),
+        edges=rule.edges.rpartition(_FIRST_SEEN)[2],
+    )
+
+
 def merged_rules(
     results: Results,
     releases: Sequence[Release],
     began: Callable[[Fault], date | None],
-    could_show: Callable[[Fault, str], bool] = lambda fault, python: True,
 ) -> Iterator[Rule]:
-    """`releases` are the surveyed ones, newest first. `began` dates the release to avoid.
-
-    A pass counts only on a Python on which the fault `could_show`.
-    """
+    """`releases` are the surveyed ones, newest first. `began` dates the release to avoid."""
     known = ((Version(v), each) for v, each in results.releases.items() if each.is_known)
     tried = sorted(known, key=lambda pair: pair[0])
     keys = dict.fromkeys(fault.key for _, result in tried for fault in result.faults)
@@ -68,7 +83,7 @@ def merged_rules(
         counted = [
             (v, each)
             for v, each in tried
-            if v >= failing[0] or could_show(fault, each.python or "")
+            if v in failing or v > failing[-1] or each.could_have_shown(fault)
         ]
         cases = [
             _bounded(fault, text, results, releases, failing)
@@ -80,7 +95,7 @@ def merged_rules(
         yield msgspec.structs.replace(
             provisional_rule(results.package, results.package, fault),
             case=tuple(cases),
-            edges=f"{ran}, such as {shown}. Where this error first showed, {repair}",
+            edges=f"{ran}, such as {shown}. {_FIRST_SEEN}{repair}",
             reproduce=Reproduction(
                 python=result.python or "",
                 as_of=results.as_of,
@@ -98,17 +113,19 @@ def _ranges(
     releases: Sequence[Release],
     began: date | None,
 ) -> Iterator[str]:
-    """A release that did not run is taken to be like the one before it, unless it came so late
-    that its makers must have met the fault.
+    """A release that did not run is taken to fail if a neighbour that ran does, unless it came so
+    late that its makers must have met the fault.
 
     Nothing is known below the oldest release that ran, and a search must not escape there.
     """
     runs = [list(run) for _, run in groupby((v for v, _ in tried), failing.__contains__)]
     for before, run, after in zip([[], *runs], runs, [*runs[1:], []], strict=False):
         if run[0] in failing:
-            series = ".".join(map(str, run[0].release[:2]))
+            later = (each.version for each in releases if before and each.version > before[-1])
+            first = min([run[0], *later])
+            series = ".".join(map(str, first.release[:2]))
             starts_series = before and before[-1] < Version(series)
-            lower = [f">={series if starts_series else run[0].public}"] if before else []
+            lower = [f">={series if starts_series else first.public}"] if before else []
             ends = [*after[:1], *_mended_by_then(run[-1], releases, began)]
             upper = f"<{min(ends).public}" if after else f"<={run[-1].public}"
             yield package + ",".join([*lower, upper])

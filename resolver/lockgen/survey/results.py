@@ -1,5 +1,6 @@
 """What a survey has found for one package, saved after each release so that it can resume."""
 
+from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 from typing import Literal
@@ -7,6 +8,7 @@ from typing import Literal
 import msgspec
 
 from lockgen.model.errors import BadInput, Place
+from lockgen.model.requirements import parse_requirement
 from lockgen.model.schema import Strict
 from lockgen.rules.rule import Case
 from lockgen.system.documents import read_text
@@ -39,6 +41,13 @@ class Fault(Strict, kw_only=True, frozen=True):
             return Case((surveyed, *self.ranges))
         return Case((surveyed,), self.ranges)
 
+    def is_avoided_by(self, versions: Mapping[str, str]) -> bool:
+        held = [
+            each.name in versions and each.specifier.contains(versions[each.name], prereleases=True)
+            for each in map(parse_requirement, self.ranges)
+        ]
+        return self.package in versions and not any(held) if self.kind == "avoid" else all(held)
+
 
 class Result(Strict, kw_only=True, frozen=True):
     verdict: Verdict
@@ -47,6 +56,13 @@ class Result(Strict, kw_only=True, frozen=True):
     good: tuple[str, ...] = ()
     """Pins with which it passed."""
     error: str | None = None
+    passed_with: tuple[dict[str, str], ...] = ()
+    """The versions in each lock that passed."""
+
+    def could_have_shown(self, fault: Fault) -> bool:
+        """Its Python, a rule or the fix for another fault may have kept it clear of this one."""
+        locks = [v for v in self.passed_with if fault.kind != "avoid" or fault.package in v]
+        return not locks or not all(map(fault.is_avoided_by, locks))
 
     @property
     def is_known(self) -> bool:

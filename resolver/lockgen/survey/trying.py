@@ -1,7 +1,7 @@
 """Trying one release with today's dependencies, and repairing it if it fails."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import date
@@ -80,17 +80,10 @@ class ReleaseTrier(ExitStack):
         """When the first release that it avoids came out, if it avoids all later ones too."""
         if fault.kind != "avoid" or ">=" not in fault.ranges[0]:
             return None
-        days = (each.uploaded for each in self._avoided(fault, self._pythons(None)[0]))
-        return min(filter(None, days), default=None)
-
-    def could_show(self, fault: Fault, python: str) -> bool:
-        """Whether that Python can install any of the releases that the fault avoids."""
-        return fault.kind != "avoid" or any(each.files for each in self._avoided(fault, python))
-
-    def _avoided(self, fault: Fault, python: str) -> Iterator[Release]:
-        provider, name = self._site(python).session.provider, fault.package
+        provider, name = self._site(self._pythons(None)[0]).session.provider, fault.package
         versions = parse_requirement(fault.ranges[0]).specifier.filter(provider.versions(name))
-        return (provider.release(name, version) for version in versions)
+        days = (provider.release(name, version).uploaded for version in versions)
+        return min(filter(None, days), default=None)
 
     def attempt(self, release: Release) -> Result:
         """Its partners reach more of it, but may also bring what it forgets to declare."""
@@ -100,15 +93,24 @@ class ReleaseTrier(ExitStack):
                 continue
             faults: list[Fault] = []
             good: tuple[str, ...] = ()
+            passed = []
             for partners in dict.fromkeys([(), self._exercise.in_full]):
                 self._partners = partners
                 outcome = self._make_it_work(site, release, faults)
                 if isinstance(outcome, Symptom) and not self._partners:
                     return Result(verdict="unrepaired", python=python, error=outcome.headline)
-                if isinstance(outcome, tuple) and outcome[0] != faults:
-                    faults, good = outcome[0], _decisive_pins(outcome[1].lock, outcome[0])
+                if isinstance(outcome, tuple):
+                    passed.append({n: str(v) for n, v in outcome[1].versions.items()})
+                    if outcome[0] != faults:
+                        faults, good = outcome[0], _decisive_pins(outcome[1].lock, outcome[0])
             verdict: Verdict = "repaired" if faults else "works"
-            return Result(verdict=verdict, python=python, faults=_tightest(faults), good=good)
+            return Result(
+                verdict=verdict,
+                python=python,
+                faults=_tightest(faults),
+                good=good,
+                passed_with=tuple(passed),
+            )
         return Result(verdict="unlockable")
 
     def _make_it_work(
@@ -138,7 +140,7 @@ class ReleaseTrier(ExitStack):
         symptom: Symptom,
     ) -> tuple[list[Fault], CandidateLock, Symptom | None] | None:
         alike = {each.key: each for each in self._known if each.gist == symptom.gist}
-        for fault in list(alike.values())[-2:] if symptom.signature else ():
+        for fault in list(alike.values())[:-3:-1] if symptom.signature else ():
             wider = [*faults, self._seen_again(fault, state.lock, symptom)]
             fixed = self._lock(site, release, wider)
             if fixed and fixed.lock.pins != state.lock.pins:

@@ -153,7 +153,7 @@ indexes = together(
 time_limit = click.option(
     "--time-limit",
     type=click.FloatRange(min=0, min_open=True),
-    default=VerifyOptions.time_limit,
+    default=VerifyOptions().time_limit,
     metavar="SECONDS",
     help="Stop an import, an exercise, the smoke train or the probe after this long [900].",
 )
@@ -193,7 +193,7 @@ budget = gathered(
         "--repair-trials",
         "trials",
         type=click.IntRange(1),
-        default=Budget.trials,
+        default=Budget().trials,
         metavar="N",
         help="How many times a repair may install and run a set of pins before it gives up [40].",
     ),
@@ -201,7 +201,7 @@ budget = gathered(
         "--repair-minutes",
         "minutes",
         type=click.FloatRange(0),
-        default=Budget.minutes,
+        default=Budget().minutes,
         metavar="N",
         help="How long a repair may search before it gives up [30].",
     ),

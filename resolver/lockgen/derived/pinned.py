@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+import msgspec
 from packaging.requirements import Requirement
 
 from lockgen.derived.facts import Unreadable, WheelFacts
@@ -27,8 +27,7 @@ class Span(NamedTuple):
     """How much older the first release without that fault is."""
 
 
-@dataclass(frozen=True)
-class Pinned:
+class Pinned(msgspec.Struct, frozen=True, dict=True):
     request: Request
     pins: Mapping[str, Release]
     provider: Provider

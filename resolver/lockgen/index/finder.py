@@ -3,9 +3,9 @@
 import re
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cache, partial
+from operator import itemgetter
 from typing import NamedTuple
 
 import msgspec
@@ -38,15 +38,14 @@ _ACCEPT = {
 }
 
 
-@dataclass(frozen=True)
-class SearchPath:
+class SearchPath(msgspec.Struct, frozen=True):
     """Where packages are looked for, as addresses with no variables left in them."""
 
     indexes: Sequence[str] = ()
     """In order. The first that has a package serves it."""
     pooled: int = 1
     """This many of the first indexes count as one."""
-    bound: Mapping[str, str] = field(default_factory=dict)
+    bound: Mapping[str, str] = {}
     """The only index for a package or a pattern of names."""
     flat: Collection[str] = ()
     """The indexes that are one list of files."""
@@ -169,7 +168,7 @@ class Finder:
         elif reply.status == 403:
             fresh = _Stored(None, forbidden=True)
         else:
-            page = _page_in(succeeded(reply), name)
+            page = _in_order(_page_in(succeeded(reply), name))
             fresh = _Stored(page, _expiry(reply), reply.headers.get("etag"))
         self._cache.put(
             "pages", url, fresh.with_urls(partial(with_gaps, secrets)) if secrets else fresh
@@ -255,6 +254,12 @@ def _with_urls(
 def _expiry(reply: Reply) -> float:
     max_age = re.search(r"\bmax-age=(\d{1,9})", reply.headers.get("cache-control", ""))
     return time.time() + min(int(max_age[1]), _MAX_AGE_SECONDS) if max_age else 0
+
+
+def _in_order(page: Page) -> Page:
+    """Sorted once, so that every later run finds the versions in order."""
+    ordered = sorted(_versions(page), key=itemgetter(0))
+    return Page(page.base_url, {text: page.versions[text] for _, text in ordered})
 
 
 def _versions(page: Page) -> list[tuple[Version, str]]:

@@ -129,7 +129,7 @@ class IndexProvider:
         held = {version} if (version := self._image.get(name)) else set()
         if name in self._target.fixed:
             return list(held)
-        # A page is nearly in order already, which a set would undo.
+        # A page is in order already, which a set would undo.
         listed = self._finder.listing(name).versions
         return sorted([*listed, *(each for each in held if each not in listed)], reverse=True)
 

@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
+
+import msgspec
 
 from lockgen.inputs.other_formats import refuse_tables
 from lockgen.inputs.requirements_file import MAX_INCLUDE_DEPTH, logical_lines, without_options
@@ -19,16 +20,15 @@ _TOML_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
 _INCLUDE = re.compile(r"(?P<option>-[rc]|--requirement|--constraint)[ =]?(?P<path>.+)")
 
 
-@dataclass
-class Pins:
+class Pins(msgspec.Struct):
     """Only those that apply to the target."""
 
-    exact: list[UserRequirement] = field(default_factory=list)
-    other: list[UserRequirement] = field(default_factory=list)
+    exact: list[UserRequirement] = []
+    other: list[UserRequirement] = []
     """Named, but with a range or a URL that shows no version."""
     is_resolved: bool = False
     """Another tool's lock, whose overrides and private metadata lockgen cannot see."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[str] = []
 
 
 def is_resolved(path: Path) -> bool:

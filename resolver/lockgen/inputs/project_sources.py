@@ -5,7 +5,6 @@ Ignoring this would lock a stranger's package of the same name.
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -15,24 +14,23 @@ from lockgen.model.errors import BadInput
 from lockgen.model.requirements import parse_requirement, with_extras
 
 
-@dataclass
-class ProjectSources:
+class ProjectSources(msgspec.Struct):
     index_url: str | None = None
     """In place of the default index."""
-    before: list[str] = field(default_factory=list)
+    before: list[str] = []
     """Indexes that are asked before that one."""
-    after: list[str] = field(default_factory=list)
-    flat: list[str] = field(default_factory=list)
+    after: list[str] = []
+    flat: list[str] = []
     """Those of the indexes that are one list of files."""
-    find_links: list[str] = field(default_factory=list)
+    find_links: list[str] = []
     no_index: bool = False
     best_match: bool = False
     """The versions on `before` and the default index are pooled."""
-    bound: dict[str, str | None] = field(default_factory=dict)
+    bound: dict[str, str | None] = {}
     """The only index for a package or a pattern of names. None is pip's default."""
-    urls: dict[str, str] = field(default_factory=dict)
+    urls: dict[str, str] = {}
     """Packages that come from git, an archive or a folder."""
-    workspace_members: set[str] = field(default_factory=set)
+    workspace_members: set[str] = set()
 
     def with_url(self, text: str) -> str:
         """The requirement, pointed at its URL if it has one."""

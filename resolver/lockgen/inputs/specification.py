@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
+
+import msgspec
 
 from lockgen.inputs.links import Link
 from lockgen.inputs.project_sources import ProjectSources
@@ -14,33 +15,32 @@ from lockgen.system.locations import local_path, relative
 from lockgen.targets.interpreter import Interpreter
 
 
-@dataclass
-class Specification:
+class Specification(msgspec.Struct):
     root: Path
     """The project folder, which relative locations count from."""
-    requirements: list[UserRequirement] = field(default_factory=list)
-    constraints: list[UserRequirement] = field(default_factory=list)
-    overrides: list[UserRequirement] = field(default_factory=list)
-    links: list[Link] = field(default_factory=list)
-    constraint_links: list[Link] = field(default_factory=list)
+    requirements: list[UserRequirement] = []
+    constraints: list[UserRequirement] = []
+    overrides: list[UserRequirement] = []
+    links: list[Link] = []
+    constraint_links: list[Link] = []
     """Those of `links` that only say where a package comes from, should it be needed."""
     index_url: str | None = None
-    priority_index_urls: list[str] = field(default_factory=list)
-    extra_index_urls: list[str] = field(default_factory=list)
-    find_links: list[str] = field(default_factory=list)
-    index_places: dict[str, Place] = field(default_factory=dict)
+    priority_index_urls: list[str] = []
+    extra_index_urls: list[str] = []
+    find_links: list[str] = []
+    index_places: dict[str, Place] = {}
     """The file and line that named each index."""
-    package_indexes: dict[str, str | None] = field(default_factory=dict)
-    flat_index_urls: list[str] = field(default_factory=list)
-    trusted_hosts: list[str] = field(default_factory=list)
+    package_indexes: dict[str, str | None] = {}
+    flat_index_urls: list[str] = []
+    trusted_hosts: list[str] = []
     best_match: bool = False
     no_index: bool = False
     pre: bool = False
-    only_binary: set[str] = field(default_factory=set)
-    no_binary: set[str] = field(default_factory=set)
-    problems: list[LockgenError] = field(default_factory=list)
+    only_binary: set[str] = set()
+    no_binary: set[str] = set()
+    problems: list[LockgenError] = []
     """Reading goes on past a bad line, so that one run reports them all."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[str] = []
 
     def add_sources(self, sources: ProjectSources, folder: Path) -> None:
         """`folder` is the project's own, which its relative locations count from."""

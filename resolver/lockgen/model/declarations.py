@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from typing import Literal
 
 import msgspec
@@ -95,9 +96,14 @@ def split_by_extra(requires: Iterable[str]) -> dict[str, list[str]]:
     """Under "" go those that might apply with no extra."""
     groups: dict[str, list[str]] = {}
     for text in requires:
-        only = _ONLY_WITH_EXTRA.search(text) if "extra" in text else None
-        groups.setdefault(canonicalize_name(only[1]) if only else "", []).append(text)
+        groups.setdefault(_only_extra(text[text.find(";") :]), []).append(text)
     return groups
+
+
+@cache
+def _only_extra(marker: str) -> str:
+    only = _ONLY_WITH_EXTRA.search(marker)
+    return canonicalize_name(only[1]) if only else ""
 
 
 def under_conditions(requirement: str, extra: str = "", marker: str = "") -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -29,11 +28,10 @@ from lockgen.system.locations import relative
 from lockgen.verify.options import VerifyOptions
 
 
-@dataclass(frozen=True)
-class LockOptions:
-    flags: Settings = field(default_factory=Settings)
+class LockOptions(msgspec.Struct, frozen=True):
+    flags: Settings = msgspec.field(default_factory=Settings)
     output: Path | None = None
-    upgrades: Upgrades = field(default_factory=Upgrades)
+    upgrades: Upgrades = msgspec.field(default_factory=Upgrades)
     verification: VerifyOptions | None = None
     """None runs nothing."""
     repair: Budget | None = None

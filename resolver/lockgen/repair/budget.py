@@ -1,9 +1,8 @@
 """How long a repair may search."""
 
-from dataclasses import dataclass
+import msgspec
 
 
-@dataclass(frozen=True)
-class Budget:
+class Budget(msgspec.Struct, frozen=True):
     trials: int = 40
     minutes: float = 30

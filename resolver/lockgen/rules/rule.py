@@ -86,6 +86,9 @@ class Case(Strict, frozen=True):
     def members(self) -> list[Requirement]:
         return [parse_requirement(text) for text in self.packages]
 
+    def member(self, name: str) -> Requirement:
+        return parse_requirement(self.packages[self.names.index(name)])
+
     @property
     def required(self) -> list[Requirement]:
         return [parse_requirement(text) for text in self.require]

@@ -99,9 +99,8 @@ class Sources:
     def provenance(self, release: Release) -> tuple[str | None, str | None]:
         """The `index` and `file_url` that the lock records for a release from an index."""
         file, offers = release.files[0], self.finder.listing(release.name).versions[release.version]
-        source = next(
-            o.source for o in offers if any(f.filename == file.filename for _, f in o.files())
-        )
+        holders = (o for o in offers[:-1] if any(f.filename == file.filename for _, f in o.files()))
+        source = next(holders, offers[-1]).source
         spelling = next((each for each in self._addresses if self._source(each) == source), None)
         if spelling is None or (source == self._main and self._named.index_url is None):
             return None, None

@@ -60,9 +60,8 @@ def _rules_against(problem: Problem, graph: Graph, newer: list[Release]) -> tupl
     ]
     found: list[ActiveCase] = []
     for release in newer if relevant else ():
-        broken = [
-            c for c in relevant if c.broken_by({**pinned, name: release.version}, request.image)
-        ]
+        installed = {**request.image, **pinned, name: release.version}
+        broken = [active for active in relevant if active.case.broken_by(installed)]
         if broken and not any(each.rule is c.rule for c in broken for each in found):
             found.append(broken[0])
     return tuple(found)

@@ -189,15 +189,15 @@ class Problem:
         """A rule is written out once each member has turned up, so it never fetches a stranger."""
         image = self.request.image
         for active in list(self._dormant[release.name]):
-            members, met = active.case.members, self._members_met[active]
-            if not any(m.name == release.name and covers(m, release.version) for m in members):
+            case = active.case
+            if not covers(case.member(release.name), release.version):
                 continue
+            met = self._members_met[active]
             met.add(release.name)
-            if all(
-                m.name in met or (m.name in image and covers(m, image[m.name])) for m in members
-            ):
-                for member in members:
-                    self._dormant[member.name].remove(active)
+            unmet = (name for name in case.names if name not in met)
+            if all(name in image and covers(case.member(name), image[name]) for name in unmet):
+                for name in case.names:
+                    self._dormant[name].remove(active)
                 self._add_rule(active)
 
     def _add_rule(self, active: ActiveCase) -> None:

@@ -1,6 +1,7 @@
 """The disk cache. Entries are replaced whole and checksummed, so a damaged one is just a miss."""
 
 import hashlib
+import mmap
 import os
 import zlib
 from contextlib import suppress
@@ -13,6 +14,8 @@ from lockgen.model.secrets import without_login
 from lockgen.system.files import replace_file
 
 _LAYOUT = "v1"
+# A mapped entry keeps a file open, so only the few large ones are mapped.
+_LARGEST_COPY = 2**19
 T = TypeVar("T")
 
 
@@ -26,7 +29,11 @@ class Cache:
 
     def get(self, kind: str, key: str, shape: type[T]) -> T | None:
         with suppress(OSError, msgspec.DecodeError), open(self._path(kind, key), "rb", 0) as file:
-            stored = memoryview(file.read())
+            # A lock looks at little of a large page, and copying it would cost more than the rest.
+            is_large = os.fstat(file.fileno()).st_size > _LARGEST_COPY and os.name == "posix"
+            stored = memoryview(
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_large else file.read()
+            )
             if stored[:4] == _checksum(stored[4:]):
                 return msgspec.msgpack.decode(stored[4:], type=shape)
         return None

@@ -1,13 +1,12 @@
 """What every operation is given besides its options."""
 
-from dataclasses import dataclass
+import msgspec
 
 from lockgen.model.progress import Progress
 from lockgen.system.cache import Cache
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(msgspec.Struct, frozen=True):
     """What a command is given that never affects a lock's bytes."""
 
     cache: Cache

@@ -1,6 +1,5 @@
 """The settings taken from pip. Importing pip's own reader would add 65 ms to every lock."""
 
-import configparser
 import os
 import sys
 from functools import cache
@@ -24,13 +23,16 @@ def pip_setting(key: str) -> str | None:
 
 @cache
 def _from_files() -> dict[str, str]:
+    if not (paths := [path for path in _files() if path.is_file()]):
+        return {}
+    import configparser
+
     parser = configparser.RawConfigParser(strict=False)
-    for path in _files():
-        if path.is_file():
-            try:
-                parser.read_string(read_text(path), str(path))
-            except configparser.Error as error:
-                raise BadInput(f"pip's configuration cannot be read: {error}") from error
+    for path in paths:
+        try:
+            parser.read_string(read_text(path), str(path))
+        except configparser.Error as error:
+            raise BadInput(f"pip's configuration cannot be read: {error}") from error
     sections = [parser[name] for name in ("global", "install") if parser.has_section(name)]
     return {key.replace("_", "-"): value for part in sections for key, value in part.items()}
 

@@ -1,10 +1,9 @@
 """How a lock is to be run."""
 
-from dataclasses import dataclass
+import msgspec
 
 
-@dataclass(frozen=True)
-class VerifyOptions:
+class VerifyOptions(msgspec.Struct, frozen=True):
     require_gpu: bool = False
     ddp: bool = False
     time_limit: float = 900

@@ -160,3 +160,31 @@ def test_a_page_of_prebuilt_wheels(tools, other_index, project):
     other_index.files["torch-2.8.0+cu128.html"] = page.encode()
     project.lock("torch-scatter", "--wheel-site", f"torch-scatter={other_index.root}/files")
     assert list(project.record()["pins"]["torch-scatter"]["files"]) == names[1:]
+
+
+@pytest.mark.parametrize(
+    ("asked", "flags", "tools"),
+    [
+        ([], [], {"setuptools": "81.0", "wheel": "1.0"}),
+        (
+            ["setuptools>=60", "helper<2", "absent; python_version<'3'"],
+            [],
+            {"setuptools": "81.0", "wheel": "1.0", "helper": "1.0"},
+        ),
+        (["setuptools<80"], [], {}),
+        ([], ["--as-of", "2025-01-01"], {}),
+    ],
+)
+def test_a_build_that_imports_pkg_resources_gets_a_setuptools_that_has_it(
+    index, project, asked, flags, tools
+):
+    for release in ("setuptools 79.0", "setuptools 81.0", "wheel 1.0", "helper 1.0", "helper 2.0"):
+        index.add(release, day="2024-01-01")
+    index.add("setuptools 82.0", day="2026-02-08")
+    setup = "import os, pkg_resources\nsetup(name='app', install_requires=[])"
+    system = f"[build-system]\nrequires = {json.dumps(asked)}"
+    index.add_source("app 1.0", {"setup.py": setup, "pyproject.toml": system}, day="2024-01-01")
+    report = project.lock("app", *flags).stdout
+    assert project.pins() == {"app": "1.0", **tools}
+    assert ("--no-build-isolation" in report) == bool(tools)
+    project.run("--check")

@@ -166,3 +166,12 @@ def test_a_known_remedy_also_serves_an_error_in_a_subprocess(index, project):
     probe = "import subprocess, sys\nsubprocess.check_call([sys.executable, '-c', 'import app'])"
     repair(project, "app", "--no-wheel-facts", probe=probe)
     assert project.pins() == {"app": "1.0", "setuptools": "81.0"}
+
+
+@pytest.mark.slow
+def test_a_name_from_an_optional_dependency_leads_to_that_dependency(index, project):
+    code = "try:\n from lib import (\n  Base as Model,\n )\nexcept ImportError: pass\nModel"
+    index.add("app 1.0", 'lib; extra == "all"', extras=["all"], code=code)
+    index.add("lib 1.0", code="Base = 1")
+    repair(project, "app")
+    assert project.pins() == {"app": "1.0", "lib": "1.0"}

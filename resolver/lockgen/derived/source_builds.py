@@ -1,18 +1,29 @@
-"""Source releases whose build imports torch, which an isolated build environment lacks."""
+"""Source releases whose build imports what an isolated build environment lacks."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+
+import msgspec
+from packaging.specifiers import SpecifierSet
 
 from lockgen.derived.packages import known_package
-from lockgen.derived.pinned import Pinned, derived_rule
+from lockgen.derived.pinned import Pinned, derived_rule, only
+from lockgen.model.declarations import parse_dependency
 from lockgen.model.releases import Release
-from lockgen.model.requirements import requirement_name
+from lockgen.model.requirements import parse_requirement, range_text, requirement_name
 from lockgen.rules.rule import Case
 from lockgen.rules.scope import ActiveCase
 from lockgen.solver.request import Provider
 
+_HAS_PKG_RESOURCES = "setuptools<82"
+
+
+def is_built(release: Release) -> bool:
+    return release.needs_build or bool(release.url and not release.files)
+
 
 def builds_with_torch(provider: Provider, release: Release) -> bool:
-    if not (release.needs_build or (release.url and not release.files)):
+    if not is_built(release):
         return False
     is_known = known_package(release.name).builds_with_torch is not None
     return is_known or provider.metadata(release).builds_with_torch
@@ -20,11 +31,39 @@ def builds_with_torch(provider: Provider, release: Release) -> bool:
 
 def build_rules(pinned: Pinned, release: Release) -> Iterator[ActiveCase]:
     """It is built in the environment itself, so its build tools belong in the lock."""
-    if not (pinned.explores and builds_with_torch(pinned.provider, release)):
+    if not (pinned.explores and is_built(release)):
+        return
+    if not builds_with_torch(pinned.provider, release):
+        yield from _with_older_setuptools(pinned, release)
         return
     tools = ["torch", "setuptools", *(known_package(release.name).builds_with_torch or ["wheel"])]
+    if pinned.provider.metadata(release).builds_with_pkg_resources is not None:
+        tools.append(_HAS_PKG_RESOURCES)
     case = Case((release.name,), tuple({requirement_name(tool): tool for tool in tools}.values()))
     versions = {name: pin.version for name, pin in pinned.pins.items()}
     if case.broken_by({**pinned.request.image, **versions}):
         reason = f"{release.name} is built against the installed torch, with these tools."
         yield derived_rule("build", release, case, reason)
+
+
+def _with_older_setuptools(pinned: Pinned, release: Release) -> Iterator[ActiveCase]:
+    if (asked := pinned.provider.metadata(release).builds_with_pkg_resources) is None:
+        return
+    tools = {"setuptools": SpecifierSet(), "wheel": SpecifierSet()}
+    try:
+        for tool in filter(pinned.request.interpreter.applies, map(parse_dependency, asked)):
+            tools[tool.name] = tools.get(tool.name, SpecifierSet()) & tool.specifier
+    except ValueError:
+        return
+    allowed = tools["setuptools"].filter(pinned.provider.versions("setuptools"))
+    releases = (pinned.provider.release("setuptools", version) for version in allowed)
+    newest = next((each for each in releases if each.files), None)
+    limit = parse_requirement(_HAS_PKG_RESOURCES).specifier
+    tools["setuptools"] &= limit
+    case = Case(only(release).packages, tuple(n + range_text(r) for n, r in tools.items()))
+    # Even pins that hold the tools already need the rule, which changes how they are installed.
+    is_new = all(each.case != case for each in pinned.request.cases)
+    if is_new and newest and newest.version not in limit:
+        reason = f"Building {release} imports pkg_resources, which setuptools 82 removed."
+        active = derived_rule("build", release, case, reason, strength="soft")
+        yield replace(active, rule=msgspec.structs.replace(active.rule, for_build=True))

@@ -70,8 +70,18 @@ def read_source_tree(files: Files) -> Declaration:
         and not re.search(
             r"""requires\s*=\s*\[[^\]]*['"]torch\b""", files.get("pyproject.toml", "")
         ),
+        builds_with_pkg_resources=_tools_beside_pkg_resources(files),
         compiles="Cargo.toml" in files or bool(_NATIVE_BUILD.search(build_script)),
     )
+
+
+def _tools_beside_pkg_resources(files: Files) -> tuple[str, ...] | None:
+    if re.search(r"(?m)^(import (.*, *)?|from )pkg_resources\b", files.get("setup.py", "")):
+        with suppress(*_UNREADABLE):
+            system = tomllib.loads(files.get("pyproject.toml", "")).get("build-system", {})
+            if system.get("build-backend", "setuptools").startswith("setuptools"):
+                return msgspec.convert(system.get("requires", ()), tuple[str, ...])
+    return None
 
 
 def _attempt(read: Callable[[Files], Declaration], files: Files) -> Declaration | None:

@@ -37,6 +37,8 @@ class Declaration(msgspec.Struct, frozen=True, array_like=True):
     """Its top-level modules, where reading the metadata showed the wheel's directory anyway."""
     builds_with_torch: bool = False
     """Its build imports torch, and does not ask for it."""
+    builds_with_pkg_resources: tuple[str, ...] | None = None
+    """Where its build imports that module, what the build asks for."""
 
 
 def parse_core_metadata(text: str) -> Declaration:

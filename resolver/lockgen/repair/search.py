@@ -133,9 +133,8 @@ class Repair:
                     best = scores.get(name, 0) if best is None else best
                     turn = 1.3 * (len(moves) - 1) + max(best - scores.get(name, 0), 0) / 2
                     heapq.heappush(queue, (turn, len(queue), strides))
-        limit = runner.trials + (
-            _TRIALS_ON_LEADS if symptom.owners or symptom.named else _TRIALS_ON_HUNCHES
-        )
+        has_leads = symptom.owners or set(symptom.named) - state.request.exact_pins.keys()
+        limit = runner.trials + (_TRIALS_ON_LEADS if has_leads else _TRIALS_ON_HUNCHES)
         while queue and runner.trials < limit:
             turn, order, lead = heapq.heappop(queue)
             for fix in islice(lead, 1):

@@ -1,5 +1,6 @@
 """What a failure says about itself."""
 
+import ast
 import builtins
 import re
 from collections.abc import Mapping, Sequence, Set
@@ -51,6 +52,8 @@ class Symptom:
     """For each owner, the packages that its files in the traceback import."""
     start: int = 0
     """Where in `frames` the traceback of the script itself begins."""
+    unimported: tuple[str, ...] = ()
+    """The modules from which the failing file meant to import a name that is not defined."""
 
     @property
     def owners(self) -> list[str]:
@@ -60,7 +63,7 @@ class Symptom:
     @property
     def missing_modules(self) -> list[str]:
         found = re.findall(r"No module named '?([\w.]+)", self.failure.output)
-        return list(dict.fromkeys(reversed(found)))
+        return list(dict.fromkeys([*self.unimported, *reversed(found)]))
 
     @property
     def ending(self) -> str:
@@ -178,7 +181,24 @@ def read_symptom(failure: Failure, installed: SitePackages | None) -> Symptom:
     ]
     entry = next((frames.index(each) for each in outermost if each in frames), 0)
     hinted = _packages_in(other_messages, installed)
-    return Symptom(failure, error, frames, tuple(dict.fromkeys(named)), hinted, imported, entry)
+    unimported = _unimported(error, places[-1][0]) if places else ()
+    return Symptom(
+        failure, error, frames, tuple(dict.fromkeys(named)), hinted, imported, entry, unimported
+    )
+
+
+def _unimported(error: str, file: str) -> tuple[str, ...]:
+    """An optional dependency is imported under an `if`, and then used as if it were there."""
+    undefined = re.match(r"NameError: name '(\w+)' is not defined", error)
+    with suppress(OSError, SyntaxError, ValueError), open(file, "rb") as source:
+        return tuple(
+            (node.module or "") if isinstance(node, ast.ImportFrom) else alias.name
+            for node in (ast.walk(ast.parse(source.read())) if undefined else ())
+            if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0)
+            for alias in node.names
+            if undefined and undefined[1] == (alias.asname or alias.name.partition(".")[0])
+        )
+    return ()
 
 
 def _cause_last(output: str) -> str:

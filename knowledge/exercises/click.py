@@ -15,7 +15,7 @@ def tool():
 @click.argument("name")
 @click.option("--steps", default=1, help="How long.")
 @click.option("--size", type=click.Choice(["small", "large"]), default="small")
-@click.option("--fast", is_flag=True)
+@click.option("--fast", is_flag=True, type=bool)
 def train(name, steps, size, fast):
     click.echo(f"{name} {steps} {size} {fast}")
 

@@ -1,4 +1,4 @@
-"""Load JSON and Parquet files, reshape the rows, and save them."""
+"""Load CSV, JSON and Parquet files, reshape the rows, and save them."""
 
 # exercise versions: >=1.12
 # exercise partners: torch pillow
@@ -20,9 +20,11 @@ os.mkdir("data")
 frame.to_json("data/train.jsonl", orient="records", lines=True)
 rows.to_parquet("rows.parquet")
 assert len(datasets.load_dataset("parquet", data_files="rows.parquet")["train"]) == 4
+frame.to_csv("rows.csv", index=False)
+assert len(datasets.load_dataset("csv", data_files="rows.csv")["train"]) == 4
 rows = datasets.load_dataset("json", data_files="data/train.jsonl", split="train")
 rows = rows.map(lambda batch: {"x": [[len(text), 1.0] for text in batch["text"]]}, batched=True)
-assert len(rows.filter(lambda row: row["label"] == 1)) == 2
+assert len(rows.filter(lambda row: row["label"] == 1, num_proc=2)) == 2
 assert rows.shuffle(seed=0).sort("text").select([1])[0]["text"] == "bb"
 assert len(datasets.concatenate_datasets([rows, rows]).to_pandas()) == 8
 rows.train_test_split(test_size=1, seed=0).save_to_disk("saved")

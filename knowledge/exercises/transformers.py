@@ -1,7 +1,7 @@
 """Tokenize, and run tiny random models through the Auto classes, generate and pipelines."""
 
 # exercise versions: >=4.0
-# exercise partners: torch pillow jinja2
+# exercise partners: torch pillow jinja2 sentencepiece protobuf
 
 import json
 import os
@@ -35,6 +35,20 @@ if locked("jinja2") and version("transformers") >= (4, 34):
     tokenizer.chat_template = "{% for m in messages %}{{ m['content'] }}{% endfor %}"
     chat = [{"role": "user", "content": "a film"}]
     assert tokenizer.apply_chat_template(chat, tokenize=False) == "a film"
+
+if requested("sentencepiece") and locked("protobuf"):
+    import sentencepiece
+
+    os.mkdir("t5")
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(["a good film", "a bad film"]),
+        model_prefix="t5/spiece",
+        vocab_size=30,
+        hard_vocab_limit=False,
+    )
+    transformers.T5Config().save_pretrained("t5")
+    pieces = transformers.AutoTokenizer.from_pretrained("t5")
+    assert pieces.decode(pieces.encode("a good film", add_special_tokens=False)) == "a good film"
 
 if locked("torch"):
     import torch

@@ -1,13 +1,14 @@
 """Do old pins work when locked for today? `python benchmarks/control.py MEASURE [PACKAGE...]`.
 
 control.txt holds one old release of each exercised package, which the survey never tries.
+unexercised.txt holds one each of packages that have no exercise, and --unexercised takes those.
 
 draw    print a new sample
 plain   with no rules and no wheel facts
 lock    with both, and nothing run
 repair  after `--verify --repair`, with no probe
 
-uv installs each lock, and the package's exercise judges it.
+uv installs each lock, and the package's exercise judges it, or else importing the package does.
 """
 
 import argparse
@@ -19,8 +20,10 @@ from datetime import date, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import msgspec
 from exercises import environment, try_in
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 from lockgen.inputs.settings import Settings
 from lockgen.model.progress import Progress
@@ -29,8 +32,8 @@ from lockgen.session.session import Session
 from lockgen.system.cache import Cache, default_cache_dir
 from lockgen.system.context import Context
 from lockgen.targets.target import Target
+from lockgen.verify.site_packages import SitePackages
 
-SAMPLE = Path(__file__).with_name("control.txt")
 DAY = date(2026, 12, 20)
 FLAGS = {
     "plain": ["--no-rules", "--no-wheel-facts"],
@@ -67,7 +70,8 @@ def measure(exercise: Exercise, pin: str, python: str, flags: list[str]) -> str:
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         if done.returncode:
             return "refused: " + done.stderr[done.stderr.find("error:") :][:200].replace("\n", " ")
-        repair = json.loads(done.stdout)["repair"]
+        report = json.loads(done.stdout)
+        repair, rules = report["repair"], [rule["id"] for rule in report["rules"]]
         with environment(python) as (interpreter, install):
             first = folder / "lock/build-requirements.txt"
             phases = [["-r", first], ["--no-build-isolation"]] if first.exists() else [[]]
@@ -75,11 +79,15 @@ def measure(exercise: Exercise, pin: str, python: str, flags: list[str]) -> str:
             for arguments in phases:
                 if install("--no-deps", *arguments).trouble:
                     return "FAILS to install"
+            if not exercise.source:
+                module = SitePackages(interpreter).module_of(exercise.name)
+                exercise = msgspec.structs.replace(exercise, source=f"import {module}")
             verdict, output = try_in(interpreter, exercise, [exercise.name, *exercise.needs], [], 1)
     if "nothing to try" in verdict:
         return "unjudged: alone, it has nothing to try"
     verdict = "works" if "passes" in verdict else f"FAILS: {' '.join(output)[:140]}"
-    return verdict + (f" after {repair['trials']} trials" if repair else "")
+    trials = f" after {repair['trials']} trials" if repair else ""
+    return verdict + trials + (f" ({', '.join(rules)})" if rules else "")
 
 
 def main() -> None:
@@ -88,17 +96,23 @@ def main() -> None:
     )
     parser.add_argument("measure", choices=["draw", *FLAGS])
     parser.add_argument("names", nargs="*", metavar="PACKAGE")
+    parser.add_argument("--unexercised", action="store_true")
     options, known = parser.parse_args(), exercises_for(Path())
+    sample = Path(__file__).with_name("unexercised.txt" if options.unexercised else "control.txt")
+
+    def exercise(name: str) -> Exercise:
+        return known.get(name) or Exercise(name, "", SpecifierSet(), (), (), (), (), is_own=False)
+
     if options.measure == "draw":
         names = options.names or sorted({each.name for each in known.values()})
-        print(*filter(None, (draw(known[name]) for name in names)), sep="\n", flush=True)
+        print(*filter(None, (draw(exercise(name)) for name in names)), sep="\n", flush=True)
         return
     verdicts = []
-    for line in SAMPLE.read_text(encoding="utf-8").splitlines():
+    for line in sample.read_text(encoding="utf-8").splitlines():
         pin, _, python = (part.strip() for part in line.partition("#"))
         name = Requirement(pin).name
         if name in options.names or not options.names:
-            verdicts.append(measure(known[name], pin, python, FLAGS[options.measure]))
+            verdicts.append(measure(exercise(name), pin, python, FLAGS[options.measure]))
             print(f"{pin}: {verdicts[-1]}", flush=True)
     verdicts = [each for each in verdicts if not each.startswith("unjudged")]
     print(f"{sum(each.startswith('works') for each in verdicts)} of {len(verdicts)} work")

@@ -16,9 +16,10 @@ from exercise import version
 
 with gradio.Blocks(analytics_enabled=False) as demo:
     gradio.Markdown("# Demo")
-    gradio.Image(), gradio.Dataframe(), gradio.Chatbot(), gradio.File()
+    others = [gradio.Image(), gradio.Dataframe(), gradio.File()]
     name, times, answer = gradio.Textbox(), gradio.Slider(1, 3), gradio.Textbox()
     gradio.Button("Go").click(lambda text, n: text * int(n), [name, times], answer, api_name="go")
+    gradio.Button("Chat").click(lambda *values: [], others, gradio.Chatbot())
 
 with socket.socket() as spare:
     spare.bind(("127.0.0.1", 0))

@@ -11,8 +11,8 @@ images = np.random.RandomState(0).randint(0, 255, (2, 32, 32, 3), dtype=np.uint8
 steps = [
     iaa.Crop(px=(0, 4)),
     iaa.Affine(rotate=(-20, 20)),
-    iaa.GaussianBlur(sigma=1),
-    iaa.AdditiveGaussianNoise(scale=5),
+    iaa.Sometimes(0.5, iaa.GaussianBlur(sigma=1)),
+    iaa.OneOf([iaa.AdditiveGaussianNoise(scale=5), iaa.Dropout(0.1)]),
     iaa.Multiply((0.8, 1.2)),
 ]
 changed = np.asarray(iaa.Sequential(steps)(images=images))

@@ -16,6 +16,12 @@ from lockgen.derived.cuda_builds import (
 )
 from lockgen.derived.facts import Unreadable, WheelFacts, has_native_wheel
 from lockgen.derived.machine import has_been_checked, machine_rules
+from lockgen.derived.missing_names import (
+    could_miss_a_name,
+    imported_by,
+    name_rules,
+    names_by_dependency,
+)
 from lockgen.derived.numpy_abi import could_be_built_for_numpy_1, numpy_rules
 from lockgen.derived.overlaps import overlap_rules, possible_overlaps
 from lockgen.derived.packages import known_package
@@ -80,8 +86,13 @@ class Deriver:
         old_binaries = [
             p for p in pinned.installed_over_the_image if could_be_built_for_numpy_1(pinned, p)
         ]
+        has_image = pinned.target.image or pinned.target.fixed
+        requested = (p for p in pinned.installed_over_the_image if p.name in pinned.requested)
+        drifted = [p for p in requested if could_miss_a_name(pinned, p)]
         old_code = [
-            p for p in pinned.installed_over_the_image if could_import_a_removed_module(pinned, p)
+            p
+            for p in pinned.installed_over_the_image
+            if could_import_a_removed_module(pinned, p) or (p in drifted and not has_image)
         ]
         pairs = possible_overlaps(pinned)
 
@@ -108,12 +119,33 @@ class Deriver:
             self._workers.submit(partial(self._facts.numpy_abi, release))
         for release in old_code:
             self._workers.submit(partial(self._facts.imports, release))
+        for release in drifted:
+            self._workers.submit(partial(self._read_names_ahead, pinned, release))
         yield self._found(_lazily(on_the_machine, each) for each in candidates)
         yield self._found(overlap_rules(pinned, *pair) for pair in pairs)
         yield self._found(_lazily(beside_torch, each) for each in candidates)
         yield self._found(numpy_rules(pinned, each) for each in old_binaries)
+        yield from self._missing_names(pinned, drifted)
         yield self._found(import_rules(pinned, each) for each in old_code)
         yield self._found(build_rules(pinned, each) for each in pinned.pins.values())
+
+    def _missing_names(self, pinned: Pinned, releases: list[Release]) -> Iterator[list[ActiveCase]]:
+        """What the user asked for is certain to be imported, and so is whatever that imports."""
+        seen: set[Release] = set()
+        while releases:
+            seen.update(releases)
+            yield self._found(name_rules(pinned, each) for each in releases)
+            imported: dict[Release, None] = {}
+            for release in releases:
+                with suppress(Unreadable):
+                    imported |= dict.fromkeys(imported_by(pinned, release))
+            releases = [r for r in imported if r not in seen and could_miss_a_name(pinned, r)]
+            for release in releases:
+                self._workers.submit(partial(self._read_names_ahead, pinned, release))
+
+    def _read_names_ahead(self, pinned: Pinned, release: Release) -> None:
+        for dependency, names in names_by_dependency(pinned, release).items():
+            self._workers.submit(partial(self._facts.missing_names, dependency, names))
 
     def _found(self, inspections: Iterable[Iterable[ActiveCase]]) -> list[ActiveCase]:
         found: list[ActiveCase] = []

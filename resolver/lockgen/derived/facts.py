@@ -1,6 +1,6 @@
 """The inspectors' findings about a release, read when first asked for and then cached."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -10,10 +10,13 @@ from lockgen.inspectors.archive import Archive
 from lockgen.inspectors.contents import inspect_code_files, inspect_contents
 from lockgen.inspectors.imports import inspect_imports
 from lockgen.inspectors.libraries import Depth, inspect_library
+from lockgen.inspectors.names import inspect_names
 from lockgen.inspectors.numpy_abi import inspect_numpy_abi
 from lockgen.model.errors import FetchError
 from lockgen.model.releases import Release
 from lockgen.model.wheel_facts import Contents, Library
+from lockgen.rules.exercises import built_in_source
+from lockgen.smoke.imports import main_module
 from lockgen.system.context import Context
 
 T = TypeVar("T")
@@ -39,8 +42,19 @@ class WheelFacts:
         return self._read(release, "numpy", str, inspect_numpy_abi)
 
     def imports(self, release: Release) -> list[str]:
-        inspect = partial(inspect_imports, name=release.name)
-        return self._read(release, "imports", list[str], inspect, whole=True)
+        """The dotted names that it takes from other packages when it is imported as usual."""
+        # Its exercise knows which submodules people import, such as dask.dataframe.
+        usual = built_in_source(release.name)
+
+        def inspect(archive: Archive) -> list[str]:
+            main = main_module(release.name, "\n".join(archive.members()), "")
+            return inspect_imports(archive, f"{usual}\nimport {main}") if main else []
+
+        return self._read(release, f"imports {usual}", list[str], inspect, whole=True)
+
+    def missing_names(self, release: Release, names: Sequence[str]) -> list[str]:
+        inspect = partial(inspect_names, names=names)
+        return self._read(release, f"has {' '.join(names)}", list[str], inspect)
 
     def code_files(self, release: Release) -> dict[str, int]:
         return self._read(release, "files", dict[str, int], inspect_code_files)

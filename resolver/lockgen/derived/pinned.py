@@ -50,6 +50,17 @@ class Pinned(msgspec.Struct, frozen=True, dict=True):
     def requested(self) -> set[str]:
         return {each.name for each in self.request.requirements}
 
+    @cached_property
+    def held(self) -> set[str]:
+        """The packages that the user's own requirements keep from later releases."""
+        return {
+            stated.name
+            for stated in (*self.request.requirements, *self.request.constraints)
+            if any(
+                each.operator in ("==", "~=", "<", "<=") for each in stated.requirement.specifier
+            )
+        }
+
     def dependencies(self, release: Release) -> list[Requirement]:
         return self.request.dependencies(self.provider.metadata(release))
 

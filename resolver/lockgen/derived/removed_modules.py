@@ -1,14 +1,15 @@
-"""Modules that an old release imports without declaring them, since every Python once had them."""
+"""Modules that a release imports without declaring them, since they once came anyway."""
 
 from collections.abc import Iterator
 from datetime import date
 
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from lockgen.derived.pinned import Pinned, derived_rule, only
 from lockgen.model.releases import Release
 from lockgen.model.text import listed
-from lockgen.rules.modules import known_distribution
+from lockgen.rules.modules import known_distribution, known_modules
 from lockgen.rules.rule import Case
 from lockgen.rules.scope import ActiveCase
 
@@ -42,10 +43,14 @@ def import_rules(pinned: Pinned, release: Release) -> Iterator[ActiveCase]:
         if python >= Version(since)
     }
     gone |= {"pkg_resources": "setuptools<82"}
-    used = [module for module in pinned.facts.imports(release) if module in gone]
+    # Under any other name, some other locked package could provide the module.
+    gone |= {m: d for m, d in known_modules().items() if canonicalize_name(m) == d}
+    versions = {name: pin.version for name, pin in pinned.pins.items()}
+    installed = {**pinned.request.image, **versions}
+    modules = dict.fromkeys(name.partition(".")[0] for name in pinned.facts.imports(release))
+    used = [m for m in modules if m in gone and Case((), (gone[m],)).broken_by(installed)]
     needed = {gone[m] for m in used} - ({"setuptools"} if "pkg_resources" in used else set())
     case = Case(only(release).packages, tuple(sorted(needed)))
-    versions = {name: pin.version for name, pin in pinned.pins.items()}
-    if needed and case.broken_by({**pinned.request.image, **versions}):
+    if needed:
         reason = f"{release} imports {listed(used)}, which it does not declare."
         yield derived_rule("imports", release, case, reason, strength="soft")

@@ -1,38 +1,95 @@
-"""The other packages' modules that a wheel imports as soon as it is imported itself."""
+"""What a wheel takes from other packages as soon as it is imported itself."""
 
-import re
+import ast
+from collections.abc import Iterator
 
 from lockgen.inspectors.archive import Archive
-from lockgen.system.documents import decode
+from lockgen.inspectors.python_modules import (
+    imported_from,
+    module_files,
+    outline,
+    source_of,
+    with_parents,
+)
 
-_MOST_MODULES = 400
-_MOST_MODULE_BYTES = 2**20
-_LONG_STRING = re.compile(r"(?s)(\"\"\"|''').*?\1")
-# With no indentation, so that no `if`, `try` or function can make it optional.
-_IMPORT = re.compile(r"^(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*|[^\n#;]*)", re.MULTILINE)
+_MOST_MODULES = 600
+_MAY_NOT_RUN = (
+    *(ast.If, ast.Try, ast.TryStar, ast.With, ast.For, ast.While, ast.Match),
+    *(ast.IfExp, ast.BoolOp, ast.Lambda),
+    *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
+)
 
 
-def inspect_imports(archive: Archive, name: str) -> list[str]:
-    """Follows the modules of the distribution `name`, and gives the top-level names of the rest."""
-    files = {
-        path.removesuffix(".py").removesuffix("/__init__").replace("/", "."): path
-        for path, member in archive.members().items()
-        if path.endswith(".py") and member.size <= _MOST_MODULE_BYTES
-    }
-    own = {path.partition("/")[0].partition(".")[0] for path in archive.members()}
-    tops = [top for top in sorted(own) if top in files and not top.startswith(("test", "_"))]
-    named = [top for top in tops if top.lower() == name.replace("-", "_")]
-    reached, foreign = named or (tops if len(tops) == 1 else []), set()
+def inspect_imports(archive: Archive, script: str) -> list[str]:
+    """Dotted names, such as `werkzeug.urls.url_quote`, that it needs for the script's imports."""
+    files = module_files(archive)
+    own = {parent for module in files for parent in with_parents(module)}
+    taken, patched = set(), set[str]()
+    first = _names_taken(outline(script) or ast.parse(""), "", set())
+    reached = list(dict.fromkeys(p for name in first for p in with_parents(name) if p in files))
     for module in reached:
-        source = _LONG_STRING.sub("", decode(archive.member(files[module]) or b""))
-        here = files[module].split("/")[:-1]
-        for base, names in _IMPORT.findall(source):
-            if dots := len(base) - len(base.lstrip(".")):
-                base = ".".join([*here[: len(here) - dots + 1], base[dots:]]).rstrip(".")
-            for taken in re.findall(r"(?:^|[,(])\s*([\w.*]+)", re.sub(r"#.*", "", names)):
-                parts = f"{base}.{taken}".lstrip(".").split(".")
-                parents = (".".join(parts[:length]) for length in range(1, len(parts) + 1))
-                fresh = [each for each in parents if each in files and each not in reached]
-                reached += fresh if len(reached) < _MOST_MODULES else []
-                foreign.add(parts[0])
-    return sorted(foreign - own)
+        if (tree := outline(source_of(archive, files[module]) or "")) is None:
+            continue
+        for name in _names_taken(tree, files[module], patched):
+            taken.add(name)
+            fresh = [each for each in with_parents(name) if each in files and each not in reached]
+            reached += fresh if len(reached) < _MOST_MODULES else []
+    return sorted(
+        name
+        for name in taken
+        if name.partition(".")[0] not in own and patched.isdisjoint(with_parents(name))
+    )
+
+
+def _names_taken(tree: ast.Module, path: str, patched: set[str]) -> Iterator[str]:
+    """Adds to `patched` the names that the module puts into other packages itself."""
+    aliases: dict[str, str] = {}
+    for node in _certain_to_run(tree):
+        if isinstance(node, ast.Import):
+            for each in node.names:
+                top = each.name.partition(".")[0]
+                aliases[each.asname or top] = each.name if each.asname else top
+                yield each.name
+        elif isinstance(node, ast.ImportFrom):
+            for each in node.names:
+                name = f"{imported_from(node, path)}.{each.name}".removesuffix(".*")
+                aliases[each.asname or each.name] = name
+                yield name
+        elif isinstance(node, ast.FunctionDef | ast.ClassDef):
+            aliases.pop(node.name, None)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            aliases.pop(node.id, None)
+        elif isinstance(node, ast.Attribute) and (name := _dotted(node, aliases)):
+            yield name
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+            patched.add(_dotted(node, aliases))
+
+
+def _certain_to_run(node: ast.AST) -> Iterator[ast.AST]:
+    children: list[ast.AST] = list(ast.iter_child_nodes(node))
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        children = [*node.decorator_list]
+    elif isinstance(node, ast.AnnAssign):
+        children.remove(node.annotation)
+    elif isinstance(node, _MAY_NOT_RUN):
+        children = [*_certain_branch(node)]
+    for child in children:
+        yield from _certain_to_run(child)
+    yield node
+
+
+def _certain_branch(node: ast.AST) -> list[ast.stmt]:
+    # NumPy's way to skip a package's imports while it is being built, which many have taken up.
+    if isinstance(node, ast.If) and getattr(node.test, "id", "").endswith("_SETUP__"):
+        return node.orelse
+    if isinstance(node, ast.Try) and all(isinstance(h.body[-1], ast.Raise) for h in node.handlers):
+        return [*node.body, *node.orelse]
+    return []
+
+
+def _dotted(node: ast.expr, aliases: dict[str, str]) -> str:
+    if isinstance(node, ast.Attribute):
+        base = _dotted(node.value, aliases)
+        return base and f"{base}.{node.attr}"
+    return aliases.get(node.id, "") if isinstance(node, ast.Name) else ""

@@ -59,6 +59,12 @@ def own_exercises(project: Path) -> dict[str, Exercise]:
     return _load(project / PROJECT_EXERCISES, is_own=True)
 
 
+def built_in_source(name: str) -> str:
+    """Without reading the others. Empty for a package that has none."""
+    path = knowledge_path("exercises") / f"{name}.py"
+    return read_text(path) if path.is_file() else ""
+
+
 @cache
 def _built_in() -> dict[str, Exercise]:
     return _load(knowledge_path("exercises"), is_own=False)

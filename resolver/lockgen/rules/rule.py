@@ -173,9 +173,9 @@ class Rule(Strict, kw_only=True, frozen=True, rename="kebab"):
     reproduce: Reproduction | None = None
 
     def vouches_for(self, name: str) -> bool:
-        """Whether a run showed that moving this package works, however old that makes it."""
+        """Whether it shows that moving this package works, however old that makes it."""
         was_run = self.standing == "surveyed" or self.id.startswith(LEARNED)
-        return was_run and self.gives_way == name
+        return (was_run or self.id.startswith(f"{DERIVED}names-{name}-")) and self.gives_way == name
 
     def validate(self) -> None:
         """What the types cannot say. Raises a ValueError that quotes the key or value at fault."""

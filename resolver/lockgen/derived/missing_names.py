@@ -1,0 +1,131 @@
+"""A package that imports a name which the locked release of its dependency does not have."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, timedelta
+
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from lockgen.derived.pinned import Pinned, derived_rule
+from lockgen.model.releases import Release
+from lockgen.rules.modules import known_distribution
+from lockgen.rules.rule import Case
+from lockgen.rules.scope import ActiveCase
+from lockgen.solver.policy import Policy
+
+# A package that is still maintained soon catches up, unless the user holds it.
+_GAP = timedelta(days=270)
+_GAP_BESIDE_A_PIN = timedelta(days=30)
+# Two pins most likely come from an environment that worked.
+_GAP_BETWEEN_PINS = timedelta(days=365)
+_MOST_BYTES, _MOST_BYTES_FOR_A_PIN = 4 * 2**20, 12 * 2**20
+_MOST_BYTES_OF_AN_OLDER_DEPENDENCY = 100 * 2**20
+
+
+def could_miss_a_name(pinned: Pinned, release: Release) -> bool:
+    if not release.files[0].is_wheel:
+        return False
+    limit = _MOST_BYTES_FOR_A_PIN if release.name in pinned.held else _MOST_BYTES
+    return 0 < (release.files[0].size or 0) <= limit and any(
+        _are_far_apart(pinned, release, pinned.pins[each.name])
+        for each in pinned.dependencies(release)
+        if each.name in pinned.pins
+    )
+
+
+def names_by_dependency(pinned: Pinned, release: Release) -> dict[Release, list[str]]:
+    owners = {
+        pin.name: pin
+        for pin in pinned.installed_over_the_image
+        if pin.files[0].is_wheel and _are_far_apart(pinned, release, pin)
+    }
+    found = defaultdict(list)
+    for name in pinned.facts.imports(release):
+        if "." in name and (owner := owners.get(_distribution_of(name))):
+            found[owner].append(name)
+    return found
+
+
+def imported_by(pinned: Pinned, release: Release) -> list[Release]:
+    names = set(map(_distribution_of, pinned.facts.imports(release)))
+    return [pin for pin in pinned.installed_over_the_image if pin.name in names]
+
+
+def name_rules(pinned: Pinned, release: Release) -> Iterator[ActiveCase]:
+    for dependency, names in names_by_dependency(pinned, release).items():
+        if missing := pinned.facts.missing_names(dependency, names):
+            yield from _rule(pinned, release, dependency, missing)
+
+
+def _distribution_of(name: str) -> str:
+    """A wrong guess does no harm, since a wheel misses only names under its own modules."""
+    return known_distribution(name) or canonicalize_name(name.partition(".")[0])
+
+
+def _rule(
+    pinned: Pinned, release: Release, dependency: Release, missing: Sequence[str]
+) -> Iterator[ActiveCase]:
+    """A name counts only if the dependency had it when the package came out.
+
+    Otherwise it is made in some way that cannot be read.
+    """
+    path = _toward_its_day(pinned, release, dependency)
+    never = pinned.facts.missing_names(path[-1], missing) if path else missing
+    if not (lost := [name for name in missing if name not in never]):
+        return
+
+    def has_all(other: Release) -> bool:
+        return not pinned.facts.missing_names(other, lost)
+
+    def needs_one(other: Release) -> bool:
+        taken = (f"{name}." for name in pinned.facts.imports(other))
+        return any(each.startswith(f"{name}.") for each in taken for name in lost)
+
+    can_move = pinned.explores and dependency.name not in pinned.request.exact_pins
+    steps = bisect_left(path, True, hi=len(path) - 1, key=has_all) if can_move else 0
+    low, high = sorted([dependency.version, [dependency, *path][steps].version])
+    lacking = f"=={low.public}" if low == high else f">={low.public},<={high.public}"
+    if path[-1].version < dependency.version:
+        users, mover = f"{release.name}<={release.version.public}", dependency.name
+    else:
+        users, mover = pinned.span(release, needs_one).requirement, release.name
+    more = f" and {len(lost) - 1} more" if lost[1:] else ""
+    reason = f"{release} imports {lost[0]}{more}, which {dependency} does not have."
+    case = Case((users, dependency.name + lacking))
+    kind = f"names-{dependency.name}"
+    yield derived_rule(kind, release, case, reason, strength="soft", gives_way=mover)
+
+
+def _toward_its_day(pinned: Pinned, release: Release, dependency: Release) -> list[Release]:
+    """The dependency's wheels, from beside the pin to the newest when the package came out."""
+    versions = [v for v in pinned.provider.versions(dependency.name) if not v.is_prerelease]
+    for asked in pinned.dependencies(release):
+        if asked.name == dependency.name:
+            versions = list(asked.specifier.filter(versions))
+    policy = Policy(pinned.request, pinned.provider)
+
+    def wheels(among: Iterable[Version]) -> Iterator[Release]:
+        return (r for r in policy.usable(dependency.name, among) if r.files and not r.needs_build)
+
+    # A later Python may have no wheel from that day, and the oldest one then stands in.
+    then = dependency.version
+    for each in wheels(versions):
+        then = each.version
+        if (each.uploaded or date.max) <= (release.uploaded or date.min):
+            break
+    older = (v for v in versions if then <= v < dependency.version)
+    return list(wheels([*older, *(v for v in versions[::-1] if dependency.version < v <= then)]))
+
+
+def _are_far_apart(pinned: Pinned, release: Release, dependency: Release) -> bool:
+    if not (release.uploaded and dependency.uploaded and dependency.files):
+        return False
+    gap, held = dependency.uploaded - release.uploaded, dependency.name in pinned.held
+    if all(each.name in pinned.request.exact_pins for each in (release, dependency)):
+        return abs(gap) > _GAP_BETWEEN_PINS
+    if gap > timedelta():
+        return gap > (_GAP_BESIDE_A_PIN if release.name in pinned.held else _GAP)
+    is_small = (dependency.files[0].size or 0) <= _MOST_BYTES_OF_AN_OLDER_DEPENDENCY
+    return held and is_small and -gap > _GAP_BESIDE_A_PIN

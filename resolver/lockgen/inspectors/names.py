@@ -1,0 +1,106 @@
+"""Which names a wheel's modules are certain not to have."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from lockgen.inspectors.archive import Archive
+from lockgen.inspectors.python_modules import (
+    imported_from,
+    module_files,
+    outline,
+    source_of,
+    with_parents,
+)
+
+_MOST_MODULES = 60
+_MAKES_NAMES = re.compile(
+    r"^\s{0,4}(def )?__getattr__\b(?!\(self)|\b(globals|locals|vars)\(\)|\bexec\(|\.__class__ ="
+    r"|\bsetattr\((?!self|cls)|sys\.(modules|meta_path)|__path__|^\s*global ",
+    re.MULTILINE,
+)
+_TYPE_CHECKING = re.compile(r"^if \S*TYPE_CHECKING.*\n((?: .*\n|\n)*)", re.MULTILINE)
+# A shorter stub is there for something else than to list the module's names.
+_SHORTEST_LIST = 2000
+
+
+class _Module(NamedTuple):
+    defined: set[str]
+    starred: list[str]
+    """The modules whose names it takes with `import *`."""
+    text: str
+    makes_names: bool
+    lists_names: bool
+    """It tells type checkers which names it makes."""
+
+
+def inspect_names(archive: Archive, names: Sequence[str]) -> list[str]:
+    """Of these dotted names, the missing ones, each cut off after the part that is missing."""
+    modules = _Modules(archive)
+    return sorted(set(filter(None, map(modules.missing_part, names))))
+
+
+class _Modules:
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+        self._files = module_files(archive)
+        self._paths = {parent for module in self._files for parent in with_parents(module)}
+        self._read: dict[str, _Module | None] = {}
+
+    def missing_part(self, name: str) -> str | None:
+        part = next((each for each in with_parents(name) if each not in self._paths), "")
+        module, _, last = part.rpartition(".")
+        return None if self._may_have(module, last, set()) else part
+
+    def _may_have(self, name: str, wanted: str, seen: set[str]) -> bool:
+        seen.add(name)
+        if name not in self._paths:
+            return name.partition(".")[0] not in self._paths  # another package's
+        module = None if wanted.startswith("__") and wanted != "__version__" else self._module(name)
+        if module is None or wanted in module.defined:
+            return True
+        if module.makes_names and not module.lists_names:
+            return True
+        if (module.makes_names or module.starred) and re.search(rf"\b{wanted}\b", module.text):
+            return True
+        return any(
+            each not in seen and self._may_have(each, wanted, seen) for each in module.starred
+        )
+
+    def _module(self, name: str) -> _Module | None:
+        """None for one that is compiled, or past the limit on reading."""
+        if name not in self._read and name in self._files and len(self._read) < _MOST_MODULES:
+            self._read[name] = self._parse(self._files[name])
+        return self._read.get(name)
+
+    def _parse(self, path: str) -> _Module | None:
+        source = source_of(self._archive, path)
+        if source is None or (tree := outline(source)) is None:
+            return None
+        makes_names = bool(_MAKES_NAMES.search(source))
+        stub = (source_of(self._archive, f"{path}i") or "") if makes_names else ""
+        listed = len(stub) + sum(map(len, _TYPE_CHECKING.findall(source)))
+        starred = [
+            imported_from(node, path)
+            for each in filter(None, [tree, outline(stub)])
+            for node in ast.walk(each)
+            if isinstance(node, ast.ImportFrom) and node.names[0].name == "*"
+        ]
+        is_listed = listed >= _SHORTEST_LIST and "\ndef __getattr__" not in stub
+        return _Module(set(_defined(tree)), starred, source + stub, makes_names, is_listed)
+
+
+def _defined(node: ast.AST) -> Iterator[str]:
+    """Under any condition."""
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        yield node.name
+    elif isinstance(node, ast.alias):
+        yield node.asname or node.name.partition(".")[0]
+    elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        yield node.id
+    elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+        yield node.value  # as in `__all__`
+    else:
+        for child in ast.iter_child_nodes(node):
+            yield from _defined(child)

@@ -1,0 +1,49 @@
+"""A wheel's Python modules, as far as importing them runs them."""
+
+import ast
+import re
+import warnings
+from contextlib import suppress
+
+from lockgen.inspectors.archive import Archive
+from lockgen.system.documents import decode
+
+_MOST_MODULE_BYTES = 2**20
+_UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+_MODULE = re.compile(r"([\w/]+?)(?:/__init__)?(\.py|(?:\.[\w-]+)?\.so)")
+_LONG_STRING = re.compile(r"(?s)(\"\"\"|''').*?\1")
+_FUNCTION = re.compile(r"(?m)^( *)(?:async )?def (\w+).*\n(?:(?:\1[ )].*| *|#.*)\n)*")
+
+
+def module_files(archive: Archive) -> dict[str, str]:
+    """By dotted name. Where a module is both compiled and source, Python takes the first."""
+    found = filter(None, map(_MODULE.fullmatch, archive.members()))
+    ordered = sorted(found, key=lambda each: each[2] != ".py")
+    return {each[1].replace("/", "."): each[0] for each in ordered}
+
+
+def source_of(archive: Archive, path: str) -> str | None:
+    member = archive.members().get(path)
+    if member is None or member.size > _MOST_MODULE_BYTES or path.endswith(".so"):
+        return None
+    return decode(archive.member(path) or b"").replace("\r\n", "\n")
+
+
+def outline(source: str) -> ast.Module | None:
+    """Without its functions' bodies, which no import runs, and which take most of the parsing."""
+    short = _FUNCTION.sub(r"\1def \2(): pass\n", _LONG_STRING.sub('""', f"{source}\n"))
+    for text in (short, source):
+        with suppress(*_UNPARSABLE), warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    return None
+
+
+def imported_from(node: ast.ImportFrom, path: str) -> str:
+    """The absolute name of the module, for a statement in the file at `path`."""
+    package = path.split("/")[: -node.level] if node.level else []
+    return ".".join([*package, *filter(None, [node.module])])
+
+
+def with_parents(name: str) -> list[str]:
+    parts = name.split(".")
+    return [".".join(parts[:length]) for length in range(1, len(parts) + 1)]

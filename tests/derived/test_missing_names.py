@@ -1,0 +1,111 @@
+"""A package that imports a name which its dependency no longer has, or does not have yet."""
+
+import pytest
+
+LISTED = "if TYPE_CHECKING:\n" + "".join(f"    from .core import name{n}\n" for n in range(100))
+FORWARDS = "def __getattr__(name):\n    return 1\n"
+
+
+def history(index, code, newest="", files=None):
+    """lib has `old` and `lib.gone` up to 2.0. From 3.0 it is as given."""
+    index.add(
+        "app 1.0", "lib", code=code, day="2020-06-01", files={"app/inner.py": "import lib.gone"}
+    )
+    for major, year in enumerate((2020, 2021, 2022, 2023, 2026), 1):
+        if major <= 2:
+            parts = {"code": "def old(): pass", "files": {"lib/gone.py": "x = 1"}}
+        else:
+            parts = {"code": newest, "files": files}
+        index.add(f"lib {major}.0", day=f"{year}-01-01", **parts)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from lib import (\r\n    old as new,  # kept\r\n)",
+        "from lib.gone import *",
+        "from . import inner",
+        "import lib as l\nclass A:\n    @l.old\n    def f(self):\n        pass",
+        "if __APP_SETUP__:\n    pass\nelse:\n    from lib import old",
+        "try:\n    from lib import old\nexcept ImportError:\n    raise SystemExit",
+    ],
+)
+def test_the_dependency_stays_at_the_last_release_with_the_name(index, project, code):
+    history(index, code)
+    assert "which lib 5.0 does not have" in project.lock("app").stdout
+    assert project.pins() == {"app": "1.0", "lib": "2.0"}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "try:\n    from lib import old\nexcept ImportError:\n    old = None",
+        "import lib\ndef f(\n    x,\n):\n    return lib.old",
+        "import lib\nx = hasattr(lib, 'old') and lib.old",
+        "import lib\nif not hasattr(lib, 'old'):\n    lib.old = 1\nx = lib.old",
+        "import lib\nlib = object()\nx = lib.old",
+        "from lib import never_there",
+        '''"""\nfrom lib import old\n"""''',
+    ],
+)
+def test_code_that_may_do_without_the_name_holds_nothing(index, project, code):
+    history(index, code)
+    project.lock("app")
+    assert project.pins()["lib"] == "5.0"
+
+
+@pytest.mark.parametrize(
+    ("newest", "files", "locked"),
+    [
+        ("from .core import *", {"lib/core.py": "old = 1"}, "5.0"),
+        ("from .core import *", {"lib/core.py": "new = 1"}, "2.0"),
+        ("from .core import *", {"lib/core.abi3.so": ""}, "5.0"),
+        ("from other import *", {}, "5.0"),
+        ("", {"lib/old.cpython-311-x86_64-linux-gnu.so": ""}, "5.0"),
+        ("class New:\n    def old(self):\n        pass\n# old is gone", {}, "2.0"),
+        ("print 'Python 2'", {}, "5.0"),
+        (FORWARDS, {}, "5.0"),
+        (FORWARDS + LISTED, {}, "2.0"),
+        (FORWARDS + LISTED + "MOVED = {'lib.old': 1}", {}, "5.0"),
+    ],
+)
+def test_only_a_name_that_is_certainly_missing_counts(index, project, newest, files, locked):
+    history(index, "from lib import old", newest, files)
+    project.lock("app")
+    assert project.pins()["lib"] == locked
+
+
+def test_what_a_requested_package_imports_is_followed(index, project):
+    history(index, "from lib import old")
+    index.add("tool 1.0", "app", "lib", code="import app", day="2020-07-01")
+    project.lock("tool")
+    assert project.pins()["lib"] == "2.0"
+
+
+def test_pins_that_leave_no_way_out_get_an_advisory(index, project):
+    history(index, "from lib import old")
+    assert (
+        "advisory wheel-names-lib-app: app 1.0 imports lib.old"
+        in project.lock("app==1.0\nlib==4.0").stdout
+    )
+    assert "imports lib.old" in project.run("check", "lockfiles/linux/constraints.txt").stdout
+
+
+def test_a_pinned_dependency_holds_back_a_package_that_needs_a_later_name(index, project):
+    index.add("lib 1.0", day="2024-01-01")
+    index.add("lib 2.0", code="new = 1", day="2024-06-01")
+    for minor in range(1, 6):
+        code = "from lib import new" if minor > 2 else ""
+        index.add(f"app 1.{minor}", "lib", code=code, day=f"2024-0{minor + 4}-01")
+    project.lock("app\nlib==1.0")
+    assert project.pins() == {"app": "1.2", "lib": "1.0"}
+    project.lock("app\nlib==1.0", "--offline", "-o", "again")
+    assert "app==1.2" in project.read("again/constraints.txt")
+
+
+def test_a_common_module_that_no_dependency_brings_any_more_is_added(index, project):
+    history(index, "import lib, six, stranger")
+    index.add("six 1.16")
+    index.add("stranger 1.0")
+    project.lock("app")
+    assert project.pins() == {"app": "1.0", "lib": "5.0", "six": "1.16"}

@@ -75,6 +75,14 @@ def test_only_a_name_that_is_certainly_missing_counts(index, project, newest, fi
     assert project.pins()["lib"] == locked
 
 
+@pytest.mark.parametrize(("used", "locked"), [("Inner", "2.0"), ("other", "5.0")])
+def test_a_lazy_name_is_followed_once_something_takes_it(index, project, used, locked):
+    code = f"if TYPE_CHECKING:\n    from .inner import Inner\nfrom app import {used}"
+    history(index, code)
+    project.lock("app")
+    assert project.pins()["lib"] == locked
+
+
 def test_what_a_requested_package_imports_is_followed(index, project):
     history(index, "from lib import old")
     index.add("tool 1.0", "app", "lib", code="import app", day="2020-07-01")

@@ -24,21 +24,38 @@ def inspect_imports(archive: Archive, script: str) -> list[str]:
     """Dotted names, such as `werkzeug.urls.url_quote`, that it needs for the script's imports."""
     files = module_files(archive)
     own = {parent for module in files for parent in with_parents(module)}
-    taken, patched = set(), set[str]()
-    first = _names_taken(outline(script) or ast.parse(""), "", set())
-    reached = list(dict.fromkeys(p for name in first for p in with_parents(name) if p in files))
-    for module in reached:
-        if (tree := outline(source_of(archive, files[module]) or "")) is None:
+    patched: set[str] = set()
+    lazy: dict[str, dict[str, str]] = {}
+    pending = list(_names_taken(outline(script) or ast.parse(""), "", set()))
+    pending = [name for name in pending if name.partition(".")[0] in own]
+    taken = set()
+    while pending:
+        if (name := pending.pop()) in taken:
             continue
-        for name in _names_taken(tree, files[module], patched):
-            taken.add(name)
-            fresh = [each for each in with_parents(name) if each in files and each not in reached]
-            reached += fresh if len(reached) < _MOST_MODULES else []
+        taken.add(name)
+        for part in with_parents(name):
+            if part in files and part not in lazy and len(lazy) < _MOST_MODULES:
+                tree = outline(source_of(archive, files[part]) or "") or ast.parse("")
+                pending += _names_taken(tree, files[part], patched)
+                lazy[part] = dict(_lazy_names(tree, files[part]))
+            module, _, last = part.rpartition(".")
+            if origin := lazy.get(module, {}).get(last):
+                pending.append(origin)
     return sorted(
         name
         for name in taken
         if name.partition(".")[0] not in own and patched.isdisjoint(with_parents(name))
     )
+
+
+def _lazy_names(tree: ast.Module, path: str) -> Iterator[tuple[str, str]]:
+    """A package that imports a name on first use tells type checkers where it comes from."""
+    for block in tree.body if path.endswith("/__init__.py") else ():
+        if isinstance(block, ast.If) and "TYPE_CHECKING" in ast.unparse(block.test):
+            for node in ast.walk(ast.Module(block.body, [])):
+                if isinstance(node, ast.ImportFrom) and node.level:
+                    module = imported_from(node, path)
+                    yield from ((n.asname or n.name, f"{module}.{n.name}") for n in node.names)
 
 
 def _names_taken(tree: ast.Module, path: str, patched: set[str]) -> Iterator[str]:

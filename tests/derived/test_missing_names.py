@@ -25,6 +25,7 @@ def history(index, code, newest="", files=None):
         "from lib import (\r\n    old as new,  # kept\r\n)",
         "from lib.gone import *",
         "from . import inner",
+        "import lib\ndef f(\n    x=lib.old,  # as: usual\n) -> int:\n    return x",
         "import lib as l\nclass A:\n    @l.old\n    def f(self):\n        pass",
         "if __APP_SETUP__:\n    pass\nelse:\n    from lib import old",
         "try:\n    from lib import old\nexcept ImportError:\n    raise SystemExit",

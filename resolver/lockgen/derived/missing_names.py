@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from lockgen.derived.facts import has_native_wheel
 from lockgen.derived.pinned import Pinned, derived_rule
 from lockgen.model.releases import Release
 from lockgen.rules.modules import known_distribution
@@ -18,30 +19,23 @@ from lockgen.solver.policy import Policy
 # A package that is still maintained soon catches up, unless the user holds it.
 _GAP = timedelta(days=270)
 _GAP_BESIDE_A_PIN = timedelta(days=30)
-# Two pins most likely come from an environment that worked.
-_GAP_BETWEEN_PINS = timedelta(days=365)
-_MOST_BYTES, _MOST_BYTES_FOR_A_PIN = 4 * 2**20, 12 * 2**20
+# Where every dependency is pinned, the pins most likely come from an environment that worked.
+_GAP_IN_A_FREEZE = timedelta(days=365)
+_MOST_BYTES, _MOST_BYTES_FOR_AN_OLD_PIN = 4 * 2**20, 32 * 2**20
 _MOST_BYTES_OF_AN_OLDER_DEPENDENCY = 100 * 2**20
 
 
 def could_miss_a_name(pinned: Pinned, release: Release) -> bool:
-    if not release.files[0].is_wheel:
+    size = release.files[0].size or 0
+    if not (release.files[0].is_wheel and 0 < size <= _MOST_BYTES_FOR_AN_OLD_PIN):
         return False
-    limit = _MOST_BYTES_FOR_A_PIN if release.name in pinned.held else _MOST_BYTES
-    return 0 < (release.files[0].size or 0) <= limit and any(
-        _are_far_apart(pinned, release, pinned.pins[each.name])
-        for each in pinned.dependencies(release)
-        if each.name in pinned.pins
-    )
+    direct = (pinned.pins.get(each.name) for each in pinned.dependencies(release))
+    return bool(_far_apart(pinned, release, filter(None, direct)))
 
 
 def names_by_dependency(pinned: Pinned, release: Release) -> dict[Release, list[str]]:
-    owners = {
-        pin.name: pin
-        for pin in pinned.installed_over_the_image
-        if pin.files[0].is_wheel and _are_far_apart(pinned, release, pin)
-    }
-    found = defaultdict(list)
+    others = _far_apart(pinned, release, pinned.installed_over_the_image)
+    owners, found = {each.name: each for each in others}, defaultdict(list)
     for name in pinned.facts.imports(release):
         if "." in name and (owner := owners.get(_distribution_of(name))):
             found[owner].append(name)
@@ -119,13 +113,21 @@ def _toward_its_day(pinned: Pinned, release: Release, dependency: Release) -> li
     return list(wheels([*older, *(v for v in versions[::-1] if dependency.version < v <= then)]))
 
 
-def _are_far_apart(pinned: Pinned, release: Release, dependency: Release) -> bool:
-    if not (release.uploaded and dependency.uploaded and dependency.files):
-        return False
-    gap, held = dependency.uploaded - release.uploaded, dependency.name in pinned.held
-    if all(each.name in pinned.request.exact_pins for each in (release, dependency)):
-        return abs(gap) > _GAP_BETWEEN_PINS
-    if gap > timedelta():
-        return gap > (_GAP_BESIDE_A_PIN if release.name in pinned.held else _GAP)
-    is_small = (dependency.files[0].size or 0) <= _MOST_BYTES_OF_AN_OLDER_DEPENDENCY
-    return held and is_small and -gap > _GAP_BESIDE_A_PIN
+def _far_apart(pinned: Pinned, release: Release, others: Iterable[Release]) -> list[Release]:
+    """Those whose dates are far enough from the release's to be worth reading its wheel."""
+    names = {release.name, *(each.name for each in pinned.dependencies(release))}
+    is_frozen = len(names) > 2 and names <= pinned.request.exact_pins.keys()
+    is_small, is_held = (release.files[0].size or 0) <= _MOST_BYTES, release.name in pinned.held
+    if not (is_small or (is_held and not is_frozen and not has_native_wheel(release))):
+        return []
+    later = _GAP_IN_A_FREEZE if is_frozen else _GAP_BESIDE_A_PIN if is_held else _GAP
+    held = pinned.held if is_small and not is_frozen else ()
+
+    def is_far(other: Release) -> bool:
+        if not (release.uploaded and other.uploaded and other.files and other.files[0].is_wheel):
+            return False
+        if other.name in held and release.uploaded - other.uploaded > _GAP_BESIDE_A_PIN:
+            return (other.files[0].size or 0) <= _MOST_BYTES_OF_AN_OLDER_DEPENDENCY
+        return other.uploaded - release.uploaded > later
+
+    return list(filter(is_far, others))

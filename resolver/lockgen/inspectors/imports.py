@@ -86,7 +86,7 @@ def _names_taken(tree: ast.Module, path: str, patched: set[str]) -> Iterator[str
 def _certain_to_run(node: ast.AST) -> Iterator[ast.AST]:
     children: list[ast.AST] = list(ast.iter_child_nodes(node))
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-        children = [*node.decorator_list]
+        children = [*node.decorator_list, *node.args.defaults, *filter(None, node.args.kw_defaults)]
     elif isinstance(node, ast.AnnAssign):
         children.remove(node.annotation)
     elif isinstance(node, _MAY_NOT_RUN):

@@ -12,7 +12,10 @@ _MOST_MODULE_BYTES = 2**20
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _MODULE = re.compile(r"([\w/]+?)(?:/__init__)?(\.py|(?:\.[\w-]+)?\.so)")
 _LONG_STRING = re.compile(r"(?s)(\"\"\"|''').*?\1")
-_FUNCTION = re.compile(r"(?m)^( *)(?:async )?def (\w+).*\n(?:(?:\1[ )].*| *|#.*)\n)*")
+_FUNCTION = re.compile(
+    r"(?m)^( *)((?:async )?def (?:.*\n(?:\1 .*\n)*?\1(?=[ )]))??[^#\n]*:) *(?:#.*)?\n"
+    r"(?:(?:\1 .*| *|#.*)\n)+"
+)
 
 
 def module_files(archive: Archive) -> dict[str, str]:
@@ -30,8 +33,8 @@ def source_of(archive: Archive, path: str) -> str | None:
 
 
 def outline(source: str) -> ast.Module | None:
-    """Without its functions' bodies, which no import runs, and which take most of the parsing."""
-    short = _FUNCTION.sub(r"\1def \2(): pass\n", _LONG_STRING.sub('""', f"{source}\n"))
+    """Without its functions' bodies, which no import runs, and which take half of the parsing."""
+    short = _FUNCTION.sub(r"\1\2 pass\n", _LONG_STRING.sub('""', f"{source}\n"))
     for text in (short, source):
         with suppress(*_UNPARSABLE), warnings.catch_warnings(action="ignore"):
             return ast.parse(text)

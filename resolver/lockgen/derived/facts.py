@@ -15,7 +15,7 @@ from lockgen.inspectors.numpy_abi import inspect_numpy_abi
 from lockgen.model.errors import FetchError
 from lockgen.model.releases import Release
 from lockgen.model.wheel_facts import Contents, Library
-from lockgen.rules.exercises import built_in_source
+from lockgen.rules.exercises import built_in_exercise
 from lockgen.smoke.imports import main_module
 from lockgen.system.context import Context
 
@@ -44,7 +44,7 @@ class WheelFacts:
     def imports(self, release: Release) -> list[str]:
         """The dotted names that it takes from other packages when it is imported as usual."""
         # Its exercise knows which submodules people import, such as dask.dataframe.
-        usual = built_in_source(release.name)
+        usual = exercise.source if (exercise := built_in_exercise(release.name)) else ""
 
         def inspect(archive: Archive) -> list[str]:
             main = main_module(release.name, "\n".join(archive.members()), "")

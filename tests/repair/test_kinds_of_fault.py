@@ -175,3 +175,13 @@ def test_a_name_from_an_optional_dependency_leads_to_that_dependency(index, proj
     index.add("lib 1.0", code="Base = 1")
     repair(project, "app")
     assert project.pins() == {"app": "1.0", "lib": "1.0"}
+
+
+@pytest.mark.slow
+def test_with_no_lead_a_dependency_that_rules_often_hold_back_is_tried_first(index, project):
+    index.add("app 1.0", "bystander", "numpy", code="import numpy as n\nok = n.__version__ < '2'")
+    for name in ("bystander", "numpy"):
+        index.add(f"{name} 1.26")
+        index.add(f"{name} 2.0")
+    result = repair(project, "app==1.0", probe="from app import ok\nassert ok")
+    assert "trial 2: numpy 2.0 -> 1.26: passes" in result.stderr

@@ -1,6 +1,6 @@
 """Which packages to try moving, and to which releases."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from datetime import date, timedelta
 
@@ -13,6 +13,7 @@ from lockgen.repair.trials import CandidateLock
 from lockgen.solver.policy import NEAR
 
 _OLD = timedelta(days=120)
+_OFTEN = 3
 _HEAVY_BYTES = 150 * 2**20
 # Days since a package's current series began, and how much more suspect that makes it.
 _FRESHNESS = ((45, 3.0), (180, 2.0), (365, 1.0))
@@ -39,8 +40,12 @@ def ranked_suspects(state: CandidateLock, symptom: Symptom) -> dict[str, float]:
         if any(isinstance(n.parent, Release) and n.parent.name in owners[:2] for n in edges[name]):
             scores[name] += 0.5
     suspects = [name for name in scores if name in pins and pins[name].origin == "index"]
+    has_lead = {*symptom.named, *symptom.owners} - state.request.exact_pins.keys()
+    blamed = Counter({each.rule.id: each.rule.gives_way for each in state.request.cases}.values())
     for name in suspects:
         scores[name] += _freshness(state, name) - 1.5 * is_heavy(pins[name])
+        # Where the failure points at nothing that can move, NumPy is a better guess than tqdm.
+        scores[name] += 2.5 * (blamed[name] >= _OFTEN and not has_lead)
     return {name: scores[name] for name in sorted(suspects, key=lambda n: (-scores[n], n))}
 
 

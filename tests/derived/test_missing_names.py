@@ -46,6 +46,7 @@ def test_the_dependency_stays_at_the_last_release_with_the_name(index, project, 
         "import lib\nif not hasattr(lib, 'old'):\n    lib.old = 1\nx = lib.old",
         "import lib\nlib = object()\nx = lib.old",
         "from lib import never_there",
+        pytest.param("x = " + "+".join("1" * 2500), id="too deep to walk"),
         '''"""\nfrom lib import old\n"""''',
     ],
 )

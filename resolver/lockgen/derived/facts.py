@@ -71,7 +71,7 @@ class WheelFacts:
         self._context.progress.status(f"inspecting {release}")
         try:
             return self._reader.inspected(release.files[0], what, shape, inspect, whole=whole)
-        except (Malformed, TooExpansive) as error:
+        except (Malformed, TooExpansive, RecursionError) as error:
             raise Unreadable(str(error)) from error
         except FetchError as error:
             if self._context.offline:

@@ -5,7 +5,6 @@ import configparser
 import posixpath
 import re
 import tomllib
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +14,7 @@ import msgspec
 
 from lockgen.model.declarations import Declaration, parse_core_metadata, under_conditions
 from lockgen.system.documents import read_text
+from lockgen.system.python_source import parse_python
 
 _BUILD_FILES = ("PKG-INFO", "pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml")
 _EGG_INFO = re.compile(r"([^/]+/)?[^/]+\.egg-info/(PKG-INFO|requires\.txt)")
@@ -215,8 +215,7 @@ def _setup_cfg(files: Files) -> Declaration:
 
 def _setup_py(files: Files) -> Declaration:
     """Understands a `setup()` whose arguments are literals, or names bound once to literals."""
-    with warnings.catch_warnings(action="ignore"):
-        nodes = list(ast.walk(ast.parse(files["setup.py"])))
+    nodes = list(ast.walk(parse_python(files["setup.py"])))
     (call,) = (
         node
         for node in nodes

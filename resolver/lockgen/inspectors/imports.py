@@ -13,6 +13,7 @@ from lockgen.inspectors.python_modules import (
 )
 
 _MOST_MODULES = 600
+_EMPTY = ast.Module([], [])
 _MAY_NOT_RUN = (
     *(ast.If, ast.Try, ast.TryStar, ast.With, ast.For, ast.While, ast.Match),
     *(ast.IfExp, ast.BoolOp, ast.Lambda),
@@ -26,7 +27,7 @@ def inspect_imports(archive: Archive, script: str) -> list[str]:
     own = {parent for module in files for parent in with_parents(module)}
     patched: set[str] = set()
     lazy: dict[str, dict[str, str]] = {}
-    pending = list(_names_taken(outline(script) or ast.parse(""), "", set()))
+    pending = list(_names_taken(outline(script) or _EMPTY, "", set()))
     pending = [name for name in pending if name.partition(".")[0] in own]
     taken = set()
     while pending:
@@ -35,7 +36,7 @@ def inspect_imports(archive: Archive, script: str) -> list[str]:
         taken.add(name)
         for part in with_parents(name):
             if part in files and part not in lazy and len(lazy) < _MOST_MODULES:
-                tree = outline(source_of(archive, files[part]) or "") or ast.parse("")
+                tree = outline(source_of(archive, files[part]) or "") or _EMPTY
                 pending += _names_taken(tree, files[part], patched)
                 lazy[part] = dict(_lazy_names(tree, files[part]))
             module, _, last = part.rpartition(".")

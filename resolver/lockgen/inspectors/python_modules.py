@@ -2,11 +2,11 @@
 
 import ast
 import re
-import warnings
 from contextlib import suppress
 
 from lockgen.inspectors.archive import Archive
 from lockgen.system.documents import decode
+from lockgen.system.python_source import parse_python
 
 _MOST_MODULE_BYTES = 2**20
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
@@ -36,8 +36,8 @@ def outline(source: str) -> ast.Module | None:
     """Without its functions' bodies, which no import runs, and which take half of the parsing."""
     short = _FUNCTION.sub(r"\1\2 pass\n", _LONG_STRING.sub('""', f"{source}\n"))
     for text in (short, source):
-        with suppress(*_UNPARSABLE), warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
+        with suppress(*_UNPARSABLE):
+            return parse_python(text)
     return None
 
 

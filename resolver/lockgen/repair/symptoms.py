@@ -11,6 +11,7 @@ from typing import NamedTuple
 from packaging.utils import canonicalize_name
 
 from lockgen.model.text import one_line
+from lockgen.system.python_source import parse_python
 from lockgen.verify.locked_python import STEPS, Failure
 from lockgen.verify.site_packages import SitePackages
 
@@ -193,7 +194,7 @@ def _unimported(error: str, file: str) -> tuple[str, ...]:
     with suppress(OSError, SyntaxError, ValueError), open(file, "rb") as source:
         return tuple(
             (node.module or "") if isinstance(node, ast.ImportFrom) else alias.name
-            for node in (ast.walk(ast.parse(source.read())) if undefined else ())
+            for node in (ast.walk(parse_python(source.read())) if undefined else ())
             if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0)
             for alias in node.names
             if undefined and undefined[1] == (alias.asname or alias.name.partition(".")[0])

@@ -119,3 +119,23 @@ def test_a_common_module_that_no_dependency_brings_any_more_is_added(index, proj
     index.add("stranger 1.0")
     project.lock("app")
     assert project.pins() == {"app": "1.0", "lib": "5.0", "six": "1.16"}
+
+
+@pytest.mark.parametrize(
+    ("code", "locked", "said"),
+    [
+        ("from lib import old", "2.0", "Your code imports lib.old, which lib 5.0 does not have"),
+        ("from lib.gone import x", "2.0", "rule wheel-code-lib: holds lib at 2.0"),
+        ("from lib import new, old", "5.0", "lib 2.0 has it, but lacks lib.new"),
+        ("from lib import new, typo", "5.0", ""),
+        ("def unused():\n    from lib import old", "5.0", ""),
+    ],
+)
+def test_the_users_own_imports_are_kept_too(index, project, code, locked, said):
+    history(index, "", newest="new = 1")
+    index.add("lib 0.1", code=FORWARDS, day="2019-01-01")
+    report = project.lock("lib", "--code", project.write("train.py", code)).stdout
+    assert (project.pins()["lib"], "wheel-code" in report) == (locked, bool(said))
+    assert said in report
+    project.write("train.py", f"# A comment moves every line.\n{code}")
+    project.run("--check")

@@ -1,9 +1,10 @@
 """Running every inspection that could matter for a set of pins."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
+from lockgen.derived.code_names import code_rules, names_by_package
 from lockgen.derived.cuda_builds import (
     CudaBuild,
     cuda_build,
@@ -29,6 +30,7 @@ from lockgen.derived.pinned import Pinned, derived_rule
 from lockgen.derived.removed_modules import could_import_a_removed_module, import_rules
 from lockgen.derived.source_builds import build_rules
 from lockgen.derived.torch_pairs import torch_rules
+from lockgen.inputs.code import CodeImport
 from lockgen.model.releases import Release
 from lockgen.model.text import listed
 from lockgen.rules.rule import DERIVED, Case
@@ -42,8 +44,14 @@ from lockgen.targets.gpus import constrains_torch, cuda_shortfall, is_cuda_libra
 
 class Deriver:
     def __init__(
-        self, provider: Provider, facts: WheelFacts, workers: Workers, ignored: Collection[str]
+        self,
+        provider: Provider,
+        facts: WheelFacts,
+        workers: Workers,
+        ignored: Collection[str],
+        code: Sequence[CodeImport],
     ) -> None:
+        self._code = code
         self._provider = provider
         self._facts = facts
         self._workers = workers
@@ -121,10 +129,14 @@ class Deriver:
             self._workers.submit(partial(self._facts.imports, release))
         for release in drifted:
             self._workers.submit(partial(self._read_names_ahead, pinned, release))
+        from_code = names_by_package(pinned, self._code).items()
+        for release, names in from_code:
+            self._workers.submit(partial(self._facts.missing_names, release, names))
         yield self._found(_lazily(on_the_machine, each) for each in candidates)
         yield self._found(overlap_rules(pinned, *pair) for pair in pairs)
         yield self._found(_lazily(beside_torch, each) for each in candidates)
         yield self._found(numpy_rules(pinned, each) for each in old_binaries)
+        yield self._found(code_rules(pinned, *each) for each in from_code)
         yield from self._missing_names(pinned, drifted)
         yield self._found(import_rules(pinned, each) for each in old_code)
         yield self._found(build_rules(pinned, each) for each in pinned.pins.values())

@@ -52,9 +52,11 @@ class WheelFacts:
 
         return self._read(release, f"imports {usual}", list[str], inspect, whole=True)
 
-    def missing_names(self, release: Release, names: Sequence[str]) -> list[str]:
-        inspect = partial(inspect_names, names=names)
-        return self._read(release, f"has {' '.join(names)}", list[str], inspect)
+    def missing_names(
+        self, release: Release, names: Sequence[str], *, or_unknown: bool = False
+    ) -> list[str]:
+        inspect = partial(inspect_names, names=names, or_unknown=or_unknown)
+        return self._read(release, f"lacks {or_unknown} {' '.join(names)}", list[str], inspect)
 
     def code_files(self, release: Release) -> dict[str, int]:
         return self._read(release, "files", dict[str, int], inspect_code_files)

@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
+from functools import partial
 
 from packaging.utils import canonicalize_name
-from packaging.version import Version
 
 from lockgen.derived.facts import has_native_wheel
 from lockgen.derived.pinned import Pinned, derived_rule
@@ -14,7 +14,6 @@ from lockgen.model.releases import Release
 from lockgen.rules.modules import known_distribution
 from lockgen.rules.rule import Case
 from lockgen.rules.scope import ActiveCase
-from lockgen.solver.policy import Policy
 
 # A package that is still maintained soon catches up, unless the user holds it.
 _GAP = timedelta(days=270)
@@ -37,13 +36,13 @@ def names_by_dependency(pinned: Pinned, release: Release) -> dict[Release, list[
     others = _far_apart(pinned, release, pinned.installed_over_the_image)
     owners, found = {each.name: each for each in others}, defaultdict(list)
     for name in pinned.facts.imports(release):
-        if "." in name and (owner := owners.get(_distribution_of(name))):
+        if "." in name and (owner := owners.get(distribution_of(name))):
             found[owner].append(name)
     return found
 
 
 def imported_by(pinned: Pinned, release: Release) -> list[Release]:
-    names = set(map(_distribution_of, pinned.facts.imports(release)))
+    names = set(map(distribution_of, pinned.facts.imports(release)))
     return [pin for pin in pinned.installed_over_the_image if pin.name in names]
 
 
@@ -53,7 +52,7 @@ def name_rules(pinned: Pinned, release: Release) -> Iterator[ActiveCase]:
             yield from _rule(pinned, release, dependency, missing)
 
 
-def _distribution_of(name: str) -> str:
+def distribution_of(name: str) -> str:
     """A wrong guess does no harm, since a wheel misses only names under its own modules."""
     return known_distribution(name) or canonicalize_name(name.partition(".")[0])
 
@@ -98,10 +97,7 @@ def _toward_its_day(pinned: Pinned, release: Release, dependency: Release) -> li
     for asked in pinned.dependencies(release):
         if asked.name == dependency.name:
             versions = list(asked.specifier.filter(versions))
-    policy = Policy(pinned.request, pinned.provider)
-
-    def wheels(among: Iterable[Version]) -> Iterator[Release]:
-        return (r for r in policy.usable(dependency.name, among) if r.files and not r.needs_build)
+    wheels = partial(pinned.wheels, dependency.name)
 
     # A later Python may have no wheel from that day, and the oldest one then stands in.
     then = dependency.version

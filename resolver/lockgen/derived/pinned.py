@@ -1,13 +1,14 @@
 """One set of pins under inspection, and the making of a rule about it."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import msgspec
 from packaging.requirements import Requirement
+from packaging.version import Version
 
 from lockgen.derived.facts import Unreadable, WheelFacts
 from lockgen.model.releases import Release
@@ -67,6 +68,11 @@ class Pinned(msgspec.Struct, frozen=True, dict=True):
     def parents(self, name: str) -> list[Release]:
         """Those that need the package whatever their extras."""
         return [p for p in self.pins.values() if any(d.name == name for d in self.dependencies(p))]
+
+    def wheels(self, name: str, versions: Iterable[Version]) -> Iterator[Release]:
+        """Those of the releases that could be locked, and have a wheel to read."""
+        usable = Policy(self.request, self.provider).usable(name, versions)
+        return (release for release in usable if release.files and not release.needs_build)
 
     def span(self, pin: Release, has_fault: Callable[[Release], bool]) -> Span:
         """Strides back and then bisects, so it assumes that the fault has no gaps.

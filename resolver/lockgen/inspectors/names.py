@@ -35,14 +35,15 @@ class _Module(NamedTuple):
     """It tells type checkers which names it makes."""
 
 
-def inspect_names(archive: Archive, names: Sequence[str]) -> list[str]:
+def inspect_names(archive: Archive, names: Sequence[str], *, or_unknown: bool = False) -> list[str]:
     """Of these dotted names, the missing ones, each cut off after the part that is missing."""
-    modules = _Modules(archive)
+    modules = _Modules(archive, when_unknown=not or_unknown)
     return sorted(set(filter(None, map(modules.missing_part, names))))
 
 
 class _Modules:
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: Archive, *, when_unknown: bool) -> None:
+        self._when_unknown = when_unknown
         self._archive = archive
         self._files = module_files(archive)
         self._paths = {parent for module in self._files for parent in with_parents(module)}
@@ -51,22 +52,21 @@ class _Modules:
     def missing_part(self, name: str) -> str | None:
         part = next((each for each in with_parents(name) if each not in self._paths), "")
         module, _, last = part.rpartition(".")
-        return None if self._may_have(module, last, set()) else part
+        return part if part and not self._has(module, last, set()) else None
 
-    def _may_have(self, name: str, wanted: str, seen: set[str]) -> bool:
+    def _has(self, name: str, wanted: str, seen: set[str]) -> bool:
         seen.add(name)
         if name not in self._paths:
-            return name.partition(".")[0] not in self._paths  # another package's
-        module = None if wanted.startswith("__") and wanted != "__version__" else self._module(name)
-        if module is None or wanted in module.defined:
+            return self._when_unknown and name.partition(".")[0] not in self._paths
+        is_special = wanted.startswith("__") and wanted != "__version__"
+        if is_special or (module := self._module(name)) is None:
+            return self._when_unknown
+        is_mentioned = re.search(rf"\b{wanted}\b", module.text)
+        if wanted in module.defined or (is_mentioned and (module.makes_names or module.starred)):
             return True
         if module.makes_names and not module.lists_names:
-            return True
-        if (module.makes_names or module.starred) and re.search(rf"\b{wanted}\b", module.text):
-            return True
-        return any(
-            each not in seen and self._may_have(each, wanted, seen) for each in module.starred
-        )
+            return self._when_unknown
+        return any(each not in seen and self._has(each, wanted, seen) for each in module.starred)
 
     def _module(self, name: str) -> _Module | None:
         """None for one that is compiled, or past the limit on reading."""

@@ -174,8 +174,9 @@ class Rule(Strict, kw_only=True, frozen=True, rename="kebab"):
 
     def vouches_for(self, name: str) -> bool:
         """Whether it shows that moving this package works, however old that makes it."""
-        was_run = self.standing == "surveyed" or self.id.startswith(LEARNED)
-        return (was_run or self.id.startswith(f"{DERIVED}names-{name}-")) and self.gives_way == name
+        has_the_names = f"{DERIVED}names-{name}-", f"{DERIVED}code-"
+        is_shown = self.standing == "surveyed" or self.id.startswith((LEARNED, *has_the_names))
+        return is_shown and self.gives_way == name
 
     def validate(self) -> None:
         """What the types cannot say. Raises a ValueError that quotes the key or value at fault."""

@@ -12,7 +12,7 @@ from lockgen.derived.packages import renamed_packages
 from lockgen.index.prefetch import Prefetcher
 from lockgen.index.provider import IndexProvider
 from lockgen.index.releases import FileFilter
-from lockgen.inputs.code import mentioned_names
+from lockgen.inputs.code import code_imports, mentioned_names
 from lockgen.inputs.probe import lacks_its_script, probe_scripts, probe_words
 from lockgen.inputs.reading import read_declarations, read_inputs
 from lockgen.inputs.settings import Settings
@@ -123,6 +123,7 @@ class Session:
             WheelFacts(self.sources.reader, context),
             self._workers,
             settings.ignore_rules,
+            code_imports([root / path for path in settings.code], root) if settings.code else (),
         )
         self.prebuilt = PrebuiltFinder(
             self.sources.transport, self.sources.reader, context, settings.wheel_sites

@@ -188,3 +188,14 @@ def test_a_build_that_imports_pkg_resources_gets_a_setuptools_that_has_it(
     assert project.pins() == {"app": "1.0", **tools}
     assert ("--no-build-isolation" in report) == bool(tools)
     project.run("--check")
+
+
+def test_a_folder_whose_build_imports_pkg_resources_is_installed_last(index, project):
+    for release in ("setuptools 81.0", "setuptools 82.0", "wheel 1.0"):
+        index.add(release)
+    project.write("clip/setup.py", "import pkg_resources\nsetup(name='clip', install_requires=[])")
+    project.lock("./clip")
+    first = project.read(f"{LOCK}/build-requirements.txt")
+    assert "setuptools==81.0" in first
+    assert "./clip" not in first
+    assert "./clip" in project.read(f"{LOCK}/requirements.txt")

@@ -60,7 +60,8 @@ def _with_older_setuptools(pinned: Pinned, release: Release) -> Iterator[ActiveC
     newest = next((each for each in releases if each.files), None)
     limit = parse_requirement(_HAS_PKG_RESOURCES).specifier
     tools["setuptools"] &= limit
-    case = Case(only(release).packages, tuple(n + range_text(r) for n, r in tools.items()))
+    built = (release.name,) if release.url else only(release).packages
+    case = Case(built, tuple(n + range_text(r) for n, r in tools.items()))
     # Even pins that hold the tools already need the rule, which changes how they are installed.
     is_new = all(each.case != case for each in pinned.request.cases)
     if is_new and newest and newest.version not in limit:

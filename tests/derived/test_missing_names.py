@@ -139,3 +139,11 @@ def test_the_users_own_imports_are_kept_too(index, project, code, locked, said):
     assert said in report
     project.write("train.py", f"# A comment moves every line.\n{code}")
     project.run("--check")
+
+
+def test_a_lazy_part_with_a_stand_in_adds_no_package(index, project):
+    code = "if TYPE_CHECKING:\n    from .extra import Solver\nfrom app import Solver"
+    index.add("app 1.0", code=code, files={"app/extra.py": "import scipy"}, day="2020-01-01")
+    index.add("scipy 1.0")
+    project.lock("app")
+    assert project.pins() == {"app": "1.0"}

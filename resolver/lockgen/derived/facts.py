@@ -14,8 +14,8 @@ from lockgen.inspectors.names import inspect_names
 from lockgen.inspectors.numpy_abi import inspect_numpy_abi
 from lockgen.model.errors import FetchError
 from lockgen.model.releases import Release
-from lockgen.model.wheel_facts import Contents, Library
-from lockgen.rules.exercises import built_in_exercise
+from lockgen.model.wheel_facts import Contents, Imports, Library
+from lockgen.rules.exercises import built_in_source
 from lockgen.smoke.imports import main_module
 from lockgen.system.context import Context
 
@@ -41,16 +41,15 @@ class WheelFacts:
     def numpy_abi(self, release: Release) -> str:
         return self._read(release, "numpy", str, inspect_numpy_abi)
 
-    def imports(self, release: Release) -> list[str]:
-        """The dotted names that it takes from other packages when it is imported as usual."""
-        # Its exercise knows which submodules people import, such as dask.dataframe.
-        usual = exercise.source if (exercise := built_in_exercise(release.name)) else ""
+    def imports(self, release: Release) -> Imports:
+        # Its exercise knows which submodules people import, such as flax.linen.
+        usual = built_in_source(release.name)
 
-        def inspect(archive: Archive) -> list[str]:
+        def inspect(archive: Archive) -> Imports:
             main = main_module(release.name, "\n".join(archive.members()), "")
-            return inspect_imports(archive, f"{usual}\nimport {main}") if main else []
+            return inspect_imports(archive, main, usual) if main else Imports()
 
-        return self._read(release, f"imports {usual}", list[str], inspect, whole=True)
+        return self._read(release, f"imports for {usual}", Imports, inspect, whole=True)
 
     def missing_names(
         self, release: Release, names: Sequence[str], *, or_unknown: bool = False

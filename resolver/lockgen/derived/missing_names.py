@@ -35,14 +35,14 @@ def could_miss_a_name(pinned: Pinned, release: Release) -> bool:
 def names_by_dependency(pinned: Pinned, release: Release) -> dict[Release, list[str]]:
     others = _far_apart(pinned, release, pinned.installed_over_the_image)
     owners, found = {each.name: each for each in others}, defaultdict(list)
-    for name in pinned.facts.imports(release):
+    for name in pinned.facts.imports(release).names:
         if "." in name and (owner := owners.get(distribution_of(name))):
             found[owner].append(name)
     return found
 
 
 def imported_by(pinned: Pinned, release: Release) -> list[Release]:
-    names = set(map(distribution_of, pinned.facts.imports(release)))
+    names = set(map(distribution_of, pinned.facts.imports(release).names))
     return [pin for pin in pinned.installed_over_the_image if pin.name in names]
 
 
@@ -73,8 +73,7 @@ def _rule(
         return not pinned.facts.missing_names(other, lost)
 
     def needs_one(other: Release) -> bool:
-        taken = (f"{name}." for name in pinned.facts.imports(other))
-        return any(each.startswith(f"{name}.") for each in taken for name in lost)
+        return not set(lost).isdisjoint(pinned.facts.imports(other).names)
 
     can_move = pinned.explores and dependency.name not in pinned.request.exact_pins
     steps = bisect_left(path, True, hi=len(path) - 1, key=has_all) if can_move else 0

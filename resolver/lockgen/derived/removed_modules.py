@@ -9,7 +9,6 @@ from packaging.version import Version
 from lockgen.derived.pinned import Pinned, derived_rule, only
 from lockgen.model.releases import Release
 from lockgen.model.text import listed
-from lockgen.rules.exercises import built_in_exercise
 from lockgen.rules.modules import known_distribution, known_modules
 from lockgen.rules.rule import Case
 from lockgen.rules.scope import ActiveCase
@@ -46,12 +45,9 @@ def import_rules(pinned: Pinned, release: Release) -> Iterator[ActiveCase]:
     gone |= {"pkg_resources": "setuptools<82"}
     # Under any other name, some other locked package could provide the module.
     gone |= {m: d for m, d in known_modules().items() if canonicalize_name(m) == d}
-    # The submodules that an exercise imports may be optional, as safetensors.numpy is.
-    if exercise := built_in_exercise(release.name):
-        gone = {module: name for module, name in gone.items() if name not in exercise.needs}
     versions = {name: pin.version for name, pin in pinned.pins.items()}
     installed = {**pinned.request.image, **versions}
-    modules = dict.fromkeys(name.partition(".")[0] for name in pinned.facts.imports(release))
+    modules = pinned.facts.imports(release).modules
     used = [m for m in modules if m in gone and Case((), (gone[m],)).broken_by(installed)]
     needed = {gone[m] for m in used} - ({"setuptools"} if "pkg_resources" in used else set())
     case = Case(only(release).packages, tuple(sorted(needed)))

@@ -11,6 +11,7 @@ from lockgen.inspectors.python_modules import (
     source_of,
     with_parents,
 )
+from lockgen.model.wheel_facts import Imports
 
 _MOST_MODULES = 600
 _EMPTY = ast.Module([], [])
@@ -21,32 +22,46 @@ _MAY_NOT_RUN = (
 )
 
 
-def inspect_imports(archive: Archive, script: str) -> list[str]:
-    """Dotted names, such as `werkzeug.urls.url_quote`, that it needs for the script's imports."""
-    files = module_files(archive)
-    own = {parent for module in files for parent in with_parents(module)}
-    patched: set[str] = set()
-    lazy: dict[str, dict[str, str]] = {}
-    pending = list(_names_taken(outline(script) or _EMPTY, "", set()))
-    pending = [name for name in pending if name.partition(".")[0] in own]
-    taken = set()
-    while pending:
-        if (name := pending.pop()) in taken:
-            continue
-        taken.add(name)
-        for part in with_parents(name):
-            if part in files and part not in lazy and len(lazy) < _MOST_MODULES:
-                tree = outline(source_of(archive, files[part]) or "") or _EMPTY
-                pending += _names_taken(tree, files[part], patched)
-                lazy[part] = dict(_lazy_names(tree, files[part]))
-            module, _, last = part.rpartition(".")
-            if origin := lazy.get(module, {}).get(last):
-                pending.append(origin)
-    return sorted(
-        name
-        for name in taken
-        if name.partition(".")[0] not in own and patched.isdisjoint(with_parents(name))
-    )
+def inspect_imports(archive: Archive, main: str, usual_use: str) -> Imports:
+    """`usual_use` is a script, whose own imports show which other parts of the wheel matter."""
+    walk = _Walk(archive)
+    certain = walk.follow([main], lazily=False)
+    used = _names_taken(outline(usual_use) or _EMPTY, "", set())
+    names = walk.follow([main, *filter(walk.is_own, used)], lazily=True)
+    return Imports(tuple(sorted({name.partition(".")[0] for name in certain})), tuple(names))
+
+
+class _Walk:
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+        self._files = module_files(archive)
+        self._own = {module.partition(".")[0] for module in self._files}
+        self._taken: dict[str, list[str]] = {}
+        self._lazy: dict[str, str] = {}
+        self._patched: set[str] = set()
+
+    def is_own(self, name: str) -> bool:
+        return name.partition(".")[0] in self._own
+
+    def follow(self, pending: list[str], *, lazily: bool) -> list[str]:
+        """The other packages' names that these lead to."""
+        reached: set[str] = set()
+        while pending:
+            for part in with_parents(pending.pop()):
+                if part not in reached:
+                    reached.add(part)
+                    pending += self._taken_by(part)
+                    pending += [self._lazy[part]] if lazily and part in self._lazy else []
+        foreign = (name for name in reached if not self.is_own(name))
+        return sorted(name for name in foreign if self._patched.isdisjoint(with_parents(name)))
+
+    def _taken_by(self, module: str) -> list[str]:
+        path = self._files.get(module)
+        if path and module not in self._taken and len(self._taken) < _MOST_MODULES:
+            tree = outline(source_of(self._archive, path) or "") or _EMPTY
+            self._taken[module] = list(_names_taken(tree, path, self._patched))
+            self._lazy |= {f"{module}.{name}": origin for name, origin in _lazy_names(tree, path)}
+        return self._taken.get(module, [])
 
 
 def _lazy_names(tree: ast.Module, path: str) -> Iterator[tuple[str, str]]:

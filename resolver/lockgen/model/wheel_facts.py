@@ -33,3 +33,12 @@ class Contents(msgspec.Struct, frozen=True):
     cuda: str | None = None
     torch: str | None = None
     """The torch that it was built with."""
+
+
+class Imports(msgspec.Struct, frozen=True):
+    """What a wheel takes from other packages."""
+
+    modules: tuple[str, ...] = ()
+    """The top-level ones without which it cannot even be imported."""
+    names: tuple[str, ...] = ()
+    """Dotted, such as `werkzeug.urls.url_quote`. Optional parts that are in common use count."""

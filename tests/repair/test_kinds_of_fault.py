@@ -185,3 +185,20 @@ def test_with_no_lead_a_dependency_that_rules_often_hold_back_is_tried_first(ind
         index.add(f"{name} 2.0")
     result = repair(project, "app==1.0", probe="from app import ok\nassert ok")
     assert "trial 2: numpy 2.0 -> 1.26: passes" in result.stderr
+
+
+@pytest.mark.slow
+def test_an_added_package_that_has_moved_on_is_taken_as_of_the_codes_day(index, project):
+    index.add("fresh 1.0", day="2026-01-01")
+    index.add(
+        "app 1.0",
+        "fresh",
+        'lib; extra == "all"',
+        code="from lib import old",
+        day="2020-06-01",
+        extras=["all"],
+    )
+    index.add("lib 1.0", code="old = 1", day="2020-01-01")
+    index.add("lib 2.0", day="2025-01-01")
+    report = json.loads(repair(project, "app==1.0", "--no-wheel-facts").stdout)
+    assert (project.pins()["lib"], report["repair"]["trials"]) == ("1.0", 5)

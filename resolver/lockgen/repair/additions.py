@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 
 from lockgen.model.releases import Release
 from lockgen.model.requirements import range_text
-from lockgen.repair.suspects import series
+from lockgen.repair.suspects import day_it_worked, series
 from lockgen.repair.symptoms import Symptom
 from lockgen.repair.trials import CandidateLock
 from lockgen.rules.modules import known_distribution
@@ -49,6 +49,20 @@ def additions(state: CandidateLock, symptom: Symptom) -> list[Addition]:
         found = found or wanted(_declared(state, _other_releases(state, everyone)), modules)
     first = {addition.name: addition for addition in reversed(found)}
     return [first[name] for name in dict.fromkeys(addition.name for addition in found)]
+
+
+def of_its_day(
+    addition: Addition, state: CandidateLock, tried: CandidateLock, symptom: Symptom
+) -> Addition | None:
+    """Limited to the releases that the failing package's makers could have known."""
+    day, problem = day_it_worked(state, symptom), tried.solution.problem
+    versions = [v for v in problem.provider.versions(addition.name) if not v.is_prerelease]
+    for release in problem.policy.usable(addition.name, versions):
+        if day and release.uploaded and release.uploaded <= day:
+            limit = ",".join(filter(None, [addition.versions, f"<={release.version}"]))
+            is_older = release.version < tried.versions[addition.name]
+            return addition._replace(versions=limit) if is_older else None
+    return None
 
 
 def _declared(state: CandidateLock, releases: Iterable[Release]) -> Iterator[Addition]:

@@ -9,7 +9,7 @@ from lockgen.lockfile.changes import changes
 from lockgen.lockfile.record import Evidence
 from lockgen.model.errors import LockgenError, Refusal
 from lockgen.model.text import listed
-from lockgen.repair.additions import Addition, additions, curated_distributions
+from lockgen.repair.additions import Addition, additions, curated_distributions, of_its_day
 from lockgen.repair.learned_rules import LearnedRule, add, with_good_set
 from lockgen.repair.moves import Fix, Move, judge
 from lockgen.repair.remedies import known_fix, with_requirement
@@ -160,6 +160,11 @@ class Repair:
             yield fix
         elif result.outcome and not result.outcome.is_like(symptom):
             doubtful.append(fix)
+            # Old code may need an old release of what it forgot to ask for.
+            is_blamed = addition.name in (*result.outcome.named, *result.outcome.owners)
+            older = of_its_day(addition, state, candidate, symptom) if is_blamed else None
+            if older and (again := _with_addition(self._runner, state, older)):
+                yield from self._add(state, again, symptom, older, doubtful)
 
     def _obeying(
         self, start: CandidateLock, learned_rules: Sequence[LearnedRule], kept: PinnedVersions

@@ -63,6 +63,12 @@ def test_a_release_that_nothing_cures_writes_no_rule_and_a_stale_rule_goes(histo
     assert rules(project) == {}
 
 
+@pytest.mark.slow
+def test_a_constraint_may_be_a_requirement(history, project):
+    report = json.loads(project.run(*SURVEY, "-c", "lib<2").stdout)["app"]
+    assert set(report["releases"].values()) == {"works"}
+
+
 def test_a_failing_index_leaves_the_rules_as_they_were(history, project):
     project.rule("survey-app--lib-9", "app", "lib>=9")
     history.interfere = lambda handler: handler.reply(401)

@@ -54,8 +54,9 @@ def expand_variables(text: str) -> str:
 
 
 def absolute(location: str, root: Path) -> str:
+    """A value that names no file stays, since it may be a requirement such as `numpy<2`."""
     path = local_path(location)
-    return str((root / path).resolve()) if path else location
+    return str((root / path).resolve()) if path and os.path.exists(root / path) else location
 
 
 def origin(url: str) -> tuple[str, str, int] | None:

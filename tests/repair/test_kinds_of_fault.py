@@ -202,3 +202,13 @@ def test_an_added_package_that_has_moved_on_is_taken_as_of_the_codes_day(index, 
     index.add("lib 2.0", day="2025-01-01")
     report = json.loads(repair(project, "app==1.0", "--no-wheel-facts").stdout)
     assert (project.pins()["lib"], report["repair"]["trials"]) == ("1.0", 5)
+
+
+@pytest.mark.slow
+def test_an_added_package_stays_while_its_user_goes_back_for_another_fault(index, project):
+    for version in ("1.0", "2.0"):
+        index.add(f"app {version}", code=f"import six\nassert {version} < 2")
+    index.add("six 1.16")
+    repair(project, "app", "--no-wheel-facts")
+    assert project.pins() == {"app": "1.0", "six": "1.16"}
+    assert sorted(learned_cases(project)) == [["app<=2.0"], ["app==2.0"]]

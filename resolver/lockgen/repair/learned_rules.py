@@ -75,7 +75,8 @@ def add(addition: Addition, bad: Lock, good: Lock, symptom: Symptom) -> LearnedR
     rule = _rule(
         f"{user}-{version}-needs-{addition.name}",
         Case(
-            (f"{user}=={version}" if version else user,),
+            # Older releases too, or fixing a later fault by going back would undo this fix.
+            (f"{user}<={Version(version).public}" if version else user,),
             (addition.name + addition.versions,),
             f"=={bad.target.python_minor}.*",
         ),

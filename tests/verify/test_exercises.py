@@ -83,10 +83,11 @@ def test_the_codes_own_imports_are_tried_and_repaired(index, project):
     index.add("app 1.0", files={"app/frames.py": "Frame = 1"})
     index.add("app 2.0", files={"app/frames.py": ""})
     project.write("train.py", "import os, absent\nfrom app.frames import Frame")
-    error = project.lock("app", "--code", "train.py", "--verify", code=1).stderr
+    flags = "--code", "train.py", "--no-wheel-facts"  # which would see it without running it
+    error = project.lock("app", *flags, "--verify", code=1).stderr
     assert "`from app.frames import Frame` (train.py:2)" in error
     assert "your code imports absent (train.py:1), which no locked package provides" in error
-    project.lock("app", "--code", "train.py", "--repair")
+    project.lock("app", *flags, "--repair")
     assert project.pins() == {"app": "1.0"}
     assert project.record()["evidence"]["code_imports"] == ["app.frames"]
 

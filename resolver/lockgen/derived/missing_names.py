@@ -116,6 +116,9 @@ def _far_apart(pinned: Pinned, release: Release, others: Iterable[Release]) -> l
     if not (is_small or (is_held and not is_frozen and not has_native_wheel(release))):
         return []
     later = _GAP_IN_A_FREEZE if is_frozen else _GAP_BESIDE_A_PIN if is_held else _GAP
+    # On an image, a package is often old only because the image's Python is, like all the rest.
+    if (pinned.target.image or pinned.target.fixed) and not is_held:
+        later = timedelta.max
     held = pinned.held if is_small and not is_frozen else ()
 
     def is_far(other: Release) -> bool:

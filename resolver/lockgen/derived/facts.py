@@ -16,7 +16,6 @@ from lockgen.model.errors import FetchError
 from lockgen.model.releases import Release
 from lockgen.model.wheel_facts import Contents, Imports, Library
 from lockgen.rules.exercises import built_in_source
-from lockgen.smoke.imports import main_module
 from lockgen.system.context import Context
 
 T = TypeVar("T")
@@ -46,6 +45,9 @@ class WheelFacts:
         usual = built_in_source(release.name)
 
         def inspect(archive: Archive) -> Imports:
+            # Imported late, since a warm lock has the answer already.
+            from lockgen.smoke.imports import main_module
+
             main = main_module(release.name, "\n".join(archive.members()), "")
             return inspect_imports(archive, main, usual) if main else Imports()
 

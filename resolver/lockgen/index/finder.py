@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, partial
 from operator import itemgetter
-from typing import NamedTuple
 
 import msgspec
 from packaging.version import InvalidVersion, Version
@@ -52,7 +51,7 @@ class SearchPath(msgspec.Struct, frozen=True):
     find_links: Sequence[str] = ()
 
 
-class Offer(NamedTuple):
+class Offer(msgspec.Struct, frozen=True, gc=False):
     """One version on one index or find-links."""
 
     source: str

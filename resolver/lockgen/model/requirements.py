@@ -66,6 +66,7 @@ class UserRequirement(msgspec.Struct, frozen=True):
         return without_marker(self.requirement)
 
 
+@cache
 def requirement_name(text: str) -> str:
     """Without parsing the rest, which is slow and may be malformed."""
     return canonicalize_name(re.split(r"[^\w.-]", text.strip())[0])

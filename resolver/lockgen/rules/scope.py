@@ -30,7 +30,7 @@ class ActiveCase:
         """The image counts as installed, but a fault among its own packages is not the lock's."""
         names = self.case.names
         return (
-            any(name in locked for name in names)
+            not locked.keys().isdisjoint(names)
             and all(name in locked or name in image for name in names)
             and self.case.occurs_in({**image, **locked})
         )

@@ -212,3 +212,11 @@ def test_an_added_package_stays_while_its_user_goes_back_for_another_fault(index
     repair(project, "app", "--no-wheel-facts")
     assert project.pins() == {"app": "1.0", "six": "1.16"}
     assert sorted(learned_cases(project)) == [["app<=2.0"], ["app==2.0"]]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flag", ["--verify", "--repair"])
+def test_a_missing_system_library_is_not_blamed_on_the_pins(index, project, flag):
+    index.add("app 1.0", code="raise ImportError('libGL.so.1: cannot open shared object file')")
+    done = project.lock("app", flag, code=1)
+    assert "hint: install the library with the system's package manager" in done.stderr

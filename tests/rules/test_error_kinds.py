@@ -42,6 +42,11 @@ MESSAGES = {
         "ValueError: Could not find the operator torchvision::nms",
         "RuntimeError: Couldn't load custom C++ ops. This can happen if",
     ],
+    "system-library-missing": [
+        "ImportError: libGL.so.1: cannot open shared object file: No such file or directory",
+        "OSError: libgomp.so.1: cannot open shared object file: No such file or directory",
+        "OSError: sndfile library not found",
+    ],
     "numpy-1-aliases": ["AttributeError: module 'numpy' has no attribute 'int'."],
     "numpy-2-names": [
         "AttributeError: `np.sctypes` was removed in the NumPy 2.0 release.",
@@ -91,7 +96,6 @@ def test_every_wording_matches_a_message_of_its_kind_alone(error):
     "message",
     [
         *(f'  File "/env/site-packages/{file}", line 1, in f\n{text}' for file, text in UNRELATED),
-        "ImportError: libGL.so.1: cannot open shared object file: No such file or directory",
         "ImportError: libcurl.so.4: cannot open shared object file: No such file or directory",
         "ImportError: _ssl.so: undefined symbol: _ZN4absl6StatusC1Ev",
         "Successfully opened dynamic library libcudart.so.11.0",

@@ -18,7 +18,7 @@ from lockgen.repair.suspects import alternatives, is_heavy, ranked_suspects
 from lockgen.repair.symptoms import Symptom
 from lockgen.repair.trials import CandidateLock, Flaky, GaveUp, TrialRunner, compiled
 from lockgen.solver.validation import validate
-from lockgen.verify.failures import error_tail
+from lockgen.verify.failures import error_tail, system_library_hint
 
 _MOST_FAULTS = 8
 _MOST_SUSPECTS = 4
@@ -225,7 +225,8 @@ def _no_repair(symptom: Symptom, trials: int) -> Refusal:
     }
     return Refusal(
         f"the {step} step fails with everything that was tried ({trials} trials):",
-        hints.get(step, "loosen your own pins, or go back to their time with --as-of"),
+        system_library_hint(symptom.failure)
+        or hints.get(step, "loosen your own pins, or go back to their time with --as-of"),
         output=error_tail(symptom.failure.output),
     )
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from lockgen.lockfile.record import Lock
 from lockgen.model.errors import Refusal
-from lockgen.rules.diagnosis import matching_rules
+from lockgen.rules.diagnosis import Log, matching_rules
+from lockgen.rules.error_kinds import known_error_kinds
 from lockgen.rules.loader import RuleBook
 from lockgen.verify.locked_python import Failure
 
@@ -31,6 +32,15 @@ def error_tail(output: str, lines: int = _TAIL_LINES) -> list[str]:
     return ["".join(c for c in line[:_LINE_WIDTH] if c.isprintable()) for line in shown]
 
 
+def system_library_hint(failure: Failure) -> str | None:
+    """Other pins seldom help with this, so the usual hints would mislead."""
+    ending = Log("\n".join(error_tail(failure.output)))
+    for kind, _ in ending.kinds(known_error_kinds())[:1]:
+        if kind.id == "system-library-missing":
+            return "; ".join(kind.fixes)
+    return None
+
+
 def refusal_for(failure: Failure, lock: Lock, root: Path) -> Refusal:
     has_stacks = "(most recent call first)" in failure.output
     known = matching_rules(RuleBook(root, lock.settings.rules), failure.output)
@@ -47,7 +57,7 @@ def refusal_for(failure: Failure, lock: Lock, root: Path) -> Refusal:
         hint = "lock again with that rule on, and your code as --code"
     return Refusal(
         f"verification failed at the {failure.step} step: {failure.summary}",
-        hint,
+        system_library_hint(failure) or hint,
         details=details,
         output=error_tail(failure.output, _STACK_LINES if has_stacks else _TAIL_LINES),
     )

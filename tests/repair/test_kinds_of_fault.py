@@ -220,3 +220,15 @@ def test_a_missing_system_library_is_not_blamed_on_the_pins(index, project, flag
     index.add("app 1.0", code="raise ImportError('libGL.so.1: cannot open shared object file')")
     done = project.lock("app", flag, code=1)
     assert "hint: install the library with the system's package manager" in done.stderr
+
+
+@pytest.mark.slow
+def test_a_release_that_the_exercise_does_not_cover_is_no_cure(index, project):
+    index.add("app 1.0", "lib")
+    index.add("app 2.0", "lib", code="import lib\ndef work(): assert lib.size == 1")
+    index.add("lib 1.0", code="size = 1")
+    index.add("lib 2.0", code="size = 2")
+    project.write("lockgen-exercises/app.py", "# exercise versions: >=2\nimport app; app.work()")
+    said = project.lock("app", "--repair").stderr
+    assert "app 2.0 -> 1.0: its exercise does not cover this" in said
+    assert project.pins() == {"app": "2.0", "lib": "1.0"}

@@ -159,10 +159,15 @@ class TrialRunner:
         started = time.monotonic()
         while len(outcomes) < repeats:
             try:
-                self._verifier.verify(lock, [step], only=package)
-                outcomes.append(None)
+                evidence = self._verifier.verify(lock, [step], only=package)
             except Failure as failure:
                 outcomes.append(self._read(failure))
+            else:
+                if step == "exercise" and package in lock.pins.keys() - evidence.exercised:
+                    # Silencing the exercise is no cure.
+                    self._say(label, "its exercise does not cover this")
+                    return [symptom]
+                outcomes.append(None)
             now, is_enough = time.monotonic(), len(outcomes) >= _LEAST_REPEATS
             if now - started > (_SECONDS_FOR_REPEATS if is_enough else (self._deadline - now) / 6):
                 break
@@ -174,7 +179,9 @@ class TrialRunner:
         return read_symptom(failure, self._verifier.installed)
 
     def _announce(self, label: str, outcome: Symptom | None) -> None:
-        verdict = f"fails: {outcome.headline[:100]}" if outcome else "passes"
+        self._say(label, f"fails: {outcome.headline[:100]}" if outcome else "passes")
+
+    def _say(self, label: str, verdict: str) -> None:
         self.session.context.progress.say(f"  trial {self.trials}: {label}: {verdict}")
 
     def _spend(self) -> None:

@@ -3,7 +3,7 @@
 control.txt holds one old release of each exercised package, which the survey never tries.
 unexercised.txt holds one each of packages that have no exercise, and --unexercised takes those.
 
-draw    print a new sample
+draw    print a new sample, which --seed varies and --sample reads back
 plain   with no rules and no wheel facts
 lock    with both, and nothing run
 repair  after `--verify --repair`, with no probe
@@ -42,7 +42,7 @@ FLAGS = {
 }
 
 
-def draw(exercise: Exercise) -> str | None:
+def draw(exercise: Exercise, seed: str) -> str | None:
     """A release of one to five years' age, on the newest Python that it has a wheel for."""
     context, found = Context(Cache(default_cache_dir()), Progress(), False), {}
     for python in ("3.10", "3.11"):
@@ -57,7 +57,7 @@ def draw(exercise: Exercise) -> str | None:
                     found[version] = python
     if not found:
         return None
-    version = random.Random(exercise.name).choice(sorted(found))
+    version = random.Random(exercise.name + seed).choice(sorted(found))
     return f"{exercise.name}=={version}  # {found[version]}"
 
 
@@ -97,15 +97,19 @@ def main() -> None:
     parser.add_argument("measure", choices=["draw", *FLAGS])
     parser.add_argument("names", nargs="*", metavar="PACKAGE")
     parser.add_argument("--unexercised", action="store_true")
+    parser.add_argument("--seed", default="")
+    parser.add_argument("--sample", type=Path)
     options, known = parser.parse_args(), exercises_for(Path())
-    sample = Path(__file__).with_name("unexercised.txt" if options.unexercised else "control.txt")
+    kept = "unexercised.txt" if options.unexercised else "control.txt"
+    sample = options.sample or Path(__file__).with_name(kept)
 
     def exercise(name: str) -> Exercise:
         return known.get(name) or Exercise(name, "", SpecifierSet(), (), (), (), (), is_own=False)
 
     if options.measure == "draw":
         names = options.names or sorted({each.name for each in known.values()})
-        print(*filter(None, (draw(exercise(name)) for name in names)), sep="\n", flush=True)
+        pins = (draw(exercise(name), options.seed) for name in names)
+        print(*filter(None, pins), sep="\n", flush=True)
         return
     verdicts = []
     for line in sample.read_text(encoding="utf-8").splitlines():

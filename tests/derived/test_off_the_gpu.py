@@ -51,6 +51,16 @@ def test_an_undeclared_module_that_every_python_once_had(index, project, code, p
     assert project.pins() == {"app": "1", **added}
 
 
+@pytest.mark.parametrize(
+    ("code", "added"), [("import torch", {"torch": "2"}), ("def fit():\n    import torch", {})]
+)
+def test_a_new_release_that_leaves_its_framework_to_the_user(index, project, code, added):
+    index.add("torch 2")
+    index.add("skorch 1", code=code, day="2026-06-01")
+    project.lock("skorch")
+    assert project.pins() == {"skorch": "1", **added}
+
+
 def test_editions_of_one_project_are_locked_level(index, project):
     for name, versions in (("vision", (1, 2, 3)), ("vision-headless", (1, 2))):
         for version in versions:

@@ -15,7 +15,7 @@ from lockgen.inspectors.numpy_abi import inspect_numpy_abi
 from lockgen.model.errors import FetchError
 from lockgen.model.releases import Release
 from lockgen.model.wheel_facts import Contents, Imports, Library
-from lockgen.rules.exercises import built_in_source
+from lockgen.rules.exercises import built_in_exercise
 from lockgen.system.context import Context
 
 T = TypeVar("T")
@@ -42,7 +42,8 @@ class WheelFacts:
 
     def imports(self, release: Release) -> Imports:
         # Its exercise knows which submodules people import, such as flax.linen.
-        usual = built_in_source(release.name)
+        exercise = built_in_exercise(release.name)
+        usual = exercise.source if exercise else ""
 
         def inspect(archive: Archive) -> Imports:
             # Imported late, since a warm lock has the answer already.

@@ -9,6 +9,7 @@ from packaging.version import Version
 from lockgen.derived.pinned import Pinned, derived_rule, only
 from lockgen.model.releases import Release
 from lockgen.model.text import listed
+from lockgen.rules.exercises import built_in_exercise
 from lockgen.rules.modules import known_distribution, known_modules
 from lockgen.rules.rule import Case
 from lockgen.rules.scope import ActiveCase
@@ -27,11 +28,19 @@ def could_import_a_removed_module(pinned: Pinned, release: Release) -> bool:
     file, target = release.files[0], pinned.target
     return (
         release.name in pinned.requested
-        and (release.uploaded or date.max) <= _LAST_DAY_INSPECTED
+        and (
+            (release.uploaded or date.max) <= _LAST_DAY_INSPECTED or _lacks_a_need(pinned, release)
+        )
         and file.is_wheel
         and 0 < (file.size or 0) <= _MOST_BYTES
         and not (target.image or target.fixed)
     )
+
+
+def _lacks_a_need(pinned: Pinned, release: Release) -> bool:
+    """Its exercise names what it leaves to the user, as skorch does torch, in new releases too."""
+    exercise = built_in_exercise(release.name)
+    return bool(exercise and set(exercise.needs) - pinned.pins.keys())
 
 
 def import_rules(pinned: Pinned, release: Release) -> Iterator[ActiveCase]:

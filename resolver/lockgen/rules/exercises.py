@@ -60,10 +60,10 @@ def own_exercises(project: Path) -> dict[str, Exercise]:
 
 
 @cache
-def built_in_source(name: str) -> str:
-    """Without reading the others. Empty for a package that has no exercise."""
+def built_in_exercise(name: str) -> Exercise | None:
+    """Without reading the others."""
     path = knowledge_path("exercises") / f"{name}.py"
-    return read_text(path) if path.is_file() else ""
+    return _read(path, is_own=False) if path.is_file() else None
 
 
 @cache

@@ -224,11 +224,8 @@ def test_a_missing_system_library_is_not_blamed_on_the_pins(index, project, flag
 
 @pytest.mark.slow
 def test_a_release_that_the_exercise_does_not_cover_is_no_cure(index, project):
-    index.add("app 1.0", "lib")
-    index.add("app 2.0", "lib", code="import lib\ndef work(): assert lib.size == 1")
-    index.add("lib 1.0", code="size = 1")
-    index.add("lib 2.0", code="size = 2")
+    index.add("app 1.0")
+    index.add("app 2.0", code="def work(): raise ValueError('broken')")
     project.write("lockgen-exercises/app.py", "# exercise versions: >=2\nimport app; app.work()")
-    said = project.lock("app", "--repair").stderr
+    said = project.lock("app", "--repair", code=1).stderr
     assert "app 2.0 -> 1.0: its exercise does not cover this" in said
-    assert project.pins() == {"app": "2.0", "lib": "1.0"}

@@ -1,9 +1,13 @@
 """A package that imports a name which its dependency no longer has, or does not have yet."""
 
+import random
+
 import pytest
 
 LISTED = "if TYPE_CHECKING:\n" + "".join(f"    from .core import name{n}\n" for n in range(100))
 FORWARDS = "def __getattr__(name):\n    return 1\n"
+TABLE = "_table = {{{}}}\n__getattr__ = _deprecation_getattr(__name__, _table)\n"
+SETS = "def fill({0}, name):\n    setattr({0}, name, 1)\n"
 
 
 def history(index, code, newest="", files=None):
@@ -66,6 +70,14 @@ def test_code_that_may_do_without_the_name_holds_nothing(index, project, code):
         ("", {"lib/old.cpython-311-x86_64-linux-gnu.so": ""}, "5.0"),
         ("class New:\n    def old(self):\n        pass\n# old is gone", {}, "2.0"),
         ("print 'Python 2'", {}, "5.0"),
+        ("def load():\n    global new, old\n    new = old = 1", {}, "5.0"),
+        ("def load():\n    global new\n    new = 1", {}, "2.0"),
+        ("import lib as me\nfor n in NAMES:\n    setattr(me, n, 1)", {}, "5.0"),
+        ("from .core import *", {"lib/core.py": SETS.format("model")}, "2.0"),
+        ("from .core import *", {"lib/core.py": SETS.format("this_module")}, "5.0"),
+        (TABLE.format("'old': ('use new', new)"), {}, "5.0"),
+        (TABLE.format("'old': ('use new', None)"), {}, "2.0"),
+        (TABLE.format(""), {}, "2.0"),
         (FORWARDS, {}, "5.0"),
         (FORWARDS + LISTED, {}, "2.0"),
         (FORWARDS + LISTED + "MOVED = {'lib.old': 1}", {}, "5.0"),
@@ -147,3 +159,17 @@ def test_a_lazy_part_with_a_stand_in_adds_no_package(index, project):
     index.add("scipy 1.0")
     project.lock("app")
     assert project.pins() == {"app": "1.0"}
+
+
+@pytest.mark.parametrize(
+    ("asked", "removed", "locked"),
+    [("app==1.0", "2026", "1.0"), ("app==1.0", "2025", "2.0"), ("app", "2026", "2.0")],
+)
+def test_a_large_compiled_wheel_is_read_for_an_old_pin(index, project, asked, removed, locked):
+    files = {"app/weights.bin": random.Random(0).randbytes(5 * 2**20)}
+    parts = {"code": "from lib import old", "files": files, "tag": "py3-none-manylinux2014_x86_64"}
+    index.add("app 1.0", "lib", day="2025-01-01", **parts)
+    index.add("lib 1.0", code="old = 1", day="2024-01-01")
+    index.add("lib 2.0", day=f"{removed}-06-01")
+    project.lock(asked)
+    assert project.pins()["lib"] == locked

@@ -113,9 +113,11 @@ def _far_apart(pinned: Pinned, release: Release, others: Iterable[Release]) -> l
     names = {release.name, *(each.name for each in pinned.dependencies(release))}
     is_frozen = len(names) > 2 and names <= pinned.request.exact_pins.keys()
     is_small, is_held = (release.files[0].size or 0) <= _MOST_BYTES, release.name in pinned.held
-    if not (is_small or (is_held and not is_frozen and not has_native_wheel(release))):
+    if not (is_small or (is_held and not is_frozen)):
         return []
-    later = _GAP_IN_A_FREEZE if is_frozen else _GAP_BESIDE_A_PIN if is_held else _GAP
+    # Most of a large compiled wheel is downloaded for nothing, so it waits for the longer gap.
+    is_read_early = is_held and (is_small or not has_native_wheel(release))
+    later = _GAP_IN_A_FREEZE if is_frozen else _GAP_BESIDE_A_PIN if is_read_early else _GAP
     # On an image, a package is often old only because the image's Python is, like all the rest.
     if (pinned.target.image or pinned.target.fixed) and not is_held:
         later = timedelta.max

@@ -17,9 +17,14 @@ from lockgen.inspectors.python_modules import (
 _MOST_MODULES = 60
 _MAKES_NAMES = re.compile(
     r"^\s{0,4}(def )?__getattr__\b(?!\(self)|\b(globals|locals|vars)\(\)|\bexec\(|\.__class__ ="
-    r"|\bsetattr\((?!self|cls)|sys\.(modules|meta_path)|__path__|^\s*global ",
+    r"|\bsetattr\(\s*\w*mod(ule)?\b|import_module\(__name__\)|sys\.(modules|meta_path)|__path__",
     re.MULTILINE,
 )
+# A package can reach itself under any name, since it imports its own parts.
+_SETS_NAMES = re.compile(r"\bsetattr\((?!self|cls)")
+_GLOBALS = re.compile(r"^\s*global ([\w ,]+)", re.MULTILINE)
+# JAX's modules serve only the names in a table of deprecations, where None marks a removed one.
+_SERVES_A_TABLE = re.compile(r"__getattr__ = \w*deprecation_getattr\(__name__, \w+\)")
 _TYPE_CHECKING = re.compile(r"^if \S*TYPE_CHECKING.*\n((?: .*\n|\n)*)", re.MULTILINE)
 # A shorter stub is there for something else than to list the module's names.
 _SHORTEST_LIST = 2000
@@ -27,6 +32,7 @@ _SHORTEST_LIST = 2000
 
 class _Module(NamedTuple):
     defined: set[str]
+    removed: set[str]
     starred: list[str]
     """The modules whose names it takes with `import *`."""
     text: str
@@ -61,6 +67,8 @@ class _Modules:
         is_special = wanted.startswith("__") and wanted != "__version__"
         if is_special or (module := self._module(name)) is None:
             return self._when_unknown
+        if wanted in module.removed:
+            return False
         is_mentioned = re.search(rf"\b{wanted}\b", module.text)
         if wanted in module.defined or (is_mentioned and (module.makes_names or module.starred)):
             return True
@@ -78,7 +86,12 @@ class _Modules:
         source = source_of(self._archive, path)
         if source is None or (tree := outline(source)) is None:
             return None
-        makes_names = bool(_MAKES_NAMES.search(source))
+        source, has_table = _SERVES_A_TABLE.subn("", source)
+        removed = set(_removed(tree)) if has_table else set()
+        makes_names = bool(
+            _MAKES_NAMES.search(source)
+            or (path.endswith("/__init__.py") and _SETS_NAMES.search(source))
+        )
         stub = (source_of(self._archive, f"{path}i") or "") if makes_names else ""
         listed = len(stub) + sum(map(len, _TYPE_CHECKING.findall(source)))
         starred = [
@@ -88,7 +101,8 @@ class _Modules:
             if isinstance(node, ast.ImportFrom) and node.names[0].name == "*"
         ]
         is_listed = listed >= _SHORTEST_LIST and "\ndef __getattr__" not in stub
-        return _Module(set(_defined(tree)), starred, source + stub, makes_names, is_listed)
+        defined = {*_defined(tree), *re.findall(r"\w+", " ".join(_GLOBALS.findall(source)))}
+        return _Module(defined, removed, starred, source + stub, makes_names, is_listed)
 
 
 def _defined(node: ast.AST) -> Iterator[str]:
@@ -104,3 +118,11 @@ def _defined(node: ast.AST) -> Iterator[str]:
     else:
         for child in ast.iter_child_nodes(node):
             yield from _defined(child)
+
+
+def _removed(tree: ast.Module) -> Iterator[str]:
+    for table in (node for node in ast.walk(tree) if isinstance(node, ast.Dict)):
+        for entry in zip(table.keys, table.values, strict=True):
+            match entry:
+                case ast.Constant(str(name)), ast.Tuple([_, ast.Constant(None)]):
+                    yield name

@@ -33,6 +33,9 @@ def history(index, code, newest="", files=None):
         "import lib as l\nclass A:\n    @l.old\n    def f(self):\n        pass",
         "if __APP_SETUP__:\n    pass\nelse:\n    from lib import old",
         "try:\n    from lib import old\nexcept ImportError:\n    raise SystemExit",
+        "import lib\nx = [each for each in lib.old.items()]",
+        "import lib\nif lib.old and x:\n    pass",
+        "with warnings.catch_warnings():\n    from lib import old",
     ],
 )
 def test_the_dependency_stays_at_the_last_release_with_the_name(index, project, code):
@@ -49,6 +52,8 @@ def test_the_dependency_stays_at_the_last_release_with_the_name(index, project, 
         "import lib\nx = hasattr(lib, 'old') and lib.old",
         "import lib\nif not hasattr(lib, 'old'):\n    lib.old = 1\nx = lib.old",
         "import lib\nlib = object()\nx = lib.old",
+        "with try_import():\n    from lib import old",
+        "import lib\nx = [lib.old for each in things]",
         "from lib import never_there",
         pytest.param("x = " + "+".join("1" * 2500), id="too deep to walk"),
         '''"""\nfrom lib import old\n"""''',
@@ -173,3 +178,42 @@ def test_a_large_compiled_wheel_is_read_for_an_old_pin(index, project, asked, re
     index.add("lib 2.0", day=f"{removed}-06-01")
     project.lock(asked)
     assert project.pins()["lib"] == locked
+
+
+CALLS = "import lib\nclass A:\n    def f(self):\n        return lib.old()"
+
+
+@pytest.mark.parametrize(
+    ("code", "locked"),
+    [
+        (CALLS, "2.0"),
+        ("def f():\n    from lib.gone import x", "2.0"),
+        ("import lib\ndef f(lib):\n    return lib.old", "5.0"),
+        ("import lib\ndef f():\n    if NEW:\n        return 1\n    return lib.old", "5.0"),
+        ("import lib\ndef f():\n    return lib.old if OLD else 1", "5.0"),
+        ("import lib\nif OLD:\n    def f():\n        return lib.old", "5.0"),
+        ("import lib\ndef f():\n    return lib.never_there", "5.0"),
+    ],
+)
+def test_an_old_pin_keeps_the_names_that_its_functions_use(index, project, code, locked):
+    history(index, code)
+    report = project.lock("app==1.0").stdout
+    assert project.pins()["lib"] == locked
+    assert ("rule wheel-functions-lib-app: holds lib" in report) == (locked == "2.0")
+    project.run("--check")
+
+
+@pytest.mark.parametrize(
+    ("other", "locked"), [("lib", "5.0"), ("new", "5.0"), ("above", "5.0"), ("any", "2.0")]
+)
+def test_a_function_holds_back_nothing_else_that_was_requested(index, project, other, locked):
+    history(index, CALLS)
+    index.add("new 1.0", "lib")
+    index.add("new 2.0", "lib>=3")
+    index.add("above 1.0", "new")
+    index.add("any 1.0", "lib>=2")
+    report = project.lock(f"app==1.0\n{other}").stdout
+    assert project.pins()["lib"] == locked
+    advisory = "advisory wheel-functions-lib-app: A function of app 1.0 uses lib.old, which lib 5.0"
+    assert (advisory in report) == (locked == "5.0")
+    project.run("--check")

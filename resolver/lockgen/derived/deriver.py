@@ -16,6 +16,7 @@ from lockgen.derived.cuda_builds import (
     without_cuda_tag,
 )
 from lockgen.derived.facts import Unreadable, WheelFacts, has_native_wheel
+from lockgen.derived.function_names import function_rules
 from lockgen.derived.machine import has_been_checked, machine_rules
 from lockgen.derived.missing_names import (
     could_miss_a_name,
@@ -126,7 +127,7 @@ class Deriver:
         for release in old_binaries:
             self._workers.submit(partial(self._facts.numpy_abi, release))
         for release in old_code:
-            self._workers.submit(partial(self._facts.imports, release))
+            self._workers.submit(partial(pinned.imports, release))
         for release in drifted:
             self._workers.submit(partial(self._read_names_ahead, pinned, release))
         from_code = names_by_package(pinned, self._code).items()
@@ -140,6 +141,7 @@ class Deriver:
         yield from self._missing_names(pinned, drifted)
         yield self._found(import_rules(pinned, each) for each in old_code)
         yield self._found(build_rules(pinned, each) for each in pinned.pins.values())
+        yield self._found(function_rules(pinned, each) for each in drifted)
 
     def _missing_names(self, pinned: Pinned, releases: list[Release]) -> Iterator[list[ActiveCase]]:
         """What the user asked for is certain to be imported, and so is whatever that imports."""

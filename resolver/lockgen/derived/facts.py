@@ -40,7 +40,7 @@ class WheelFacts:
     def numpy_abi(self, release: Release) -> str:
         return self._read(release, "numpy", str, inspect_numpy_abi)
 
-    def imports(self, release: Release) -> Imports:
+    def imports(self, release: Release, *, functions: bool = False) -> Imports:
         # Its exercise knows which submodules people import, such as flax.linen.
         exercise = built_in_exercise(release.name)
         usual = exercise.source if exercise else ""
@@ -50,9 +50,9 @@ class WheelFacts:
             from lockgen.smoke.imports import main_module
 
             main = main_module(release.name, "\n".join(archive.members()), "")
-            return inspect_imports(archive, main, usual) if main else Imports()
+            return inspect_imports(archive, main, usual, functions=functions) if main else Imports()
 
-        return self._read(release, f"imports for {usual}", Imports, inspect, whole=True)
+        return self._read(release, f"imports {functions} for {usual}", Imports, inspect, whole=True)
 
     def missing_names(
         self, release: Release, names: Sequence[str], *, or_unknown: bool = False

@@ -16,7 +16,7 @@ from lockgen.rules.rule import Case
 from lockgen.rules.scope import ActiveCase
 
 # A package that is still maintained soon catches up, unless the user holds it.
-_GAP = timedelta(days=270)
+GAP = timedelta(days=270)
 _GAP_BESIDE_A_PIN = timedelta(days=30)
 # Where every dependency is pinned, the pins most likely come from an environment that worked.
 _GAP_IN_A_FREEZE = timedelta(days=365)
@@ -35,14 +35,14 @@ def could_miss_a_name(pinned: Pinned, release: Release) -> bool:
 def names_by_dependency(pinned: Pinned, release: Release) -> dict[Release, list[str]]:
     others = _far_apart(pinned, release, pinned.installed_over_the_image)
     owners, found = {each.name: each for each in others}, defaultdict(list)
-    for name in pinned.facts.imports(release).names:
+    for name in pinned.imports(release).names:
         if "." in name and (owner := owners.get(distribution_of(name))):
             found[owner].append(name)
     return found
 
 
 def imported_by(pinned: Pinned, release: Release) -> list[Release]:
-    names = set(map(distribution_of, pinned.facts.imports(release).names))
+    names = set(map(distribution_of, pinned.imports(release).names))
     return [pin for pin in pinned.installed_over_the_image if pin.name in names]
 
 
@@ -57,35 +57,51 @@ def distribution_of(name: str) -> str:
     return known_distribution(name) or canonicalize_name(name.partition(".")[0])
 
 
-def _rule(
+def lost_names(
     pinned: Pinned, release: Release, dependency: Release, missing: Sequence[str]
-) -> Iterator[ActiveCase]:
-    """A name counts only if the dependency had it when the package came out.
+) -> tuple[list[str], list[Release]]:
+    """Those that the dependency had when the package came out, and its wheels toward that day.
 
-    Otherwise it is made in some way that cannot be read.
+    Any other missing name is made in some way that cannot be read.
     """
-    path = _toward_its_day(pinned, release, dependency)
+    path = _toward_its_day(pinned, release, dependency) if missing else []
     never = pinned.facts.missing_names(path[-1], missing) if path else missing
-    if not (lost := [name for name in missing if name not in never]):
-        return
+    return [name for name in missing if name not in never], path
+
+
+def nearest_with(
+    pinned: Pinned, dependency: Release, names: Sequence[str], path: Sequence[Release]
+) -> tuple[Release, str]:
+    """The first release on the path that has the names, and the range before it that lacks one."""
 
     def has_all(other: Release) -> bool:
-        return not pinned.facts.missing_names(other, lost)
-
-    def needs_one(other: Release) -> bool:
-        return not set(lost).isdisjoint(pinned.facts.imports(other).names)
+        return not pinned.facts.missing_names(other, names)
 
     can_move = pinned.explores and dependency.name not in pinned.request.exact_pins
     steps = bisect_left(path, True, hi=len(path) - 1, key=has_all) if can_move else 0
     low, high = sorted([dependency.version, [dependency, *path][steps].version])
     lacking = f"=={low.public}" if low == high else f">={low.public},<={high.public}"
+    return path[steps], dependency.name + lacking
+
+
+def _rule(
+    pinned: Pinned, release: Release, dependency: Release, missing: Sequence[str]
+) -> Iterator[ActiveCase]:
+    lost, path = lost_names(pinned, release, dependency, missing)
+    if not lost:
+        return
+
+    def needs_one(other: Release) -> bool:
+        return not set(lost).isdisjoint(pinned.facts.imports(other).names)
+
+    _, lacking = nearest_with(pinned, dependency, lost, path)
     if path[-1].version < dependency.version:
         users, mover = f"{release.name}<={release.version.public}", dependency.name
     else:
         users, mover = pinned.span(release, needs_one).requirement, release.name
     more = f" and {len(lost) - 1} more" if lost[1:] else ""
     reason = f"{release} imports {lost[0]}{more}, which {dependency} does not have."
-    case = Case((users, dependency.name + lacking))
+    case = Case((users, lacking))
     kind = f"names-{dependency.name}"
     yield derived_rule(kind, release, case, reason, strength="soft", gives_way=mover)
 
@@ -110,14 +126,13 @@ def _toward_its_day(pinned: Pinned, release: Release, dependency: Release) -> li
 
 def _far_apart(pinned: Pinned, release: Release, others: Iterable[Release]) -> list[Release]:
     """Those whose dates are far enough from the release's to be worth reading its wheel."""
-    names = {release.name, *(each.name for each in pinned.dependencies(release))}
-    is_frozen = len(names) > 2 and names <= pinned.request.exact_pins.keys()
+    is_frozen = pinned.is_frozen(release)
     is_small, is_held = (release.files[0].size or 0) <= _MOST_BYTES, release.name in pinned.held
     if not (is_small or (is_held and not is_frozen)):
         return []
     # Most of a large compiled wheel is downloaded for nothing, so it waits for the longer gap.
     is_read_early = is_held and (is_small or not has_native_wheel(release))
-    later = _GAP_IN_A_FREEZE if is_frozen else _GAP_BESIDE_A_PIN if is_read_early else _GAP
+    later = _GAP_IN_A_FREEZE if is_frozen else _GAP_BESIDE_A_PIN if is_read_early else GAP
     # On an image, a package is often old only because the image's Python is, like all the rest.
     if (pinned.target.image or pinned.target.fixed) and not is_held:
         later = timedelta.max

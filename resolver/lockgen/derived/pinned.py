@@ -13,6 +13,7 @@ from packaging.version import Version
 from lockgen.derived.facts import Unreadable, WheelFacts
 from lockgen.model.releases import Release
 from lockgen.model.requirements import requirement_name
+from lockgen.model.wheel_facts import Imports
 from lockgen.rules.rule import DERIVED, Case, Effect, Rule
 from lockgen.rules.scope import ActiveCase
 from lockgen.solver.policy import NEAR, Policy
@@ -64,6 +65,16 @@ class Pinned(msgspec.Struct, frozen=True, dict=True):
 
     def dependencies(self, release: Release) -> list[Requirement]:
         return self.request.dependencies(self.provider.metadata(release))
+
+    def imports(self, release: Release) -> Imports:
+        """Function bodies take most of the reading, so they are read only for an old pin."""
+        is_old_pin = release.name in self.held and release.name in self.requested
+        return self.facts.imports(release, functions=is_old_pin and not self.is_frozen(release))
+
+    def is_frozen(self, release: Release) -> bool:
+        """Whether the user pins it and all of its several dependencies."""
+        names = {release.name, *(each.name for each in self.dependencies(release))}
+        return len(names) > 2 and names <= self.request.exact_pins.keys()
 
     def parents(self, name: str) -> list[Release]:
         """Those that need the package whatever their extras."""

@@ -56,7 +56,7 @@ def import_rules(pinned: Pinned, release: Release) -> Iterator[ActiveCase]:
     gone |= {m: d for m, d in known_modules().items() if canonicalize_name(m) == d}
     versions = {name: pin.version for name, pin in pinned.pins.items()}
     installed = {**pinned.request.image, **versions}
-    modules = pinned.facts.imports(release).modules
+    modules = pinned.imports(release).modules
     used = [m for m in modules if m in gone and Case((), (gone[m],)).broken_by(installed)]
     needed = {gone[m] for m in used} - ({"setuptools"} if "pkg_resources" in used else set())
     case = Case(only(release).packages, tuple(sorted(needed)))

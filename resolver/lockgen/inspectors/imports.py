@@ -1,13 +1,15 @@
-"""What a wheel takes from other packages as soon as it is imported itself."""
+"""What a wheel takes from other packages when it is imported, or its functions are called."""
 
 import ast
 from collections.abc import Iterator
 
 from lockgen.inspectors.archive import Archive
+from lockgen.inspectors.certain_code import certain_to_run, until_it_may_end
 from lockgen.inspectors.python_modules import (
     imported_from,
     module_files,
     outline,
+    parsed,
     source_of,
     with_parents,
 )
@@ -15,24 +17,23 @@ from lockgen.model.wheel_facts import Imports
 
 _MOST_MODULES = 600
 _EMPTY = ast.Module([], [])
-_MAY_NOT_RUN = (
-    *(ast.If, ast.Try, ast.TryStar, ast.With, ast.For, ast.While, ast.Match),
-    *(ast.IfExp, ast.BoolOp, ast.Lambda),
-    *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
-)
 
 
-def inspect_imports(archive: Archive, main: str, usual_use: str) -> Imports:
+def inspect_imports(archive: Archive, main: str, usual_use: str, *, functions: bool) -> Imports:
     """`usual_use` is a script, whose own imports show which other parts of the wheel matter."""
-    walk = _Walk(archive)
+    walk = _Walk(archive, functions=functions)
     certain = walk.follow([main], lazily=False)
-    used = _names_taken(outline(usual_use) or _EMPTY, "", set())
+    used = _names_taken(outline(usual_use) or _EMPTY, "", {})
     names = walk.follow([main, *filter(walk.is_own, used)], lazily=True)
-    return Imports(tuple(sorted({name.partition(".")[0] for name in certain})), tuple(names))
+    modules = sorted({name.partition(".")[0] for name in certain})
+    later = set(walk.foreign(walk.in_functions)) - set(names)
+    return Imports(tuple(modules), tuple(names), tuple(sorted(later)))
 
 
 class _Walk:
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: Archive, *, functions: bool) -> None:
+        self.in_functions: set[str] = set()
+        self._reads_functions = functions
         self._archive = archive
         self._files = module_files(archive)
         self._own = {module.partition(".")[0] for module in self._files}
@@ -52,14 +53,22 @@ class _Walk:
                     reached.add(part)
                     pending += self._taken_by(part)
                     pending += [self._lazy[part]] if lazily and part in self._lazy else []
-        foreign = (name for name in reached if not self.is_own(name))
+        return self.foreign(reached)
+
+    def foreign(self, names: set[str]) -> list[str]:
+        foreign = (name for name in names if not self.is_own(name))
         return sorted(name for name in foreign if self._patched.isdisjoint(with_parents(name)))
 
     def _taken_by(self, module: str) -> list[str]:
         path = self._files.get(module)
         if path and module not in self._taken and len(self._taken) < _MOST_MODULES:
-            tree = outline(source_of(self._archive, path) or "") or _EMPTY
-            self._taken[module] = list(_names_taken(tree, path, self._patched))
+            source = source_of(self._archive, path) or ""
+            tree = outline(source) or _EMPTY
+            aliases: dict[str, str] = {}
+            self._taken[module] = list(_names_taken(tree, path, aliases))
+            self._patched.update(_names_set(tree, aliases))
+            if self._reads_functions:
+                self.in_functions.update(_names_in_functions(source, path, aliases))
             self._lazy |= {f"{module}.{name}": origin for name, origin in _lazy_names(tree, path)}
         return self._taken.get(module, [])
 
@@ -74,10 +83,17 @@ def _lazy_names(tree: ast.Module, path: str) -> Iterator[tuple[str, str]]:
                     yield from ((n.asname or n.name, f"{module}.{n.name}") for n in node.names)
 
 
-def _names_taken(tree: ast.Module, path: str, patched: set[str]) -> Iterator[str]:
-    """Adds to `patched` the names that the module puts into other packages itself."""
-    aliases: dict[str, str] = {}
-    for node in _certain_to_run(tree):
+def _names_in_functions(source: str, path: str, aliases: dict[str, str]) -> Iterator[str]:
+    for node in certain_to_run(parsed(source) or _EMPTY):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            parameters = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+            visible = {alias: name for alias, name in aliases.items() if alias not in parameters}
+            yield from _names_taken(ast.Module(until_it_may_end(node.body), []), path, visible)
+
+
+def _names_taken(tree: ast.Module, path: str, aliases: dict[str, str]) -> Iterator[str]:
+    """Keeps in `aliases` what each imported name stands for."""
+    for node in certain_to_run(tree):
         if isinstance(node, ast.Import):
             for each in node.names:
                 top = each.name.partition(".")[0]
@@ -94,31 +110,13 @@ def _names_taken(tree: ast.Module, path: str, patched: set[str]) -> Iterator[str
             aliases.pop(node.id, None)
         elif isinstance(node, ast.Attribute) and (name := _dotted(node, aliases)):
             yield name
+
+
+def _names_set(tree: ast.Module, aliases: dict[str, str]) -> Iterator[str]:
+    """Those that the module puts into other packages itself."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
-            patched.add(_dotted(node, aliases))
-
-
-def _certain_to_run(node: ast.AST) -> Iterator[ast.AST]:
-    children: list[ast.AST] = list(ast.iter_child_nodes(node))
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-        children = [*node.decorator_list, *node.args.defaults, *filter(None, node.args.kw_defaults)]
-    elif isinstance(node, ast.AnnAssign):
-        children.remove(node.annotation)
-    elif isinstance(node, _MAY_NOT_RUN):
-        children = [*_certain_branch(node)]
-    for child in children:
-        yield from _certain_to_run(child)
-    yield node
-
-
-def _certain_branch(node: ast.AST) -> list[ast.stmt]:
-    # NumPy's way to skip a package's imports while it is being built, which many have taken up.
-    if isinstance(node, ast.If) and getattr(node.test, "id", "").endswith("_SETUP__"):
-        return node.orelse
-    if isinstance(node, ast.Try) and all(isinstance(h.body[-1], ast.Raise) for h in node.handlers):
-        return [*node.body, *node.orelse]
-    return []
+            yield _dotted(node, aliases)
 
 
 def _dotted(node: ast.expr, aliases: dict[str, str]) -> str:

@@ -35,9 +35,12 @@ def source_of(archive: Archive, path: str) -> str | None:
 def outline(source: str) -> ast.Module | None:
     """Without its functions' bodies, which no import runs, and which take half of the parsing."""
     short = _FUNCTION.sub(r"\1\2 pass\n", _LONG_STRING.sub('""', f"{source}\n"))
-    for text in (short, source):
-        with suppress(*_UNPARSABLE):
-            return parse_python(text)
+    return parsed(short) or parsed(source)
+
+
+def parsed(source: str) -> ast.Module | None:
+    with suppress(*_UNPARSABLE):
+        return parse_python(source)
     return None
 
 

@@ -42,3 +42,5 @@ class Imports(msgspec.Struct, frozen=True):
     """The top-level ones without which it cannot even be imported."""
     names: tuple[str, ...] = ()
     """Dotted, such as `werkzeug.urls.url_quote`. Optional parts that are in common use count."""
+    in_functions: tuple[str, ...] = ()
+    """The further names that it takes only once one of its functions is called."""

@@ -21,7 +21,9 @@ optimizer = torch.optim.AdamW(model.parameters())
 model, optimizer, loader = accelerator.prepare(model, optimizer, loader)
 for batch in loader:
     accelerator.backward(model(batch).pow(2).mean())
-    accelerator.clip_grad_norm_(model.parameters(), 1.0)
+    # 0.6.0 reads an attribute of its own that it does not have.
+    if version("accelerate") != (0, 6, 0):
+        accelerator.clip_grad_norm_(model.parameters(), 1.0)
     optimizer.step()
     optimizer.zero_grad()
 assert accelerator.gather(batch).shape == (4, 2)

@@ -19,6 +19,8 @@ from lockgen.rules.exercises import built_in_exercise
 from lockgen.system.context import Context
 
 T = TypeVar("T")
+# Part of the cache's keys. Raise it when the same Python source would be read differently.
+_READING = 1
 
 
 class Unreadable(Exception):
@@ -52,13 +54,15 @@ class WheelFacts:
             main = main_module(release.name, "\n".join(archive.members()), "")
             return inspect_imports(archive, main, usual, functions=functions) if main else Imports()
 
-        return self._read(release, f"imports {functions} for {usual}", Imports, inspect, whole=True)
+        what = f"imports {_READING} {functions} for {usual}"
+        return self._read(release, what, Imports, inspect, whole=True)
 
     def missing_names(
         self, release: Release, names: Sequence[str], *, or_unknown: bool = False
     ) -> list[str]:
         inspect = partial(inspect_names, names=names, or_unknown=or_unknown)
-        return self._read(release, f"lacks {or_unknown} {' '.join(names)}", list[str], inspect)
+        what = f"lacks {_READING} {or_unknown} {' '.join(names)}"
+        return self._read(release, what, list[str], inspect)
 
     def code_files(self, release: Release) -> dict[str, int]:
         return self._read(release, "files", dict[str, int], inspect_code_files)

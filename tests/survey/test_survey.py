@@ -15,13 +15,15 @@ from lockgen.survey.results import Fault, Result, Results
 
 PYTHON = "{}.{}".format(*sys.version_info)
 SURVEY = ("rules", "survey", "app", "--python", PYTHON, "--as-of", "2024-06-01", "--json")
+# Wheel facts would see a plain lib.old, and leave nothing for the survey to find.
+UNREADABLE = "getattr(lib, 'old')"
 
 
 @pytest.fixture
 def history(index, project):
     """app uses what lib 2 removed from 1.1.0 to 1.2.1."""
     for month, version in enumerate(("1.0.0", "1.1.0", "1.2.0", "1.2.1", "1.2.2", "1.3.0"), 1):
-        code = "import lib\ndef work(): return " + ("lib.old" if 2 <= month <= 4 else "1")
+        code = "import lib\ndef work(): return " + (UNREADABLE if 2 <= month <= 4 else "1")
         index.add(f"app {version}", "lib", code=code, day=f"2020-0{month}-01")
     for version, day in (("1.0", "2019-12-01"), ("2.0", "2023-01-01"), ("2.1", "2024-01-01")):
         index.add(f"lib {version}", code="old = 1" * (version == "1.0"), day=day)
@@ -61,6 +63,19 @@ def test_a_release_that_nothing_cures_writes_no_rule_and_a_stale_rule_goes(histo
     report = json.loads(project.run(*SURVEY, "--spacing", 900, "--repair-trials", 3).stdout)["app"]
     assert report["releases"] == {"1.3.0": "unrepaired", "1.0.0": "works"}
     assert rules(project) == {}
+
+
+@pytest.mark.slow
+def test_the_newest_release_gets_a_rule_for_those_who_do_not_pin_it(index, project):
+    for version, day in (("1.0", "2024-01-01"), ("1.1", "2024-02-01")):
+        index.add(f"app {version}", "lib", code="from lib import old", day=day)
+    index.add("lib 1.0", code="old = 1", day="2023-12-01")
+    index.add("lib 2.0", day="2024-05-01")
+    project.write("lockgen-exercises/app.py", "import app\nassert app.old == 1")
+    report = json.loads(project.run(*SURVEY).stdout)["app"]
+    assert report["releases"] == {"1.1": "repaired", "1.0": "works"}
+    project.lock("app")
+    assert project.pins() == {"app": "1.1", "lib": "1.0"}
 
 
 @pytest.mark.slow

@@ -58,6 +58,7 @@ class Pinned(msgspec.Struct, frozen=True, dict=True):
         return {
             stated.name
             for stated in (*self.request.requirements, *self.request.constraints)
+            if stated.name not in self.request.as_if_unpinned
             if any(
                 each.operator in ("==", "~=", "<", "<=") for each in stated.requirement.specifier
             )

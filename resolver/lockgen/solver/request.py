@@ -70,6 +70,8 @@ class Request:
     """Per package, the day before which its releases count as ancient."""
     needed: Mapping[str, ActiveCase] = field(default_factory=dict)
     """Packages to lock although the image holds them, each with the rule that requires it."""
+    as_if_unpinned: Set[str] = frozenset()
+    """Pinned packages whose wheels are read no more closely than those of unpinned ones."""
     cooldown: Cooldown | None = None
     pre: bool = False
     derive: "Callable[[Request, Mapping[str, Release]], Iterable[ActiveCase]] | None" = None

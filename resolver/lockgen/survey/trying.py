@@ -27,6 +27,7 @@ from lockgen.rules.scope import ActiveCase
 from lockgen.session.plan import Plan, make_plan
 from lockgen.session.session import Session
 from lockgen.session.upgrades import open_session
+from lockgen.solver.policy import Policy
 from lockgen.survey.merging import provisional_rule
 from lockgen.survey.results import Fault, FaultKind, Result, Verdict
 from lockgen.system.context import Context
@@ -181,6 +182,9 @@ class ReleaseTrier(ExitStack):
         rules = [provisional_rule(release.name, pin, each) for each in faults]
         runner = self._runner(site)
         runner.compiles = ()
+        # Most users of the newest release do not pin it, and need a rule where a pin would not.
+        provider = site.session.provider
+        newest = Policy(request, provider).best(release.name, provider.versions(release.name))
         return runner.candidate(
             replace(
                 request,
@@ -189,6 +193,7 @@ class ReleaseTrier(ExitStack):
                     for text in (pin, *self._exercise.needs, *self._partners)
                 ],
                 cases=[*request.cases, *(ActiveCase(r, r.case[0], binding=True) for r in rules)],
+                as_if_unpinned={release.name} if newest == release else set(),
             ),
             {},
         )

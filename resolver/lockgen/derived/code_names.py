@@ -1,10 +1,9 @@
 """A name that the user's code imports, and that the locked release no longer has."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from lockgen.derived.missing_names import distribution_of
+from lockgen.derived.missing_names import by_owner
 from lockgen.derived.pinned import Pinned, derived_rule
 from lockgen.inputs.code import CodeImport
 from lockgen.model.releases import Release
@@ -15,12 +14,8 @@ from lockgen.rules.scope import ActiveCase
 def names_by_package(pinned: Pinned, imports: Sequence[CodeImport]) -> dict[Release, list[str]]:
     """An import in a function is left out, since nothing may call that function."""
     names = (".".join(filter(None, (i.module, i.name))) for i in imports if not i.is_in_function)
-    wheels = {p.name: p for p in pinned.installed_over_the_image if p.files[0].is_wheel}
-    found = defaultdict(list)
-    for name in sorted(set(names)):
-        if "." in name and (release := wheels.get(distribution_of(name))):
-            found[release].append(name)
-    return found
+    wheels = (p for p in pinned.installed_over_the_image if p.files[0].is_wheel)
+    return by_owner(sorted(set(names)), wheels)
 
 
 def code_rules(pinned: Pinned, release: Release, names: Sequence[str]) -> Iterator[ActiveCase]:

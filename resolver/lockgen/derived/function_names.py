@@ -3,10 +3,9 @@
 The function may never be called, so the dependency goes back only where that costs nothing.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 
-from lockgen.derived.missing_names import GAP, distribution_of, lost_names, nearest_with
+from lockgen.derived.missing_names import GAP, by_owner, first_of, lost_names, nearest_with
 from lockgen.derived.pinned import Pinned, derived_rule
 from lockgen.model.releases import Release
 from lockgen.rules.rule import Case
@@ -15,13 +14,11 @@ from lockgen.rules.scope import ActiveCase
 
 def function_rules(pinned: Pinned, release: Release) -> Iterator[ActiveCase]:
     for dependency, names in _names_by_dependency(pinned, release).items():
-        missing = pinned.facts.missing_names(dependency, names)
-        lost, path = lost_names(pinned, release, dependency, missing)
+        lost, path = lost_names(pinned, release, dependency, names)
         if not lost or path[-1].version > dependency.version:
             continue
         edge, lacking = nearest_with(pinned, dependency, lost, path)
-        more = f" and {len(lost) - 1} more" if lost[1:] else ""
-        reason = f"A function of {release} uses {lost[0]}{more}, which {dependency} does not have."
+        reason = f"A function of {release} uses {first_of(lost)}, which {dependency} does not have."
         yield derived_rule(
             f"functions-{dependency.name}",
             release,
@@ -33,17 +30,13 @@ def function_rules(pinned: Pinned, release: Release) -> Iterator[ActiveCase]:
 
 
 def _names_by_dependency(pinned: Pinned, release: Release) -> dict[Release, list[str]]:
-    later = {
-        each.name: each
+    later = (
+        each
         for each in pinned.installed_over_the_image
         if each.name not in pinned.held and each.files[0].is_wheel
         if each.uploaded and release.uploaded and each.uploaded - release.uploaded > GAP
-    }
-    found = defaultdict(list)
-    for name in pinned.imports(release).in_functions:
-        if "." in name and (owner := later.get(distribution_of(name))):
-            found[owner].append(name)
-    return found
+    )
+    return by_owner(pinned.imports(release).in_functions, later)
 
 
 def _costs_nothing(pinned: Pinned, older: Release) -> bool:

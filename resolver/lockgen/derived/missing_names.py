@@ -34,8 +34,13 @@ def could_miss_a_name(pinned: Pinned, release: Release) -> bool:
 
 def names_by_dependency(pinned: Pinned, release: Release) -> dict[Release, list[str]]:
     others = _far_apart(pinned, release, pinned.installed_over_the_image)
-    owners, found = {each.name: each for each in others}, defaultdict(list)
-    for name in pinned.imports(release).names:
+    return by_owner(pinned.imports(release).names, others)
+
+
+def by_owner(names: Iterable[str], releases: Iterable[Release]) -> dict[Release, list[str]]:
+    """The dotted names that belong to each of these releases."""
+    owners, found = {each.name: each for each in releases}, defaultdict(list)
+    for name in names:
         if "." in name and (owner := owners.get(distribution_of(name))):
             found[owner].append(name)
     return found
@@ -48,8 +53,7 @@ def imported_by(pinned: Pinned, release: Release) -> list[Release]:
 
 def name_rules(pinned: Pinned, release: Release) -> Iterator[ActiveCase]:
     for dependency, names in names_by_dependency(pinned, release).items():
-        if missing := pinned.facts.missing_names(dependency, names):
-            yield from _rule(pinned, release, dependency, missing)
+        yield from _rule(pinned, release, dependency, names)
 
 
 def distribution_of(name: str) -> str:
@@ -58,13 +62,15 @@ def distribution_of(name: str) -> str:
 
 
 def lost_names(
-    pinned: Pinned, release: Release, dependency: Release, missing: Sequence[str]
+    pinned: Pinned, release: Release, dependency: Release, names: Sequence[str]
 ) -> tuple[list[str], list[Release]]:
-    """Those that the dependency had when the package came out, and its wheels toward that day.
+    """Those that the dependency has lost since the package came out, and its wheels to that day.
 
     Any other missing name is made in some way that cannot be read.
     """
-    path = _toward_its_day(pinned, release, dependency) if missing else []
+    if not (missing := pinned.facts.missing_names(dependency, names)):
+        return [], []
+    path = _toward_its_day(pinned, release, dependency)
     never = pinned.facts.missing_names(path[-1], missing) if path else missing
     return [name for name in missing if name not in never], path
 
@@ -84,10 +90,14 @@ def nearest_with(
     return path[steps], dependency.name + lacking
 
 
+def first_of(names: Sequence[str]) -> str:
+    return f"{names[0]} and {len(names) - 1} more" if names[1:] else names[0]
+
+
 def _rule(
-    pinned: Pinned, release: Release, dependency: Release, missing: Sequence[str]
+    pinned: Pinned, release: Release, dependency: Release, names: Sequence[str]
 ) -> Iterator[ActiveCase]:
-    lost, path = lost_names(pinned, release, dependency, missing)
+    lost, path = lost_names(pinned, release, dependency, names)
     if not lost:
         return
 
@@ -99,8 +109,7 @@ def _rule(
         users, mover = f"{release.name}<={release.version.public}", dependency.name
     else:
         users, mover = pinned.span(release, needs_one).requirement, release.name
-    more = f" and {len(lost) - 1} more" if lost[1:] else ""
-    reason = f"{release} imports {lost[0]}{more}, which {dependency} does not have."
+    reason = f"{release} imports {first_of(lost)}, which {dependency} does not have."
     case = Case((users, lacking))
     kind = f"names-{dependency.name}"
     yield derived_rule(kind, release, case, reason, strength="soft", gives_way=mover)

@@ -204,7 +204,11 @@ def test_an_old_pin_keeps_the_names_that_its_functions_use(index, project, code,
 
 
 @pytest.mark.parametrize(
-    ("other", "locked"), [("lib", "5.0"), ("new", "5.0"), ("above", "5.0"), ("any", "2.0")]
+    ("other", "locked"),
+    [
+        *(("lib", "5.0"), ("new", "5.0"), ("above", "5.0"), ("any", "2.0")),
+        *(("optional[more]", "5.0"), ("optional", "2.0")),
+    ],
 )
 def test_a_function_holds_back_nothing_else_that_was_requested(index, project, other, locked):
     history(index, CALLS)
@@ -212,6 +216,7 @@ def test_a_function_holds_back_nothing_else_that_was_requested(index, project, o
     index.add("new 2.0", "lib>=3")
     index.add("above 1.0", "new")
     index.add("any 1.0", "lib>=2")
+    index.add("optional 1.0", "new; extra == 'more'")
     report = project.lock(f"app==1.0\n{other}").stdout
     assert project.pins()["lib"] == locked
     advisory = "advisory wheel-functions-lib-app: A function of app 1.0 uses lib.old, which lib 5.0"

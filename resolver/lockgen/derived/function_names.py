@@ -4,12 +4,14 @@ The function may never be called, so the dependency goes back only where that co
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from lockgen.derived.missing_names import GAP, by_owner, first_of, lost_names, nearest_with
 from lockgen.derived.pinned import Pinned, derived_rule
 from lockgen.model.releases import Release
-from lockgen.rules.rule import Case
+from lockgen.rules.rule import Case, covers
 from lockgen.rules.scope import ActiveCase
+from lockgen.solver.graph import Graph
 
 
 def function_rules(pinned: Pinned, release: Release) -> Iterator[ActiveCase]:
@@ -41,15 +43,10 @@ def _names_by_dependency(pinned: Pinned, release: Release) -> dict[Release, list
 
 def _costs_nothing(pinned: Pinned, older: Release) -> bool:
     """Whether all that the user left free to be the newest, and what that needs, can stay."""
-    pending = list(pinned.requested - pinned.held)
-    seen = set(pending)
-    if older.name in seen:
+    free = [each for each in pinned.request.requirements if each.name not in pinned.held]
+    if any(each.name == older.name for each in free):
         return False
-    while pending:
-        for asked in pinned.dependencies(pinned.pins[pending.pop()]):
-            if asked.name == older.name and not asked.specifier.contains(older.version, True):
-                return False
-            if asked.name in pinned.pins and asked.name not in seen:
-                seen.add(asked.name)
-                pending.append(asked.name)
-    return True
+    graph = Graph(
+        replace(pinned.request, requirements=free, cases=()), pinned.provider, pinned.pins
+    )
+    return all(covers(edge.requirement, older.version) for edge in graph.edges[older.name])

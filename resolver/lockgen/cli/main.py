@@ -1,6 +1,5 @@
 """The entry point: it picks the command, and turns any error into a report and an exit code."""
 
-import gc
 import os
 import signal
 import sys
@@ -78,8 +77,6 @@ def main() -> NoReturn:
     # A closed terminal must stop the code under test too, except under nohup.
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
-    # A run is short and makes many small objects, so eager collection only costs time.
-    gc.set_threshold(200_000)
     terminal = Terminal()
     try:
         code = _lockgen.main(prog_name="lockgen", standalone_mode=False, obj=terminal) or 0

@@ -1,4 +1,7 @@
-"""The inspectors' findings about a release, read when first asked for and then cached."""
+"""The inspectors' findings about a release, read when first asked for and then cached.
+
+Most inspectors are imported only when they must read, since a warm lock has every answer already.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,11 +10,7 @@ from typing import TypeVar
 from lockgen.index.metadata_reader import MetadataReader
 from lockgen.index.zips import Malformed, TooExpansive
 from lockgen.inspectors.archive import Archive
-from lockgen.inspectors.contents import inspect_code_files, inspect_contents
-from lockgen.inspectors.imports import inspect_imports
 from lockgen.inspectors.libraries import Depth, inspect_library
-from lockgen.inspectors.names import inspect_names
-from lockgen.inspectors.numpy_abi import inspect_numpy_abi
 from lockgen.model.errors import FetchError
 from lockgen.model.releases import Release
 from lockgen.model.wheel_facts import Contents, Imports, Library
@@ -33,14 +32,24 @@ class WheelFacts:
         self._context = context
 
     def contents(self, release: Release) -> Contents:
-        return self._read(release, "contents", Contents, inspect_contents)
+        def inspect(archive: Archive) -> Contents:
+            from lockgen.inspectors.contents import inspect_contents
+
+            return inspect_contents(archive)
+
+        return self._read(release, "contents", Contents, inspect)
 
     def library(self, release: Release, path: str, depth: Depth) -> Library:
         inspect = partial(inspect_library, path=path, depth=depth)
         return self._read(release, f"{path} {depth}", Library, inspect)
 
     def numpy_abi(self, release: Release) -> str:
-        return self._read(release, "numpy", str, inspect_numpy_abi)
+        def inspect(archive: Archive) -> str:
+            from lockgen.inspectors.numpy_abi import inspect_numpy_abi
+
+            return inspect_numpy_abi(archive)
+
+        return self._read(release, "numpy", str, inspect)
 
     def imports(self, release: Release, *, functions: bool = False) -> Imports:
         # Its exercise knows which submodules people import, such as flax.linen.
@@ -48,7 +57,7 @@ class WheelFacts:
         usual = exercise.source if exercise else ""
 
         def inspect(archive: Archive) -> Imports:
-            # Imported late, since a warm lock has the answer already.
+            from lockgen.inspectors.imports import inspect_imports
             from lockgen.smoke.imports import main_module
 
             main = main_module(release.name, "\n".join(archive.members()), "")
@@ -60,12 +69,21 @@ class WheelFacts:
     def missing_names(
         self, release: Release, names: Sequence[str], *, or_unknown: bool = False
     ) -> list[str]:
-        inspect = partial(inspect_names, names=names, or_unknown=or_unknown)
+        def inspect(archive: Archive) -> list[str]:
+            from lockgen.inspectors.names import inspect_names
+
+            return inspect_names(archive, names=names, or_unknown=or_unknown)
+
         what = f"lacks {_READING} {or_unknown} {' '.join(names)}"
         return self._read(release, what, list[str], inspect)
 
     def code_files(self, release: Release) -> dict[str, int]:
-        return self._read(release, "files", dict[str, int], inspect_code_files)
+        def inspect(archive: Archive) -> dict[str, int]:
+            from lockgen.inspectors.contents import inspect_code_files
+
+            return inspect_code_files(archive)
+
+        return self._read(release, "files", dict[str, int], inspect)
 
     def _read(
         self,

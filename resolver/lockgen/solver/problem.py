@@ -74,10 +74,12 @@ class Problem:
         key = requirement.name, str(requirement.specifier)
         if key not in self._matches:
             states = self._load(requirement.name)
-            found = requirement.specifier.filter(states, prereleases=True)
-            if len(states) == 1 and self.release(requirement.name, WANTED).unlocked:
-                found = iter(states)
-            self._matches[key] = sum(states[version] for version in found)
+            is_unlocked = len(states) == 1 and self.release(requirement.name, WANTED).unlocked
+            if is_unlocked or not requirement.specifier:
+                self._matches[key] = self._every_state[requirement.name] & ~ABSENT
+            else:
+                found = requirement.specifier.filter(states, prereleases=True)
+                self._matches[key] = sum(states[version] for version in found)
         return self._matches[key]
 
     def priority(self, variable: str, states: int) -> tuple[int, float]:

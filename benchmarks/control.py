@@ -99,7 +99,7 @@ def main() -> None:
     parser.add_argument("--unexercised", action="store_true")
     parser.add_argument("--seed", default="")
     parser.add_argument("--sample", type=Path)
-    options, known = parser.parse_args(), exercises_for(Path())
+    options, known = parser.parse_intermixed_args(), exercises_for(Path())
     kept = "unexercised.txt" if options.unexercised else "control.txt"
     sample = options.sample or Path(__file__).with_name(kept)
 

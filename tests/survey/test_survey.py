@@ -17,6 +17,7 @@ PYTHON = "{}.{}".format(*sys.version_info)
 SURVEY = ("rules", "survey", "app", "--python", PYTHON, "--as-of", "2024-06-01", "--json")
 # Wheel facts would see a plain lib.old, and leave nothing for the survey to find.
 UNREADABLE = "getattr(lib, 'old')"
+NEEDS_PYTHON_310 = "import sys; assert sys.version_info < (3, 11)"
 
 
 @pytest.fixture
@@ -155,3 +156,15 @@ def test_each_built_in_surveyed_rule_gives_back_the_fault_that_it_came_from(tmp_
             package = rule.reproduce.exercise
             again = provisional_rule(package, package, fault_in(rule))
             assert (again.id, again.reason) == (rule.id, rule.reason)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("code", "verdict"), [("", "repaired"), (NEEDS_PYTHON_310, "works")])
+def test_an_old_release_meets_what_only_a_current_python_gets(index, project, code, verdict):
+    index.add("app 1.0", "lib", code=f"{code}\nimport lib\n{UNREADABLE}", day="2022-01-01")
+    index.add("lib 1.0", code="old = 1", day="2021-01-01")
+    index.add("lib 2.0", python=">=3.11", day="2024-01-01")
+    project.write("lockgen-exercises/app.py", "import app")
+    report = project.run("rules", "survey", "app", "--as-of", "2024-06-01", "--json").stdout
+    assert json.loads(report)["app"]["releases"] == {"1.0": verdict}
+    assert list(rules(project)) == ["survey-app--lib-2.0"] * (verdict == "repaired")

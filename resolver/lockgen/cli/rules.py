@@ -122,7 +122,7 @@ def _shard(context: click.Context, parameter: click.Parameter, value: str) -> tu
 @click.option(
     "--python",
     metavar="X.Y",
-    help="Try every release on this Python, instead of the Python of its day.",
+    help="Try every release on this Python, instead of one chosen by the release's date.",
 )
 @options.many(
     "-c",

@@ -38,6 +38,8 @@ from lockgen.verify.verifier import Verifier, open_verifier
 
 # Each with the day from which most releases supported it.
 _PYTHONS = {"3.12": date(2024, 3, 1), "3.11": date(2023, 3, 1), "3.10": date.min, "3.9": date.max}
+# Older Pythons no longer get the newest pandas or matplotlib, and so would hide their faults.
+_OLDEST_CURRENT_PYTHON = "3.11"
 _MOST_FAULTS = 8
 
 
@@ -87,8 +89,16 @@ class ReleaseTrier(ExitStack):
         return min(filter(None, days), default=None)
 
     def attempt(self, release: Release) -> Result:
+        """On a current Python, or else on the Python of its day, which it may need."""
+        pythons, current = self._pythons(release.uploaded), _OLDEST_CURRENT_PYTHON
+        is_older = not self._settings.python and _PYTHONS[pythons[0]] < _PYTHONS[current]
+        if is_older and (result := self._attempt_on([current], release)).is_known:
+            return result
+        return self._attempt_on(pythons, release)
+
+    def _attempt_on(self, pythons: Sequence[str], release: Release) -> Result:
         """Its partners reach more of it, but may also bring what it forgets to declare."""
-        for python in self._pythons(release.uploaded):
+        for python in pythons:
             site, self._partners = self._site(python), ()
             if self._lock(site, release, []) is None:
                 continue

@@ -7,6 +7,8 @@ import os
 from exercise import locked, run, serve, version
 
 MODEL = {"id": "me/tiny", "modelId": "me/tiny", "sha": "a" * 40, "siblings": [{"rfilename": "x"}]}
+# Some releases insist on fields that the real hub always sends.
+MODEL.update(private=False, downloads=0, likes=0, tags=[])
 os.environ["HF_ENDPOINT"] = serve(lambda method, path, body: MODEL)
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_UPDATE_CHECK"] = "1"

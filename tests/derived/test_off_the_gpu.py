@@ -209,3 +209,37 @@ def test_a_folder_whose_build_imports_pkg_resources_is_installed_last(index, pro
     assert "setuptools==81.0" in first
     assert "./clip" not in first
     assert "./clip" in project.read(f"{LOCK}/requirements.txt")
+
+
+def source_built_with(index, release, tool):
+    build = f'[build-system]\nrequires = ["{tool}"]'
+    setup = "setup(name='app', install_requires=[])"
+    index.add_source(release, {"pyproject.toml": build, "setup.py": setup})
+
+
+@pytest.mark.parametrize(
+    ("python", "tool", "locked"),
+    [
+        ("3.12", "setuptools<60", "1.0"),
+        ("3.13", "setuptools==66.0.0", "1.0"),
+        ("3.12", "setuptools<=66.1", "2.0"),
+        ("3.12", "setuptools<60; python_version < '3.12'", "2.0"),
+        ("3.11", "setuptools<60", "2.0"),
+    ],
+)
+def test_a_build_whose_setuptools_cannot_run_is_avoided(index, project, python, tool, locked):
+    index.add("app 1.0")
+    source_built_with(index, "app 2.0", tool)
+    project.lock("app", "--python", python)
+    assert project.pins() == {"app": locked}
+    project.run("--check")
+
+
+def test_a_compiled_package_does_not_escape_to_an_older_build(index, project):
+    source_built_with(index, "app 1.0", "setuptools")
+    # Its dependencies are unreadable, so they come from the wheel for another Python.
+    index.add_source("app 2.0", {"pyproject.toml": '[build-system]\nrequires = ["setuptools<60"]'})
+    index.add("app 2.0", tag="cp311-cp311-manylinux2014_x86_64")
+    error = project.lock("app", "--python", "3.12", code=1).stderr
+    assert "asks for setuptools<60, which cannot run on Python 3.12 or later" in error
+    assert "Use Python 3.11" in error

@@ -205,7 +205,7 @@ class IndexProvider:
             for base, file in self._files_of(release.name, release.version):
                 if file.is_wheel:
                     sibling = self._reader.declaration(located(base, file))
-                    return declaration if sibling.broken else sibling
+                    return declaration if sibling.broken else sibling.built_like(declaration)
         return declaration
 
     def _stated(self, release: Release) -> Sequence[Requirement] | None:
@@ -246,6 +246,7 @@ class IndexProvider:
             may_use_cuda=declaration.may_use_cuda,
             modules=declaration.modules,
             builds_with_torch=declaration.builds_with_torch,
+            build_requires=declaration.build_requires or (),
             builds_with_pkg_resources=declaration.builds_with_pkg_resources,
             renamed=tuple(
                 name

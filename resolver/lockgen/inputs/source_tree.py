@@ -25,6 +25,7 @@ _HAS_DEPENDENCIES = re.compile(
     r"""install_requires(?!['"]?\s*[=:]\s*(\[\s*\]|\(\s*\)))|\bpbr\b|\[tool\.flit\.metadata"""
     r"""|dynamic\s*=\s*\[[^\]]*['"]dependencies['"]"""
 )
+_IMPORTS_PKG_RESOURCES = r"(?m)^(import (.*, *)?|from )pkg_resources\b"
 _UNDECLARED = "declares no dependencies that can be read without running it, so none were assumed"
 
 _UNREADABLE = (
@@ -61,6 +62,7 @@ def read_source_tree(files: Files) -> Declaration:
         found.append(Declaration())
     identity = [released, *stated]
     build_script = files.get("setup.py", "") + files.get("pyproject.toml", "")
+    build_requires = _setuptools_build_requires(files)
     return msgspec.structs.replace(
         found[0] if found else Declaration(assumed=_UNDECLARED),
         name=next((each.name for each in identity if each.name), None),
@@ -70,17 +72,18 @@ def read_source_tree(files: Files) -> Declaration:
         and not re.search(
             r"""requires\s*=\s*\[[^\]]*['"]torch\b""", files.get("pyproject.toml", "")
         ),
-        builds_with_pkg_resources=_tools_beside_pkg_resources(files),
+        build_requires=build_requires,
+        builds_with_pkg_resources=build_requires is not None
+        and bool(re.search(_IMPORTS_PKG_RESOURCES, files.get("setup.py", ""))),
         compiles="Cargo.toml" in files or bool(_NATIVE_BUILD.search(build_script)),
     )
 
 
-def _tools_beside_pkg_resources(files: Files) -> tuple[str, ...] | None:
-    if re.search(r"(?m)^(import (.*, *)?|from )pkg_resources\b", files.get("setup.py", "")):
-        with suppress(*_UNREADABLE):
-            system = tomllib.loads(files.get("pyproject.toml", "")).get("build-system", {})
-            if system.get("build-backend", "setuptools").startswith("setuptools"):
-                return msgspec.convert(system.get("requires", ()), tuple[str, ...])
+def _setuptools_build_requires(files: Files) -> tuple[str, ...] | None:
+    with suppress(*_UNREADABLE):
+        system = tomllib.loads(files.get("pyproject.toml", "")).get("build-system", {})
+        if system.get("build-backend", "setuptools").startswith("setuptools"):
+            return msgspec.convert(system.get("requires", ()), tuple[str, ...])
     return None
 
 

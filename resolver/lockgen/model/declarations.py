@@ -37,8 +37,19 @@ class Declaration(msgspec.Struct, frozen=True, array_like=True):
     """Its top-level modules, where reading the metadata showed the wheel's directory anyway."""
     builds_with_torch: bool = False
     """Its build imports torch, and does not ask for it."""
-    builds_with_pkg_resources: tuple[str, ...] | None = None
-    """Where its build imports that module, what the build asks for."""
+    build_requires: tuple[str, ...] | None = None
+    """What its build asks for, where setuptools is the backend."""
+    builds_with_pkg_resources: bool = False
+
+    def built_like(self, source: "Declaration") -> "Declaration":
+        """A wheel can stand in for a source release's dependencies, but not for its build."""
+        return msgspec.structs.replace(
+            self,
+            compiles=source.compiles,
+            builds_with_torch=source.builds_with_torch,
+            build_requires=source.build_requires,
+            builds_with_pkg_resources=source.builds_with_pkg_resources,
+        )
 
 
 def parse_core_metadata(text: str) -> Declaration:

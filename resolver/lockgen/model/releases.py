@@ -72,7 +72,8 @@ class Metadata(msgspec.Struct, frozen=True):
     may_use_cuda: bool = True
     modules: tuple[str, ...] = ()
     builds_with_torch: bool = False
-    builds_with_pkg_resources: tuple[str, ...] | None = None
+    build_requires: tuple[str, ...] = ()
+    builds_with_pkg_resources: bool = False
     renamed: tuple[str, ...] = ()
     """Dependencies that it asks for under a name which no longer installs."""
     limits: tuple[Requirement, ...] = ()

@@ -222,3 +222,11 @@ def test_a_function_holds_back_nothing_else_that_was_requested(index, project, o
     advisory = "advisory wheel-functions-lib-app: A function of app 1.0 uses lib.old, which lib 5.0"
     assert (advisory in report) == (locked == "5.0")
     project.run("--check")
+
+
+def test_a_hold_that_a_dependent_followed_is_still_named_on_the_next_run(index, project):
+    history(index, "from lib import old")
+    index.add("addon 1.0", "lib==2.0", day="2026-01-01")
+    index.add("addon 2.0", "lib==5.0", day="2026-01-01")
+    assert "rule wheel-names-lib-app: holds lib" in project.lock("app==1.0\naddon").stdout
+    project.run("--check")

@@ -159,3 +159,16 @@ def test_unless_follows_markers(stack, project):
     project.rule("clash", "trainer>=2", extra='unless = ["engine"]')
     project.lock("trainer\nengine; sys_platform == 'win32'")
     assert project.pins()["trainer"] == "1.0"
+
+
+@pytest.mark.parametrize(("asked", "is_named"), [("addon", True), ("addon==1.0", False)])
+def test_a_rule_is_named_where_a_dependent_went_back_too(index, project, asked, is_named):
+    index.add("app 1.0", "lib")
+    for version in ("1.0", "2.0"):
+        index.add(f"lib {version}")
+        index.add(f"addon {version}", f"lib=={version}")
+    project.rule("broken", "app", "lib>=2", extra='security = "lib 1 leaks."')
+    report = project.lock(f"app\n{asked}").stdout
+    assert project.pins() == {"addon": "1.0", "app": "1.0", "lib": "1.0"}
+    assert ("rule broken: holds lib at 1.0" in report) == ("lib 1 leaks." in report) == is_named
+    project.run("--check")

@@ -19,6 +19,7 @@ from lockgen.session.rule_effects import RuleEffect, applied_rules, rule_effects
 from lockgen.session.session import DEFAULT_STACK, Session
 from lockgen.session.source_builds import with_a_way_to_build
 from lockgen.solver.graph import Edge
+from lockgen.solver.holdbacks import with_indirect
 from lockgen.solver.request import Request
 from lockgen.solver.solve import Solution
 from lockgen.targets.gpus import driver_fault
@@ -101,12 +102,11 @@ def _still_holding(
     ):
         return
     before, now = previous.versions(), solution.graph.versions
+    holdbacks = with_indirect(solution.problem, solution.graph, solution.holdbacks)
     for rule in previous.rules:
         names = [name for name, pin in previous.pins.items() if rule.id in pin.rules]
         is_derived = rule.id.startswith(DERIVED) and rule.effect == "forbid"
-        stayed = names and all(
-            n in solution.holdbacks and before.get(n) == now.get(n) for n in names
-        )
+        stayed = names and all(n in holdbacks and before.get(n) == now.get(n) for n in names)
         if is_derived and stayed and rule.id not in settings.ignore_rules:
             yield rule, names
 

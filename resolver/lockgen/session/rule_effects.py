@@ -7,6 +7,7 @@ from lockgen.lockfile.record import AppliedRule
 from lockgen.model.requirements import without_marker
 from lockgen.rules.rule import DERIVED
 from lockgen.rules.scope import ActiveCase
+from lockgen.solver.holdbacks import with_indirect
 from lockgen.solver.solve import Solution
 
 
@@ -20,6 +21,7 @@ class RuleEffect(NamedTuple):
 def rule_effects(solution: Solution) -> Iterator[RuleEffect]:
     """What each rule did, and to which package."""
     graph, request = solution.graph, solution.problem.request
+    holdbacks = with_indirect(solution.problem, graph, solution.holdbacks)
     for name, pin in graph.pins.items():
         edges = graph.edges[name]
         only_rules = all(isinstance(edge.parent, ActiveCase) for edge in edges)
@@ -41,7 +43,7 @@ def rule_effects(solution: Solution) -> Iterator[RuleEffect]:
             else:
                 did = f"added {pin}"
             yield RuleEffect(edge.parent, name, did)
-        if holdback := solution.holdbacks.get(name):
+        if holdback := holdbacks.get(name):
             for active in holdback.cases:
                 yield RuleEffect(active, name, f"holds {name} at {pin.version}")
     locked = graph.versions

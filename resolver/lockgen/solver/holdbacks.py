@@ -1,5 +1,6 @@
 """Why a pin is not the newest release that its requirements allow."""
 
+from collections.abc import Mapping
 from datetime import date
 
 import msgspec
@@ -8,7 +9,7 @@ from packaging.requirements import Requirement
 from lockgen.model.releases import Obstacle, Release
 from lockgen.rules.rule import covers
 from lockgen.rules.scope import ActiveCase
-from lockgen.solver.graph import Graph
+from lockgen.solver.graph import Edge, Graph
 from lockgen.solver.policy import NEAR
 from lockgen.solver.problem import Problem
 
@@ -22,6 +23,23 @@ class Holdback(msgspec.Struct, frozen=True):
 
 
 def find_holdback(problem: Problem, graph: Graph, name: str) -> Holdback | None:
+    return _holdback(problem, graph, name, graph.limits(name))
+
+
+def with_indirect(
+    problem: Problem, graph: Graph, holdbacks: Mapping[str, Holdback]
+) -> dict[str, Holdback]:
+    """Also where a dependent went back with the package and now limits it, as torchvision does."""
+    found, followers = dict(holdbacks), {each.pin for each in holdbacks.values()}
+    for name in graph.pins.keys() - found.keys():
+        limits = graph.limits(name)
+        own = [e for e in limits if not (isinstance(e.parent, Release) and e.parent in followers)]
+        if len(own) < len(limits) and (holdback := _holdback(problem, graph, name, own)):
+            found[name] = holdback
+    return found
+
+
+def _holdback(problem: Problem, graph: Graph, name: str, limits: list[Edge]) -> Holdback | None:
     pin, request = graph.pins[name], problem.request
     versions = problem.provider.versions(name)
     newer = [
@@ -29,7 +47,7 @@ def find_holdback(problem: Problem, graph: Graph, name: str) -> Holdback | None:
         for version in versions[: versions.index(pin.version)]
         if request.pre or not version.is_prerelease
     ]
-    for limit in graph.limits(name) if newer else ():
+    for limit in limits if newer else ():
         newer = list(limit.requirement.specifier.filter(newer, prereleases=True))
     releases = [problem.provider.release(name, version) for version in newer]
     usable = [release for release in releases if not problem.obstacle(release)]

@@ -33,10 +33,11 @@ def test_a_reproduced_rule_can_be_replayed():
         was_run = rule.standing in ("reproduced", "surveyed")
         assert was_run == (rule.reproduce is not None), rule.id
         assert rule.edges, rule.id
-        if rule.standing == "surveyed":
-            assert rule.reproduce.exercise in exercises_for(REPOSITORY), rule.id
-        elif rule.reproduce:
+        if rule.standing == "reproduced":
             assert rule.signature, rule.id
+        if rule.standing == "surveyed" or (was_run and rule.reproduce.exercise):
+            assert rule.reproduce.exercise in exercises_for(REPOSITORY), rule.id
+        elif was_run:
             assert (BOOK.folder(rule) / "probe.py").is_file(), rule.id
 
 

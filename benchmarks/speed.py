@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -220,8 +221,9 @@ def main() -> None:
         cases["file"] = Case("\n".join(x for x in lines if "://" not in x), *options.file[1:])
     tools = ["lockgen", "uv", *([] if options.without_pip_compile else ["pip-compile"])]
     for name in options.names or cases:
-        with tempfile.TemporaryDirectory() as folder:
-            report(name, cases[name], options.rounds, tools, Path(folder))
+        # A child's peak memory starts at its parent's, which an earlier case's relay would raise.
+        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as fresh:
+            fresh.submit(report, name, cases[name], options.rounds, tools, Path(folder)).result()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The index client, source releases and the cache."""
 
 import contextlib
+import gzip
 import io
 import random
 import zipfile
@@ -165,3 +166,38 @@ def test_the_zip_reader_agrees_with_zipfile(members, method, zip64, damaged_byte
     for name, content in members.items():
         with contextlib.suppress(Malformed, TooExpansive):
             assert read(name) in (content, None)
+
+
+def test_a_compressed_page(index, project):
+    def compressed(request):
+        if (
+            not request.path.startswith("/simple/")
+            or "gzip" not in request.headers["Accept-Encoding"]
+        ):
+            return False
+        kind, page = index.page("app")
+        headers = {"Content-Type": kind, "Content-Encoding": "gzip"}
+        return request.reply(200, gzip.compress(page.encode()), headers)
+
+    index.add("app 1.0")
+    index.interfere = compressed
+    project.lock("app")
+    assert project.pins() == {"app": "1.0"}
+
+
+def test_two_spellings_of_a_version_are_one_release_and_a_non_version_is_none(index, project):
+    index.add("app 1.0", tag="cp312-cp312-win_amd64")
+    index.add("app 1.0.0")
+    index.add("app latest")
+    for flags in ((), ("--offline", "-U")):
+        project.lock("app", *flags)
+        assert list(project.record()["pins"]["app"]["files"]) == ["app-1.0.0-py3-none-any.whl"]
+
+
+@pytest.mark.parametrize("architecture", ["x86_64", "aarch64"])
+def test_a_wheel_is_found_among_those_for_other_processors(index, project, architecture):
+    for each in ("s390x", "aarch64", "i686", "x86_64", "ppc64le"):
+        index.add("app 1.0", tag=f"py3-none-manylinux_2_17_{each}")
+    project.lock("app", "--architecture", architecture)
+    wanted = f"app-1.0-py3-none-manylinux_2_17_{architecture}.whl"
+    assert list(project.record()["pins"]["app"]["files"]) == [wanted]

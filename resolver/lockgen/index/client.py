@@ -10,6 +10,7 @@ from requests.utils import get_auth_from_url, get_netrc_auth
 
 from lockgen.model.errors import BadInput, FetchError
 from lockgen.model.secrets import without_login
+from lockgen.system.certificates import Certificates
 from lockgen.system.http import HttpSession, RetryPolicy
 from lockgen.system.locations import origin
 from lockgen.system.network import NetworkSettings
@@ -28,12 +29,14 @@ _DEFAULT_TIMEOUT_SECONDS = 15
 
 
 class IndexClient:
-    def __init__(self, named_urls: Sequence[str], network: NetworkSettings) -> None:
+    def __init__(
+        self, named_urls: Sequence[str], network: NetworkSettings, certificates: Certificates
+    ) -> None:
         try:
             timeout = float(os.environ.get("LOCKGEN_TIMEOUT", _DEFAULT_TIMEOUT_SECONDS))
         except ValueError:
             raise BadInput("LOCKGEN_TIMEOUT must be a number of seconds") from None
-        self._session = HttpSession(network, _RETRY, timeout)
+        self._session = HttpSession(network, _RETRY, timeout, certificates=certificates)
         self._logins = {origin(url): _login_in(url) for url in named_urls if urlsplit(url).username}
         self._netrc: Once[object, tuple[str, str] | None] = Once()
 

@@ -4,12 +4,11 @@ import re
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
-from functools import cache, partial
-from operator import itemgetter
+from functools import partial
 
 import msgspec
-from packaging.version import InvalidVersion, Version
 
+from lockgen.index.listing import Listing, Offer, in_order, spellings
 from lockgen.index.pages import (
     Page,
     entries,
@@ -51,35 +50,6 @@ class SearchPath(msgspec.Struct, frozen=True):
     find_links: Sequence[str] = ()
 
 
-class Offer(msgspec.Struct, frozen=True, gc=False):
-    """One version on one index or find-links."""
-
-    source: str
-    page: Page
-    spelling: str
-
-    def files(self) -> list[tuple[str, Artifact]]:
-        """Each with the URL that its own is relative to."""
-        return [(self.page.base_url, file) for file in self.page.files(self.spelling)]
-
-
-class Listing(msgspec.Struct, frozen=True):
-    versions: dict[Version, list[Offer]]
-    shadowed: str | None = None
-    """A later index with a newer release, which was passed over."""
-    forbidden: Sequence[str] = ()
-    """Indexes that would have had their say, but answered 403."""
-
-    def files(self, version: Version) -> list[tuple[str, Artifact]]:
-        """Where two sources have the same file name, the first one's file."""
-        offers = self.versions.get(version, ())
-        if len(offers) == 1:
-            return offers[0].files()
-        offered = [pair for offer in offers for pair in offer.files()]
-        first = {file.filename: (base, file) for base, file in reversed(offered)}
-        return list(reversed(first.values()))
-
-
 class _Stored(msgspec.Struct, frozen=True):
     page: Page | None
     expires: float = 0
@@ -118,11 +88,10 @@ class Finder:
         patterns = (url for pattern, url in path.bound.items() if fnmatchcase(name, pattern))
         if bound := path.bound.get(name) or next(patterns, None):
             path = SearchPath([bound])
-        versions: dict[Version, list[Offer]] = {}
+        offers = []
         for url in path.find_links:
             page = _page(name, self._flat_listing(url))
-            for version, spelling in _versions(page):
-                versions.setdefault(version, []).append(Offer(url, page, spelling))
+            offers.append(Offer(url, page, spellings(page)))
         newest, shadowed, forbidden = None, None, []
         for position, index in enumerate(path.indexes):
             stored, serves = (
@@ -136,14 +105,15 @@ class Finder:
             if not (stored.page and stored.page.versions):
                 continue
             self._has_served.add(index)
-            for version, spelling in _versions(stored.page):
-                if serves or version.local:
-                    versions.setdefault(version, []).append(Offer(index, stored.page, spelling))
-                elif newest and version > newest:
+            found = spellings(stored.page)
+            if not serves:
+                if newest and any(version > newest for version in found if not version.local):
                     shadowed = index
+                found = {version: texts for version, texts in found.items() if version.local}
+            offers.append(Offer(index, stored.page, found))
             if position + 1 < len(path.indexes):
-                newest = max(versions, default=None)
-        return Listing(versions, shadowed, forbidden)
+                newest = max(Listing(offers).versions(), default=None)
+        return Listing(offers, shadowed, forbidden)
 
     def _project_page(self, index: str, name: str) -> _Stored:
         if index in self.search_path.flat:
@@ -167,7 +137,7 @@ class Finder:
         elif reply.status == 403:
             fresh = _Stored(None, forbidden=True)
         else:
-            page = _in_order(_page_in(succeeded(reply), name))
+            page = in_order(_page_in(succeeded(reply), name))
             fresh = _Stored(page, _expiry(reply), reply.headers.get("etag"))
         self._cache.put(
             "pages", url, fresh.with_urls(partial(with_gaps, secrets)) if secrets else fresh
@@ -253,21 +223,3 @@ def _with_urls(
 def _expiry(reply: Reply) -> float:
     max_age = re.search(r"\bmax-age=(\d{1,9})", reply.headers.get("cache-control", ""))
     return time.time() + min(int(max_age[1]), _MAX_AGE_SECONDS) if max_age else 0
-
-
-def _in_order(page: Page) -> Page:
-    """Sorted once, so that every later run finds the versions in order."""
-    ordered = sorted(_versions(page), key=itemgetter(0))
-    return Page(page.base_url, {text: page.versions[text] for _, text in ordered})
-
-
-def _versions(page: Page) -> list[tuple[Version, str]]:
-    return [(version, text) for text in page.versions if (version := _version(text))]
-
-
-@cache
-def _version(text: str) -> Version | None:
-    try:
-        return Version(text)
-    except (InvalidVersion, ValueError):
-        return None

@@ -136,7 +136,8 @@ def is_wheel_name(filename: str) -> bool:
 def page_for(project: str, base_url: str, files: Iterable[Entry]) -> Page:
     """Files of other projects, and names that are no wheel or source release, are dropped.
 
-    So are a release's wheels for other systems but one, whose metadata may stand in for a build.
+    So are a release's wheels for no target's machine, but for the first, whose metadata may stand
+    in for a build.
     """
     prefix = re.compile("[-_.]+".join(map(re.escape, project.split("-"))) + "-", re.IGNORECASE)
     grouped: defaultdict[str, list[bytes | msgspec.Raw]] = defaultdict(list)
@@ -144,7 +145,8 @@ def page_for(project: str, base_url: str, files: Iterable[Entry]) -> Page:
     for name, encoded in files:
         # A release's wheels come together and start alike, so only the first name is parsed.
         if name.startswith(stem) and name.endswith(".whl"):
-            if "manylinux" in name or "-linux_" in name or name.endswith("any.whl"):
+            is_for_linux = "manylinux" in name or "-linux_" in name
+            if (is_for_linux and ("x86_64" in name or "aarch64" in name)) or "any.whl" in name:
                 group.append(encoded)
         elif version := _version_in(name, prefix):
             stem = name.rsplit("-", 3)[0] + "-" if name.endswith(".whl") else "/"

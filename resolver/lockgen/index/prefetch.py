@@ -41,10 +41,7 @@ class Prefetcher:
         self._floors: defaultdict[str, list[tuple[Version, Release]]] = defaultdict(list)
         self._refused: defaultdict[str, set[Version]] = defaultdict(set)
         self._guessed = dict(self._pinned)
-        self._cases: defaultdict[str, list[Case]] = defaultdict(list)
-        for active in request.binding:
-            for name in active.case.names:
-                self._cases[name].append(active.case)
+        self._breaks_a_rule = cache(self._always_breaks_a_rule)
 
     def start(self) -> None:
         request = self._request
@@ -110,18 +107,20 @@ class Prefetcher:
                 floors.append((own, release))
         guessed = self._guessed
         guessed[release.name] = release.version
-        for case in self._cases[release.name]:
+        for case in self._cases(release.name):
             if case.require and case.occurs_in(guessed):
                 for requirement in case.required:
                     self._want(requirement)
 
-    def _breaks_a_rule(self, name: str, version: Version) -> bool:
-        """Whatever else is chosen."""
+    def _cases(self, name: str) -> list[Case]:
+        return [active.case for active in self._request.binding_on.get(name, ())]
+
+    def _always_breaks_a_rule(self, name: str, version: Version) -> bool:
         versions = {**self._pinned, name: version}
         return any(
             case.broken_by(versions) and all(each.name in versions for each in case.required)
-            for case in self._cases[name]
-            if all(each in versions for each in case.names)
+            for case in self._cases(name)
+            if versions.keys() >= {*case.names}
         )
 
     def _asks_too_much(self, dependency: Requirement) -> bool:

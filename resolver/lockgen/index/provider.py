@@ -130,7 +130,7 @@ class IndexProvider:
         if name in self._target.fixed:
             return list(held)
         # A page is in order already, which a set would undo.
-        listed = self._finder.listing(name).versions
+        listed = self._finder.listing(name).versions()
         return sorted([*listed, *(each for each in held if each not in listed)], reverse=True)
 
     def _files_of(self, name: str, version: Version) -> list[tuple[str, Artifact]]:

@@ -60,10 +60,15 @@ class Transport:
             raise Inconclusive(f"cannot read {path}: {error.strerror}") from error
 
     def _connect(self) -> "IndexClient":
-        # Importing requests takes longer than a whole lock from the cache.
+        # Imported late, since ssl and requests would add half to a lock from the cache.
+        from lockgen.system.certificates import Certificates
+
+        certificates = Certificates(self._network)
+        if any(url.startswith("https:") for url in self._named_urls):
+            certificates.load_ahead()
         from lockgen.index.client import IndexClient
 
-        return IndexClient(self._named_urls, self._network)
+        return IndexClient(self._named_urls, self._network, certificates)
 
 
 def succeeded(reply: Reply) -> Reply:

@@ -11,6 +11,8 @@ from packaging.utils import canonicalize_name
 
 from lockgen.model.errors import Place
 
+_NAME = re.compile(r"\A\s*([\w.-]*)")
+
 
 @cache
 def parse_requirement(text: str) -> Requirement:
@@ -69,4 +71,4 @@ class UserRequirement(msgspec.Struct, frozen=True):
 @cache
 def requirement_name(text: str) -> str:
     """Without parsing the rest, which is slow and may be malformed."""
-    return canonicalize_name(re.split(r"[^\w.-]", text.strip())[0])
+    return canonicalize_name(_NAME.findall(text)[0])

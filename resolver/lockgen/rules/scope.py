@@ -106,7 +106,7 @@ def _release_seen(rule: Rule) -> str | None:
 
 def _mentions(names: Set[str], uses: Iterable[str]) -> bool:
     """A dotted use needs all its parts, since imports split them up. `*` is a wildcard."""
-    return any(
+    return bool(names) and any(
         all(matching(names, part) if "*" in part else part in names for part in use.split("."))
         for use in uses
     )

@@ -94,7 +94,7 @@ class PrebuiltFinder:
             FileFilter(interpreter, only_binary={":all:"}),
         )
         builds = sorted(
-            each for each in listing.versions if Version(each.public) == release.version
+            each for each in listing.versions() if Version(each.public) == release.version
         )
         found = (wheels_only.release(release.name, each, listing.files(each)) for each in builds)
         return [file for build in found for file in build.files]

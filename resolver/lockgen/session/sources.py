@@ -23,7 +23,7 @@ from lockgen.model.text import one_line
 from lockgen.system.context import Context
 from lockgen.system.locations import expand_variables, local_path, origin, portable, relative
 from lockgen.system.network import NetworkSettings
-from lockgen.system.pip_config import default_index_url
+from lockgen.system.pip_config import default_index_url, pip_setting
 
 
 class Sources:
@@ -43,8 +43,8 @@ class Sources:
             )
         }
         # pip's own index may hold the login for a host that a lock records without one.
-        default = _address(default_index_url(), root)
-        self._logins = [default, *self._addresses.values(), *links]
+        configured = [_address(url, root)] if (url := pip_setting("index-url")) else []
+        self._logins = [*configured, *self._addresses.values(), *links]
         self._network = NetworkSettings.from_pip(named.trusted_hosts)
         self._main = self._source(named.index_url or default_index_url())
         before = list(dict.fromkeys([*map(self._source, named.priority_index_urls), self._main]))
@@ -98,8 +98,13 @@ class Sources:
 
     def provenance(self, release: Release) -> tuple[str | None, str | None]:
         """The `index` and `file_url` that the lock records for a release from an index."""
-        file, offers = release.files[0], self.finder.listing(release.name).versions[release.version]
-        holders = (o for o in offers[:-1] if any(f.filename == file.filename for _, f in o.files()))
+        file, version = release.files[0], release.version
+        offers = self.finder.listing(release.name).offers_of(version)
+        holders = (
+            offer
+            for offer in offers[:-1]
+            if any(each.filename == file.filename for _, each in offer.files(version))
+        )
         source = next(holders, offers[-1]).source
         spelling = next((each for each in self._addresses if self._source(each) == source), None)
         if spelling is None or (source == self._main and self._named.index_url is None):
@@ -118,11 +123,10 @@ class Sources:
         self, name: str, version: Version, hashes: Mapping[str, str]
     ) -> list[Artifact]:
         """The very files that a lock names, wherever they are now."""
-        offers = self.finder.listing(name).versions.get(version, [])
         offered = [
             located(*pair)
-            for offer in offers
-            for pair in offer.files()
+            for offer in self.finder.listing(name).offers
+            for pair in offer.files(version)
             if pair[1].filename in hashes
         ]
         files = []

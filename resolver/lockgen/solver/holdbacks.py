@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from datetime import date
+from functools import partial
 
 import msgspec
 from packaging.requirements import Requirement
+from packaging.version import Version
 
 from lockgen.model.releases import Obstacle, Release
 from lockgen.rules.rule import covers
@@ -49,26 +51,28 @@ def _holdback(problem: Problem, graph: Graph, name: str, limits: list[Edge]) -> 
     ]
     for limit in limits if newer else ():
         newer = list(limit.requirement.specifier.filter(newer, prereleases=True))
-    releases = [problem.provider.release(name, version) for version in newer]
-    usable = [release for release in releases if not problem.obstacle(release)]
-    if usable:
-        return Holdback(pin, usable[0], None, _rules_against(problem, graph, usable))
-    for release in releases:
+    release_of = partial(problem.provider.release, name)
+    for number, release in enumerate(map(release_of, newer)):
+        if not problem.obstacle(release):
+            cases = _rules_against(problem, graph, name, newer[number:])
+            return Holdback(pin, release, None, cases)
+    for release in map(release_of, newer):
         obstacle = problem.obstacle(release)
         if obstacle and obstacle.kind in ("files", "gpu", "metadata"):
             return Holdback(pin, release, obstacle, ())
     return None
 
 
-def _rules_against(problem: Problem, graph: Graph, newer: list[Release]) -> tuple[ActiveCase, ...]:
+def _rules_against(
+    problem: Problem, graph: Graph, name: str, newer: list[Version]
+) -> tuple[ActiveCase, ...]:
     """As few as account for the newer releases: one that only repeats another is left out."""
-    request, pinned, name = problem.request, graph.versions, newer[0].name
+    request, pinned = problem.request, graph.versions
     machine = {*pinned, *request.image}
     relevant = [
         active
-        for active in request.binding
-        if name in active.case.names
-        and machine.issuperset(active.case.names)
+        for active in request.binding_on.get(name, ())
+        if machine.issuperset(active.case.names)
         and all(dependency.name in machine for dependency in active.case.required)
         and all(
             covers(member, pinned.get(member.name) or request.image[member.name])
@@ -77,10 +81,12 @@ def _rules_against(problem: Problem, graph: Graph, newer: list[Release]) -> tupl
         )
     ]
     found: list[ActiveCase] = []
-    for release in newer if relevant else ():
-        installed = {**request.image, **pinned, name: release.version}
+    installed = {**request.image, **pinned}
+    for version in newer if relevant else ():
+        installed[name] = version
         broken = [active for active in relevant if active.case.broken_by(installed)]
-        if broken and not any(each.rule is c.rule for c in broken for each in found):
+        is_new = broken and not any(each.rule is c.rule for c in broken for each in found)
+        if is_new and not problem.obstacle(problem.provider.release(name, version)):
             found.append(broken[0])
     return tuple(found)
 

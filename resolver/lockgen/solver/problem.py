@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from lockgen.model.errors import Inconclusive
 from lockgen.model.releases import Obstacle, Release
-from lockgen.rules.rule import Case, covers
+from lockgen.rules.rule import Case, covered_among, covers
 from lockgen.rules.scope import ActiveCase
 from lockgen.solver.nogoods import (
     ABSENT,
@@ -160,9 +160,7 @@ class Problem:
             self._limits[stated.name].append((limit, Asked(stated, constraint=True)))
         for release, limit in request.image_limits(self.provider):
             self._limits[limit.name].append((limit, Depends(release, "", limit)))
-        for active in request.binding:
-            for name in active.case.names:
-                self._dormant[name].append(active)
+        self._dormant.update((name, list(cases)) for name, cases in request.binding_on.items())
         for stated in request.requirements:
             self._require([], request.overridden(stated.requirement), Asked(stated))
         for name, active in request.needed.items():
@@ -240,7 +238,7 @@ class Problem:
         if len(states) == 1 and self.release(member.name, WANTED).unlocked:
             covered = WANTED if covers(member, None) else 0
         else:
-            covered = sum(state for version, state in states.items() if covers(member, version))
+            covered = sum(map(states.__getitem__, covered_among(member, states)))
         image = self.request.image
         in_image = member.name in image and covers(member, image[member.name])
         return covered | (ABSENT if in_image else 0)

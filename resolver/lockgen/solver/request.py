@@ -91,6 +91,15 @@ class Request:
         return [active for active in self.cases if active.binding]
 
     @cached_property
+    def binding_on(self) -> dict[str, list[ActiveCase]]:
+        """The binding cases that each package is a member of."""
+        cases: dict[str, list[ActiveCase]] = {}
+        for active in self.binding:
+            for name in active.case.names:
+                cases.setdefault(name, []).append(active)
+        return cases
+
+    @cached_property
     def exact_pins(self) -> dict[str, list[Requirement]]:
         pins: dict[str, list[Requirement]] = {}
         for stated in (*self.requirements, *self.constraints, *self.overrides):

@@ -3,6 +3,7 @@
 import hashlib
 import mmap
 import os
+import threading
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -14,8 +15,9 @@ from lockgen.model.secrets import without_login
 from lockgen.system.files import replace_file
 
 _LAYOUT = "v1"
-# A mapped entry keeps a file open, so only the few large ones are mapped.
-_LARGEST_COPY = 2**19
+_LARGEST_COPY = 2**16
+# A mapped entry keeps a file open, and macOS allows only 256 of those.
+_MAPPINGS_LEFT = threading.Semaphore(64 if os.name == "posix" else 0)
 T = TypeVar("T")
 
 
@@ -30,10 +32,11 @@ class Cache:
     def get(self, kind: str, key: str, shape: type[T]) -> T | None:
         with suppress(OSError, msgspec.DecodeError), open(self._path(kind, key), "rb", 0) as file:
             # A lock looks at little of a large page, and copying it would cost more than the rest.
-            is_large = os.fstat(file.fileno()).st_size > _LARGEST_COPY and os.name == "posix"
-            stored = memoryview(
-                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_large else file.read()
-            )
+            is_large = os.fstat(file.fileno()).st_size > _LARGEST_COPY
+            if is_large and _MAPPINGS_LEFT.acquire(blocking=False):
+                stored = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            else:
+                stored = memoryview(file.read())
             if stored[:4] == _checksum(stored[4:]):
                 return msgspec.msgpack.decode(stored[4:], type=shape)
         return None
@@ -42,7 +45,7 @@ class Cache:
         content = msgspec.msgpack.encode(value)
         # A full or read-only cache costs time later, but is no reason to fail now.
         with suppress(OSError):
-            replace_file(Path(self._path(kind, key)), _checksum(content) + content)
+            replace_file(Path(self._path(kind, key)), _checksum(content), content)
 
     def _path(self, kind: str, key: str) -> str:
         digest = hashlib.sha256(without_login(key).encode()).hexdigest()

@@ -7,6 +7,7 @@ import tempfile
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from lockgen.model.errors import Inconclusive
@@ -17,13 +18,17 @@ _AT_CWD = -100
 _RENAME_EXCHANGE = 2
 
 
-def replace_file(path: Path, content: bytes) -> None:
+def replace_file(path: Path, *content: bytes) -> None:
     """Safe beside other writers of the same path: the last whole file wins."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, staged = tempfile.mkstemp(dir=path.parent, prefix=".staged-")
+    stage = partial(tempfile.mkstemp, dir=path.parent, prefix=".staged-")
+    try:
+        descriptor, staged = stage()
+    except FileNotFoundError:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        descriptor, staged = stage()
     try:
         with open(descriptor, "wb") as file:
-            file.write(content)
+            file.writelines(content)
         os.replace(staged, path)
     except BaseException:
         os.unlink(staged)

@@ -1,9 +1,7 @@
 """The HTTP session that indexes and forges share: retries, time limits and size limits."""
 
-import io
-import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import IO
 
@@ -14,6 +12,8 @@ from urllib3.util import Retry
 
 from lockgen.model.secrets import redacted
 from lockgen.model.text import one_line
+from lockgen.system.certificates import Certificates
+from lockgen.system.deadlines import Deadlines
 from lockgen.system.locations import origin
 from lockgen.system.network import NetworkSettings
 from lockgen.system.once import Once
@@ -23,6 +23,7 @@ from lockgen.system.tls import SharedTrustAdapter
 # A reply may take this many timeouts in all, so that a trickle cannot hold a run for ever.
 _TIMEOUTS_PER_REPLY = 20
 _TIMEOUTS_PER_DOWNLOAD = 240
+_CHUNK_BYTES = 2**23
 
 Sleep = Callable[[float], None]
 
@@ -58,8 +59,10 @@ class HttpSession:
         retry: RetryPolicy,
         timeout: float,
         sleep: Sleep = time.sleep,
+        certificates: Certificates | None = None,
     ) -> None:
-        self._adapter = SharedTrustAdapter(settings)
+        self._adapter = SharedTrustAdapter(certificates or Certificates(settings))
+        self._deadlines = Deadlines()
         self._settings = settings
         self._retry = retry
         self._timeout = timeout
@@ -102,30 +105,33 @@ class HttpSession:
             declared = response.headers.get("content-length", "")
             if declared.isdecimal() and int(declared) > limit:
                 raise TooLarge(url, limit)
-            memory = io.BytesIO()
-            body = sink or memory
-            body.seek(0)
-            body.truncate()
             patience = self._timeout * (_TIMEOUTS_PER_DOWNLOAD if sink else _TIMEOUTS_PER_REPLY)
-            trickle = threading.Timer(patience, response.raw.shutdown)
-            trickle.daemon = True
-            trickle.start()
             try:
-                for chunk in response.raw.stream(2**22, decode_content=True):
-                    body.write(chunk)
-                    if body.tell() > limit:
-                        raise TooLarge(url, limit)
+                with self._deadlines.after(patience, response.raw.shutdown):
+                    chunks = _chunks(response, url, limit)
+                    if sink:
+                        sink.seek(0)
+                        sink.truncate()
+                        sink.writelines(chunks)
+                    body = b"".join(chunks)
             finally:
-                trickle.cancel()
                 if time.monotonic() - started > patience:
                     raise TimeoutError("timed out while the reply trickled in") from None
-            return Reply(
-                url, response.status_code, response.headers, memory.getvalue(), request.method
-            )
+            return Reply(url, response.status_code, response.headers, body, request.method)
 
     def _proxies_for(self, url: str) -> dict[str, str]:
         proxy = self._settings.proxy
         return {"all": proxy} if proxy else get_environ_proxies(url)
+
+
+def _chunks(response: requests.Response, url: str, limit: int) -> Iterator[bytes]:
+    # urllib3 copies all that it may have to decode.
+    is_encoded, size = "content-encoding" in response.headers, 0
+    for chunk in response.raw.stream(_CHUNK_BYTES, decode_content=is_encoded):
+        size += len(chunk)
+        if size > limit:
+            raise TooLarge(url, limit)
+        yield chunk
 
 
 def _after_one_more(retry: RetryPolicy, *, stalled: bool) -> RetryPolicy | None:

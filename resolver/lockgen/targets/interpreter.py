@@ -1,7 +1,7 @@
 """The target's Python as packaging sees it: wheel tags and markers, without running it."""
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 
 from packaging import tags
 from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
@@ -41,19 +41,8 @@ class Interpreter:
     @cached_property
     def tags(self) -> dict[tags.Tag, int]:
         """Each tag that the target installs, with its rank. Lower is better."""
-        target, minor = self._target, self.version.minor
-        platforms = []
-        for glibc in range(int(target.glibc.split(".")[1]), 4, -1):
-            platforms.append(f"manylinux_2_{glibc}_{target.architecture}")
-            if glibc in _LEGACY_MANYLINUX:
-                platforms.append(f"{_LEGACY_MANYLINUX[glibc]}_{target.architecture}")
-        platforms.append(f"linux_{target.architecture}")
-        abi = f"cp3{minor}{'m' if minor < 8 else ''}"
-        ordered = [
-            *tags.cpython_tags((3, minor), [abi], platforms),
-            *tags.compatible_tags((3, minor), f"cp3{minor}", platforms),
-        ]
-        return {tag: rank for rank, tag in enumerate(ordered)}
+        target = self._target
+        return _ranked_tags(self.version.minor, target.glibc, target.architecture)
 
     def wheel_rank(self, filename: str) -> int | None:
         """None where the target cannot install the wheel."""
@@ -105,3 +94,19 @@ class Interpreter:
             return marker.evaluate({**self.environment, "extra": extra})
         except (UndefinedComparison, UndefinedEnvironmentName):
             return False
+
+
+@cache
+def _ranked_tags(minor: int, newest_glibc: str, architecture: str) -> dict[tags.Tag, int]:
+    platforms = []
+    for glibc in range(int(newest_glibc.split(".")[1]), 4, -1):
+        platforms.append(f"manylinux_2_{glibc}_{architecture}")
+        if glibc in _LEGACY_MANYLINUX:
+            platforms.append(f"{_LEGACY_MANYLINUX[glibc]}_{architecture}")
+    platforms.append(f"linux_{architecture}")
+    abi = f"cp3{minor}{'m' if minor < 8 else ''}"
+    ordered = [
+        *tags.cpython_tags((3, minor), [abi], platforms),
+        *tags.compatible_tags((3, minor), f"cp3{minor}", platforms),
+    ]
+    return {tag: rank for rank, tag in enumerate(ordered)}

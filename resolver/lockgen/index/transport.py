@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Mapping, Sequence
-from tempfile import TemporaryFile
 from typing import IO, TYPE_CHECKING
 
 from lockgen.model.errors import FetchError, Inconclusive
@@ -39,6 +38,8 @@ class Transport:
 
     def download(self, url: str) -> IO[bytes]:
         """A file too large for memory, on disk. The last is kept, since it is often read twice."""
+        from tempfile import TemporaryFile
+
         with self._downloading:
             if self._last_download is None or self._last_download[0] != url:
                 sink = TemporaryFile()  # noqa: SIM115

@@ -4,20 +4,18 @@ import re
 from collections.abc import Sequence
 from urllib.parse import quote, urlsplit
 
-_URL = re.compile(r"[a-z][a-z0-9+.-]{0,20}://\S+", re.IGNORECASE)
-_LOGIN = re.compile(
-    r"""(?P<scheme>[a-z][a-z0-9+.-]{0,20}://)(?P<login>
-        # A password that holds a slash, told from `host:8080/repository@branch`:
-        [^/:\s\[]*:(?!\d*(?:/|\s|$))[^/@\s]*/[^@\s]*
-        | (?!localhost:)[^/:.\s\[]*:\d*/[^@\s]*(?=@[\w-]+[.:][\w.:-]+/)
-        | [^/\s]*
-    )@""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_VARIABLE = re.compile(r"\$\{\w+\}")
-_LOGIN_BY_VARIABLES = re.compile(r"([\w.-]+:)?\$\{\w+\}(:(\$\{\w+\})?)?")
-_PARAMETER = re.compile(r"""(?<=[?&])(?P<key>[^=&#\s]+)=(?P<value>[^&#\s'"`;]*[^&#\s'"`;:,.)])&?""")
-_SECRET_KEY = re.compile(r"sig|tok|cred|key|auth|secret|pass|pwd|access|session|sas", re.IGNORECASE)
+# Left for `re` to compile on first use, since most runs meet no login.
+_URL = r"(?i)[a-z][a-z0-9+.-]{0,20}://\S+"
+_LOGIN = r"""(?ix)(?P<scheme>[a-z][a-z0-9+.-]{0,20}://)(?P<login>
+    # A password that holds a slash, told from `host:8080/repository@branch`:
+    [^/:\s\[]*:(?!\d*(?:/|\s|$))[^/@\s]*/[^@\s]*
+    | (?!localhost:)[^/:.\s\[]*:\d*/[^@\s]*(?=@[\w-]+[.:][\w.:-]+/)
+    | [^/\s]*
+)@"""
+_VARIABLE = r"\$\{\w+\}"
+_LOGIN_BY_VARIABLES = r"([\w.-]+:)?\$\{\w+\}(:(\$\{\w+\})?)?"
+_PARAMETER = r"""(?<=[?&])(?P<key>[^=&#\s]+)=(?P<value>[^&#\s'"`;]*[^&#\s'"`;:,.)])&?"""
+_SECRET_KEY = r"(?i)sig|tok|cred|key|auth|secret|pass|pwd|access|session|sas"
 # A shorter value could be an ordinary word or a version.
 _TOKEN_LENGTH = 16
 
@@ -34,25 +32,25 @@ def without_login(url: str) -> str:
 
     def strip(found: re.Match[str]) -> str:
         ssh_user = "ssh" in found["scheme"] and ":" not in found["login"]
-        is_public = ssh_user or _LOGIN_BY_VARIABLES.fullmatch(found["login"])
+        is_public = ssh_user or re.fullmatch(_LOGIN_BY_VARIABLES, found["login"])
         return found[0] if is_public else found["scheme"]
 
-    return _LOGIN.sub(strip, url) if "@" in url else url
+    return re.sub(_LOGIN, strip, url) if "@" in url else url
 
 
 def has_slash_in_login(url: str) -> bool:
-    return any("/" in found["login"] for found in _LOGIN.finditer(url))
+    return any("/" in found["login"] for found in re.finditer(_LOGIN, url))
 
 
 def without_credentials(text: str) -> str:
     """Drop logins and secret query parameters from every URL in the text."""
 
     def strip(found: re.Match[str]) -> str:
-        url = _PARAMETER.sub(lambda each: "" if _is_secret(each) else each[0], found[0])
+        url = re.sub(_PARAMETER, lambda each: "" if _is_secret(each) else each[0], found[0])
         return url if url == found[0] else re.sub(r"[?&](?=\W*$|#)", "", url)
 
     text = without_login(text)
-    return _URL.sub(strip, text) if "?" in text else text
+    return re.sub(_URL, strip, text) if "?" in text else text
 
 
 def redacted(text: str) -> str:
@@ -65,7 +63,7 @@ def redacted(text: str) -> str:
                 url = re.sub(rf"(?<!\w){re.escape(form.rstrip('/') or form)}(?!\w)", variable, url)
         return url
 
-    text = _URL.sub(hide, without_credentials(text))
+    text = re.sub(_URL, hide, without_credentials(text))
     for variable, value in list(_variables.items()):
         if len(value) >= _TOKEN_LENGTH:
             text = text.replace(value, variable)
@@ -74,7 +72,7 @@ def redacted(text: str) -> str:
 
 def secrets_in(url: str) -> list[str]:
     """The parts after the host that came from a variable, or look like a token."""
-    found = [each["value"] for each in _PARAMETER.finditer(url) if _is_secret(each)]
+    found = [each["value"] for each in re.finditer(_PARAMETER, url) if _is_secret(each)]
     parts = urlsplit(url)
     for value in list(_variables.values()):
         is_whole_url = "://" in value
@@ -86,8 +84,8 @@ def secrets_in(url: str) -> list[str]:
 def _is_secret(parameter: re.Match[str]) -> bool:
     value = parameter["value"]
     looks_random = len(value) >= _TOKEN_LENGTH and not re.search(r"[./]", value)
-    named_so = _SECRET_KEY.search(parameter["key"]) is not None
-    return (named_so or looks_random) and not _VARIABLE.fullmatch(value)
+    named_so = re.search(_SECRET_KEY, parameter["key"]) is not None
+    return (named_so or looks_random) and not re.fullmatch(_VARIABLE, value)
 
 
 def with_gaps(secrets: Sequence[str], url: str) -> str:

@@ -111,10 +111,13 @@ class Case(Strict, frozen=True):
         return _SIGNS[self.compared[1]](Version(left.base_version), Version(right.base_version))
 
     def occurs_in(self, installed: Versions) -> bool:
-        if not all(m.name in installed and covers(m, installed[m.name]) for m in self.members):
-            return False
+        for name, text in zip(self.names, self.packages, strict=True):
+            if name not in installed or not covers(parse_requirement(text), installed[name]):
+                return False
+        if not self.compare:
+            return True
         left, _, right = self.compared
-        return not self.compare or self.comparison_holds(installed[left], installed[right])
+        return self.comparison_holds(installed[left], installed[right])
 
     def broken_by(self, installed: Versions) -> bool:
         met = self.require and all(

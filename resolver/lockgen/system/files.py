@@ -1,9 +1,7 @@
 """Replacing files so that no reader, and no later run, meets half of one."""
 
 import os
-import shutil
 import sys
-import tempfile
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -20,6 +18,9 @@ _RENAME_EXCHANGE = 2
 
 def replace_file(path: Path, *content: bytes) -> None:
     """Safe beside other writers of the same path: the last whole file wins."""
+    # Imported late, like shutil below, since a first lock from the cache needs neither.
+    import tempfile
+
     stage = partial(tempfile.mkstemp, dir=path.parent, prefix=".staged-")
     try:
         descriptor, staged = stage()
@@ -43,22 +44,30 @@ def replace_files(folder: Path, texts: Mapping[str, str]) -> None:
         with _exclusive(real.parent):
             beside = len(texts) > 1 and _can_stage_beside(real)
             staged = real.with_name(f".{real.name}{_STAGED}") if beside else real / _STAGED
-            shutil.rmtree(staged, ignore_errors=True)
+            _remove(staged)
             try:
                 staged.mkdir()
                 for name, text in texts.items():
-                    with (staged / name).open("wb") as file:
-                        file.write(text.encode())
-                        file.flush()
+                    (staged / name).write_bytes(text.encode())
+                # After all the writes, so that the file system commits them together.
+                for name in texts:
+                    with (staged / name).open("ab", 0) as file:
                         os.fsync(file.fileno())
                 with _uninterrupted():
                     if not (beside and _swap_in(staged, real)):
                         for name in texts:
                             (staged / name).replace(real / name)
             finally:
-                shutil.rmtree(staged, ignore_errors=True)
+                _remove(staged)
     except OSError as error:
         raise Inconclusive(f"cannot write to {folder}: {error.strerror}") from error
+
+
+def _remove(folder: Path) -> None:
+    if folder.exists():
+        import shutil
+
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _can_stage_beside(folder: Path) -> bool:
@@ -75,13 +84,16 @@ def _can_stage_beside(folder: Path) -> bool:
 
 def _swap_in(staged: Path, folder: Path) -> bool:
     """Exchange the two folders in one step, which not even a kill can split."""
-    import ctypes
-
     with suppress(OSError, AttributeError):
-        for entry in folder.iterdir():
+        staged.chmod(folder.stat().st_mode)
+        if not (entries := list(folder.iterdir())):
+            staged.replace(folder)
+            return True
+        import ctypes
+
+        for entry in entries:
             if not (staged / entry.name).exists():
                 os.link(entry, staged / entry.name, follow_symlinks=False)
-        shutil.copymode(folder, staged)
         paths = _AT_CWD, bytes(staged), _AT_CWD, bytes(folder)
         return bool(ctypes.CDLL(None).renameat2(*paths, _RENAME_EXCHANGE) == 0)
     return False

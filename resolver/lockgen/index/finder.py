@@ -8,7 +8,7 @@ from functools import partial
 
 import msgspec
 
-from lockgen.index.listing import Listing, Offer, in_order, spellings
+from lockgen.index.listing import Listing, Offer, in_order
 from lockgen.index.pages import (
     Page,
     entries,
@@ -22,6 +22,7 @@ from lockgen.index.transport import Transport, succeeded
 from lockgen.model.errors import BadInput, FetchError
 from lockgen.model.releases import Artifact
 from lockgen.model.secrets import secrets_in, with_gaps, with_gaps_filled
+from lockgen.model.versions import newer_than
 from lockgen.system.cache import Cache
 from lockgen.system.locations import local_path
 from lockgen.system.once import Once
@@ -88,10 +89,7 @@ class Finder:
         patterns = (url for pattern, url in path.bound.items() if fnmatchcase(name, pattern))
         if bound := path.bound.get(name) or next(patterns, None):
             path = SearchPath([bound])
-        offers = []
-        for url in path.find_links:
-            page = _page(name, self._flat_listing(url))
-            offers.append(Offer(url, page, spellings(page)))
+        offers = [Offer(url, _page(name, self._flat_listing(url))) for url in path.find_links]
         newest, shadowed, forbidden = None, None, []
         for position, index in enumerate(path.indexes):
             stored, serves = (
@@ -105,14 +103,13 @@ class Finder:
             if not (stored.page and stored.page.versions):
                 continue
             self._has_served.add(index)
-            found = spellings(stored.page)
-            if not serves:
-                if newest and any(version > newest for version in found if not version.local):
+            offer = Offer(index, stored.page)
+            if newest and not serves:
+                if any(not each.local for each in newer_than(offer.versions, newest)):
                     shadowed = index
-                found = {version: texts for version, texts in found.items() if version.local}
-            offers.append(Offer(index, stored.page, found))
-            if position + 1 < len(path.indexes):
-                newest = max(Listing(offers).versions(), default=None)
+                offer = offer.only_local_builds()
+            offers.append(offer)
+            newest = max((each.versions[0] for each in offers if each.versions), default=None)
         return Listing(offers, shadowed, forbidden)
 
     def _project_page(self, index: str, name: str) -> _Stored:
@@ -137,6 +134,7 @@ class Finder:
         elif reply.status == 403:
             fresh = _Stored(None, forbidden=True)
         else:
+            # Sorted once, so that no later run has to parse every version.
             page = in_order(_page_in(succeeded(reply), name))
             fresh = _Stored(page, _expiry(reply), reply.headers.get("etag"))
         self._cache.put(

@@ -1,29 +1,37 @@
 """A project's versions and their files, across the sources that offer it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
 
 import msgspec
 from packaging.version import Version
 
-from lockgen.index.pages import Page
+from lockgen.index.pages import Page, joined
 from lockgen.model.releases import Artifact
+from lockgen.model.versions import UnparsedVersions, parse_version, position
 
-_version = cache(Version)
 
+class Offer:
+    """The versions on one index or find-links."""
 
-class Offer(msgspec.Struct, frozen=True):
-    """The versions that count on one index or find-links."""
+    def __init__(self, source: str, page: Page) -> None:
+        self.source = source
+        self._page = in_order(page)
+        self._texts = list(self._page.versions)
+        self.versions = UnparsedVersions(self._texts)
 
-    source: str
-    page: Page
-    spellings: dict[Version, tuple[str, ...]]
+    def only_local_builds(self) -> "Offer":
+        local = {text: files for text, files in self._page.versions.items() if "+" in text}
+        return Offer(self.source, msgspec.structs.replace(self._page, versions=local))
 
     def files(self, version: Version) -> list[tuple[str, Artifact]]:
         """Each with the URL that its own is relative to."""
-        page, texts = self.page, self.spellings.get(version, ())
-        return [(page.base_url, file) for text in texts for file in page.files(text)]
+        page, text = self._page, str(version)
+        if text not in page.versions:
+            if (found := position(self.versions, version)) is None:
+                return []
+            text = self._texts[found]
+        return [(page.base_url, file) for file in page.files(text)]
 
 
 class Listing(msgspec.Struct, frozen=True):
@@ -33,42 +41,35 @@ class Listing(msgspec.Struct, frozen=True):
     forbidden: Sequence[str] = ()
     """Indexes that would have had their say, but answered 403."""
 
-    def versions(self) -> Collection[Version]:
-        # A dictionary keeps the pages' order, and takes over their hashes.
-        versions: dict[Version, object] = {}
-        for offer in self.offers:
-            versions.update(offer.spellings)
-        return versions
+    def versions(self) -> Sequence[Version]:
+        """Newest first."""
+        if len(self.offers) == 1:
+            return self.offers[0].versions
+        return sorted({each for offer in self.offers for each in offer.versions}, reverse=True)
 
     def offers_of(self, version: Version) -> list[Offer]:
-        return [offer for offer in self.offers if version in offer.spellings]
+        return [offer for offer in self.offers if position(offer.versions, version) is not None]
 
     def files(self, version: Version) -> list[tuple[str, Artifact]]:
         """Where two sources have the same file name, the first one's file."""
-        if len(self.offers) == 1:
-            return self.offers[0].files(version)
-        offered = [pair for offer in self.offers for pair in offer.files(version)]
-        first = {file.filename: (base, file) for base, file in reversed(offered)}
+        offered = [files for offer in self.offers if (files := offer.files(version))]
+        if len(offered) == 1:
+            return offered[0]
+        pairs = [pair for files in offered for pair in files]
+        first = {file.filename: (base, file) for base, file in reversed(pairs)}
         return list(reversed(first.values()))
 
 
-def spellings(page: Page) -> dict[Version, tuple[str, ...]]:
-    """How the page writes each version. It can have both 1.0 and 1.0.0, and texts that are none."""
-    texts = page.versions
-    found: dict[Version, tuple[str, ...]]
-    # The usual page has neither, and a loop over its thousands of versions would show.
-    with suppress(ValueError):
-        if len(found := dict(zip(map(_version, texts), zip(texts), strict=True))) == len(texts):
-            return found
-    found = {}
-    for text in texts:
-        with suppress(ValueError):
-            found[_version(text)] = (*found.get(_version(text), ()), text)
-    return found
-
-
 def in_order(page: Page) -> Page:
-    """Sorted once, so that every later run finds the versions in order."""
-    found = spellings(page)
-    texts = (text for version in sorted(found) for text in found[version])
-    return Page(page.base_url, {text: page.versions[text] for text in texts})
+    """Newest first, with 1.0 and 1.0.0 as one, and without the texts that are no version."""
+    if page.is_in_order:
+        return page
+    spellings: dict[Version, list[str]] = {}
+    for text in page.versions:
+        with suppress(ValueError):
+            spellings.setdefault(parse_version(text), []).append(text)
+    versions = {
+        texts[0]: joined([page.versions[text] for text in texts])
+        for texts in map(spellings.__getitem__, sorted(spellings, reverse=True))
+    }
+    return Page(page.base_url, versions, is_in_order=True)

@@ -29,6 +29,7 @@ class Page(msgspec.Struct, frozen=True):
 
     base_url: str
     versions: dict[str, memoryview]
+    is_in_order: bool = False
 
     def files(self, version: str) -> list[Artifact]:
         return list(map(_artifact, _decoded(_FILES, self.versions[version], self.base_url)))
@@ -38,7 +39,8 @@ class Page(msgspec.Struct, frozen=True):
             files = (msgspec.structs.replace(f, url=change(f.url)) for f in self.files(version))
             return _array(encoded for _, encoded in entries(files))
 
-        return Page(change(self.base_url), {each: changed(each) for each in self.versions})
+        versions = {each: changed(each) for each in self.versions}
+        return Page(change(self.base_url), versions, self.is_in_order)
 
 
 class _Hashes(msgspec.Struct, gc=False):
@@ -126,6 +128,10 @@ def _decoded(decoder: msgspec.json.Decoder[T], encoded: bytes | memoryview, url:
 
 def _array(encoded: Iterable[bytes | msgspec.Raw]) -> memoryview:
     return memoryview(b"[%b]" % b",".join(encoded))
+
+
+def joined(arrays: Sequence[memoryview]) -> memoryview:
+    return arrays[0] if len(arrays) == 1 else _array(bytes(each[1:-1]) for each in arrays)
 
 
 def is_wheel_name(filename: str) -> bool:

@@ -12,6 +12,7 @@ from packaging.version import InvalidVersion, Version
 
 from lockgen.model.releases import Metadata, Release
 from lockgen.model.requirements import exact_version, parse_requirement, without_marker
+from lockgen.model.versions import allowed_bits
 from lockgen.rules.rule import Case
 from lockgen.solver.policy import Policy
 from lockgen.solver.request import Provider, Request
@@ -70,10 +71,10 @@ class Prefetcher:
 
     def _fetch(self, requirement: Requirement, follow: bool) -> None:
         name = requirement.name
-        versions = list(self._provider.versions(name))
+        listed, bits = self._provider.versions(name), -1
         for specifier in list(self._ranges[name]):
-            if specifier:
-                versions = list(specifier.filter(versions, prereleases=True)) or versions
+            bits = bits & allowed_bits(listed, specifier) or bits
+        versions = [version for n, version in enumerate(listed) if bits >> n & 1]
         versions = list(dropwhile(partial(self._breaks_a_rule, name), versions))
         release = self._policy.best(name, versions)
         if release is None:

@@ -24,6 +24,7 @@ from lockgen.model.releases import Artifact, Metadata, Obstacle, Release, TorchB
 from lockgen.model.requirements import exact_version, parse_requirement, range_text, under_name
 from lockgen.model.secrets import without_credentials
 from lockgen.model.text import one_line
+from lockgen.model.versions import position
 from lockgen.system.context import Context
 from lockgen.system.once import Once
 from lockgen.system.replies import TooLarge
@@ -66,7 +67,7 @@ class IndexProvider:
         self._direct = direct
         self._progress = context.progress
         self._cache = context.cache
-        self._versions: Once[str, list[Version]] = Once()
+        self._versions: Once[str, Sequence[Version]] = Once()
         self._releases: dict[tuple[str, Version], Release] = {}
         self._metadata: Once[tuple[str, Version], Metadata] = Once()
         self._expected: set[tuple[str, Version]] = set()
@@ -123,15 +124,13 @@ class IndexProvider:
                 return found
         return None
 
-    def _list(self, name: str) -> list[Version]:
+    def _list(self, name: str) -> Sequence[Version]:
         if name in self._direct:
             return [self._direct[name][0].version]
-        held = {version} if (version := self._image.get(name)) else set()
-        if name in self._target.fixed:
-            return list(held)
-        # A page is in order already, which a set would undo.
-        listed = self._finder.listing(name).versions()
-        return sorted([*listed, *(each for each in held if each not in listed)], reverse=True)
+        listed = () if name in self._target.fixed else self._finder.listing(name).versions()
+        if (held := self._image.get(name)) and position(listed, held) is None:
+            return sorted([*listed, held], reverse=True)
+        return listed
 
     def _files_of(self, name: str, version: Version) -> list[tuple[str, Artifact]]:
         return self._finder.listing(name).files(version)

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from datetime import date
 from functools import cache
 from typing import Annotated, Literal
@@ -44,12 +44,6 @@ def covers(member: Requirement, version: Version | None) -> bool:
     return member.specifier.contains(version, prereleases=True) or (
         version.is_prerelease and member.specifier.contains(version.base_version)
     )
-
-
-def covered_among(member: Requirement, versions: Collection[Version]) -> set[Version]:
-    """Those that `covers` accepts. Filtering is several times quicker than asking for each."""
-    early = (each for each in versions if each.is_prerelease and covers(member, each))
-    return {*member.specifier.filter(versions, prereleases=True), *early}
 
 
 @cache

@@ -7,6 +7,7 @@ import msgspec
 from lockgen.model.releases import Release
 from lockgen.model.requirements import exact_version
 from lockgen.model.text import listed
+from lockgen.model.versions import newer_than
 from lockgen.session.session import Session
 from lockgen.solver.request import Provider, Request
 from lockgen.targets.interpreter import Interpreter
@@ -23,7 +24,7 @@ def way_to_a_wheel(session: Session, release: Release) -> str | None:
 
 def glibc_that_holds(request: Request, provider: Provider, pin: Release) -> str | None:
     """The newest release may have another fault too, which would hide this one."""
-    newer = (v for v in provider.versions(pin.name) if v > pin.version)
+    newer = newer_than(provider.versions(pin.name), pin.version)
     releases = (provider.release(pin.name, v) for v in newer if not v.is_prerelease)
     held = next((each for each in releases if each.needs_glibc), None)
     if pin.needs_build or held is None or held.needs_glibc is None:

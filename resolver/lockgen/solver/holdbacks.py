@@ -9,6 +9,7 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from lockgen.model.releases import Obstacle, Release
+from lockgen.model.versions import newer_than
 from lockgen.rules.rule import covers
 from lockgen.rules.scope import ActiveCase
 from lockgen.solver.graph import Edge, Graph
@@ -43,10 +44,9 @@ def with_indirect(
 
 def _holdback(problem: Problem, graph: Graph, name: str, limits: list[Edge]) -> Holdback | None:
     pin, request = graph.pins[name], problem.request
-    versions = problem.provider.versions(name)
     newer = [
         version
-        for version in versions[: versions.index(pin.version)]
+        for version in newer_than(problem.provider.versions(name), pin.version)
         if request.pre or not version.is_prerelease
     ]
     for limit in limits if newer else ():

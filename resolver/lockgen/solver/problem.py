@@ -9,7 +9,8 @@ from packaging.version import Version
 
 from lockgen.model.errors import Inconclusive
 from lockgen.model.releases import Obstacle, Release
-from lockgen.rules.rule import Case, covered_among, covers
+from lockgen.model.versions import allowed_bits, position
+from lockgen.rules.rule import Case, covers
 from lockgen.rules.scope import ActiveCase
 from lockgen.solver.nogoods import (
     ABSENT,
@@ -43,7 +44,8 @@ class Problem:
         """Packages that a rule has sent to choose after its other members."""
         self.extras_of: defaultdict[str, set[str]] = defaultdict(set)
         """The variables that stand for each package's extras."""
-        self._states: dict[str, dict[Version, int]] = {}
+        self._versions: dict[str, Sequence[Version]] = {}
+        self._states: dict[tuple[str, Version], int] = {}
         self._every_state: dict[str, int] = {}
         self._first_seen: dict[str, float] = {}
         self._matches: dict[tuple[str, str], int] = {}
@@ -62,10 +64,10 @@ class Problem:
         return self._every_state[variable]
 
     def versions_in(self, name: str, states: int) -> list[Version]:
-        return [version for version, state in self._states[name].items() if state & states]
+        return [version for version, state in self._each_state(name) if state & states]
 
     def release(self, name: str, state: int) -> Release:
-        return self.provider.release(name, self.provider.versions(name)[state.bit_length() - 2])
+        return self.provider.release(name, self._versions[name][state.bit_length() - 2])
 
     def obstacle(self, release: Release) -> Obstacle | None:
         return self.policy.obstacle(release) or self.rejected[release.name].get(release.version)
@@ -73,13 +75,11 @@ class Problem:
     def matching(self, requirement: Requirement) -> int:
         key = requirement.name, str(requirement.specifier)
         if key not in self._matches:
-            states = self._load(requirement.name)
-            is_unlocked = len(states) == 1 and self.release(requirement.name, WANTED).unlocked
-            if is_unlocked or not requirement.specifier:
-                self._matches[key] = self._every_state[requirement.name] & ~ABSENT
+            versions = self._load(requirement.name)
+            if len(versions) == 1 and self.release(requirement.name, WANTED).unlocked:
+                self._matches[key] = WANTED
             else:
-                found = requirement.specifier.filter(states, prereleases=True)
-                self._matches[key] = sum(states[version] for version in found)
+                self._matches[key] = WANTED * allowed_bits(versions, requirement.specifier)
         return self._matches[key]
 
     def priority(self, variable: str, states: int) -> tuple[int, float]:
@@ -90,8 +90,8 @@ class Problem:
             rank = _NO_CHOICE
         elif name in self.request.upgrade or name in self.request.near:
             rank = _UPGRADED
-        elif name in self.request.kept and preferred in self._states[name]:
-            rank = _KEPT if name != variable or self._states[name][preferred] & states else _FREE
+        elif name in self.request.kept and preferred and (kept := self.state_of(name, preferred)):
+            rank = _KEPT if name != variable or kept & states else _FREE
         else:
             rank = _FREE
         if rank == _UPGRADED and name in self.giving_way:
@@ -109,7 +109,10 @@ class Problem:
         return self.state_of(variable, best.version) if best else 0
 
     def state_of(self, name: str, version: Version) -> int:
-        return self._states[name].get(version, 0)
+        if (name, version) not in self._states:
+            found = position(self._versions[name], version)
+            self._states[name, version] = 0 if found is None else WANTED << found
+        return self._states[name, version]
 
     def rule_out(self, name: str, states: int) -> None:
         self._add([(name, states)], Unusable(name, states))
@@ -121,10 +124,10 @@ class Problem:
         self._add([(name, states & ~read), *others], cause)
 
     def was_read(self, name: str, state: int) -> bool:
-        return name in self._states and (name, state) in self._expanded
+        return name in self._versions and (name, state) in self._expanded
 
     def has_met(self, name: str) -> bool:
-        return name in self._states
+        return name in self._versions
 
     def expand(self, variable: str, state: int, decided: Assignment, others: int) -> bool:
         """Write out some of what follows from this state. False once nothing is left to write.
@@ -167,15 +170,17 @@ class Problem:
             self._load(name)
             self._add([(name, ABSENT)], active)
 
-    def _load(self, name: str) -> dict[Version, int]:
-        if name not in self._states:
-            versions = self.provider.versions(name)
-            self._states[name] = {version: WANTED << n for n, version in enumerate(versions)}
+    def _load(self, name: str) -> Sequence[Version]:
+        if name not in self._versions:
+            self._versions[name] = versions = self.provider.versions(name)
             self._every_state[name] = (WANTED << len(versions)) - 1
             self._first_seen[name] = len(self._first_seen)
             for limit, cause in self._limits[name]:
                 self._add([(name, ~(self.matching(limit) | ABSENT))], cause)
-        return self._states[name]
+        return self._versions[name]
+
+    def _each_state(self, name: str) -> Iterator[tuple[Version, int]]:
+        return ((version, WANTED << n) for n, version in enumerate(self._versions[name]))
 
     def _require(self, premise: Sequence[Term], requirement: Requirement, cause: Cause) -> None:
         self._add([*premise, (requirement.name, ~self.matching(requirement))], cause)
@@ -215,7 +220,7 @@ class Problem:
                     self._add([*present, *locked, *missing, *compared], active)
         settled = {*self.request.exact_pins, *self.request.target.fixed}
         others = {name for name, _ in present} - settled - {active.rule.gives_way}
-        if others and active.rule.gives_way in self._states:
+        if others and active.rule.gives_way in self._versions:
             last = max(self._first_seen[name] for name in others)
             name = active.rule.gives_way
             self._first_seen[name] = max(self._first_seen[name], last + 0.5)
@@ -226,7 +231,7 @@ class Problem:
         left, _, right = case.compared
 
         def held(name: str) -> list[tuple[Version | None, int]]:
-            return [*self._states[name].items(), (self.request.image.get(name), ABSENT)]
+            return [*self._each_state(name), (self.request.image.get(name), ABSENT)]
 
         for version, state in held(left):
             others = sum(s for other, s in held(right) if case.comparison_holds(version, other))
@@ -234,11 +239,16 @@ class Problem:
 
     def _covered(self, member: Requirement) -> int:
         """The states in which the machine would hold a version in the member's range."""
-        states = self._load(member.name)
-        if len(states) == 1 and self.release(member.name, WANTED).unlocked:
+        versions = self._load(member.name)
+        if len(versions) == 1 and self.release(member.name, WANTED).unlocked:
             covered = WANTED if covers(member, None) else 0
         else:
-            covered = sum(map(states.__getitem__, covered_among(member, states)))
+            early = (
+                state
+                for version, state in self._each_state(member.name)
+                if version.is_prerelease and covers(member, version)
+            )
+            covered = WANTED * allowed_bits(versions, member.specifier) | sum(early)
         image = self.request.image
         in_image = member.name in image and covers(member, image[member.name])
         return covered | (ABSENT if in_image else 0)

@@ -39,7 +39,7 @@ def without_login(url: str) -> str:
 
 
 def has_slash_in_login(url: str) -> bool:
-    return any("/" in found["login"] for found in re.finditer(_LOGIN, url))
+    return "@" in url and any("/" in found["login"] for found in re.finditer(_LOGIN, url))
 
 
 def without_credentials(text: str) -> str:
@@ -63,7 +63,9 @@ def redacted(text: str) -> str:
                 url = re.sub(rf"(?<!\w){re.escape(form.rstrip('/') or form)}(?!\w)", variable, url)
         return url
 
-    text = re.sub(_URL, hide, without_credentials(text))
+    text = without_credentials(text)
+    if _variables:
+        text = re.sub(_URL, hide, text)
     for variable, value in list(_variables.items()):
         if len(value) >= _TOKEN_LENGTH:
             text = text.replace(value, variable)
@@ -72,7 +74,8 @@ def redacted(text: str) -> str:
 
 def secrets_in(url: str) -> list[str]:
     """The parts after the host that came from a variable, or look like a token."""
-    found = [each["value"] for each in re.finditer(_PARAMETER, url) if _is_secret(each)]
+    parameters = re.finditer(_PARAMETER, url) if "=" in url else ()
+    found = [each["value"] for each in parameters if _is_secret(each)]
     parts = urlsplit(url)
     for value in list(_variables.values()):
         is_whole_url = "://" in value

@@ -53,7 +53,7 @@ class Cooldown(msgspec.Struct, frozen=True):
     exempt: Mapping[str, Version]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Request:
     target: Target
     requirements: Sequence[UserRequirement]

@@ -274,6 +274,8 @@ FLOOR_SHARES = {"fp32": 0.10, "fp16": 0.02, "bf16": 0.02}
 PART_OF_A_CARD = r"\bMIG\b|\bGRID\b|-\d+[ABCQ]\b"
 # The cards of capability 7.5 that were made without tensor cores.
 NO_TENSOR_CORES = r"\bGTX\b|\bMX\d|\bT\d{3,4}\b"
+# Where mixed precision does nothing, noise alone would make it the faster one in half of the runs.
+LEAST_SPEED_UP = 1.1
 LEAST_TOLERANCE = 0.25
 SPREADS_TOLERATED = 3
 
@@ -358,7 +360,7 @@ def floor_finding(measured: Json, lock: Json) -> Json:
 
 
 def tensor_core_findings(result: Json) -> List[Json]:
-    """Needs no calibration: where tensor cores work, mixed precision beats the same run's fp32."""
+    """Where tensor cores work, mixed precision clearly beats the same run's fp32."""
     if (result.get("capability") or 0) < 70 or re.search(NO_TENSOR_CORES, result.get("gpu") or ""):
         return []
     rates = {(m["workload"], m["precision"]): m["samples_per_second"] for m in result["throughput"]}
@@ -367,12 +369,13 @@ def tensor_core_findings(result: Json) -> List[Json]:
         plain = rates.get((workload, "fp32"))
         if precision == "fp32" or not plain:
             continue
-        verdict = "faster" if rate > plain else "no faster"
+        ok = rate >= LEAST_SPEED_UP * plain
+        verdict = "faster" if ok else f"not even {LEAST_SPEED_UP - 1:.0%} faster"
         message = (
             f"{precision} is {verdict} than fp32: {rate:.1f} against {plain:.1f} samples/s "
             f"for {workload}"
         )
-        findings.append(finding("mixed-precision-slow", rate > plain, message))
+        findings.append(finding("mixed-precision-slow", ok, message))
     return findings
 
 
@@ -1395,4 +1398,4 @@ DDP_WORKLOADS = [
 if __name__ == "__main__":
     sys.exit(main(WORKLOADS, DDP_WORKLOADS))
 
-# SHA-256 of the above: c2076d39d816209228aae179e230cf20544e77b2346144ef761e0126683f9b2d
+# SHA-256 of the above: 7527f4bf3a5da1fd50a7f2e1884ccc5d9cca283a802d1b1ffe416428d5d47533

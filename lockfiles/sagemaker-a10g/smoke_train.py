@@ -253,6 +253,8 @@ FLOOR_SHARES = {"fp32": 0.10, "fp16": 0.02, "bf16": 0.02}
 PART_OF_A_CARD = r"\bMIG\b|\bGRID\b|-\d+[ABCQ]\b"
 # The cards of capability 7.5 that were made without tensor cores.
 NO_TENSOR_CORES = r"\bGTX\b|\bMX\d|\bT\d{3,4}\b"
+# Where mixed precision does nothing, noise alone would make it the faster one in half of the runs.
+LEAST_SPEED_UP = 1.1
 LEAST_TOLERANCE = 0.25
 SPREADS_TOLERATED = 3
 
@@ -337,7 +339,7 @@ def floor_finding(measured: Json, lock: Json) -> Json:
 
 
 def tensor_core_findings(result: Json) -> List[Json]:
-    """Needs no calibration: where tensor cores work, mixed precision beats the same run's fp32."""
+    """Where tensor cores work, mixed precision clearly beats the same run's fp32."""
     if (result.get("capability") or 0) < 70 or re.search(NO_TENSOR_CORES, result.get("gpu") or ""):
         return []
     rates = {(m["workload"], m["precision"]): m["samples_per_second"] for m in result["throughput"]}
@@ -346,12 +348,13 @@ def tensor_core_findings(result: Json) -> List[Json]:
         plain = rates.get((workload, "fp32"))
         if precision == "fp32" or not plain:
             continue
-        verdict = "faster" if rate > plain else "no faster"
+        ok = rate >= LEAST_SPEED_UP * plain
+        verdict = "faster" if ok else f"not even {LEAST_SPEED_UP - 1:.0%} faster"
         message = (
             f"{precision} is {verdict} than fp32: {rate:.1f} against {plain:.1f} samples/s "
             f"for {workload}"
         )
-        findings.append(finding("mixed-precision-slow", rate > plain, message))
+        findings.append(finding("mixed-precision-slow", ok, message))
     return findings
 
 
@@ -1358,4 +1361,4 @@ DDP_WORKLOADS = [
 if __name__ == "__main__":
     sys.exit(main(WORKLOADS, DDP_WORKLOADS))
 
-# SHA-256 of the above: a7e58f027fae0cde1a539f0b1e775216d1b5efae9b3eb1426bc55bca75ade2ea
+# SHA-256 of the above: 5b2db524f4a956896491f7e73aefa8ffcfda5d4d94a9f1687cb86895f96c7023

@@ -76,7 +76,8 @@ def test_there_is_no_floor_without_a_peak(hardware):
     ("gpu", "capability", "rate", "fails"),
     [
         ("Tesla T4", 75, 90.0, True),
-        ("Tesla T4", 75, 250.0, False),
+        ("Tesla T4", 75, 102.0, True),
+        ("Tesla T4", 75, 120.0, False),
         ("Tesla P100", 60, 90.0, False),
         ("GeForce GTX 1660", 75, 90.0, False),
     ],

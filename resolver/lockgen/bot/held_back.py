@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from lockgen.lockfile.record import Lock
 from lockgen.model.releases import Release
 from lockgen.model.requirements import UserRequirement, without_marker
+from lockgen.model.versions import newer_than
 from lockgen.repair.verify_or_repair import Verified
 from lockgen.solver.graph import Edge
 from lockgen.solver.image import is_from_the_image
@@ -50,7 +51,9 @@ def held_back(attempted: Lock, verified: Verified) -> list[Held]:
 
 def _without_trying(solution: Solution, pin: Release, requested: bool) -> Iterator[Held]:
     problem, name = solution.problem, pin.name
-    newer = (v for v in problem.provider.versions(name) if v > pin.version and not v.is_prerelease)
+    newer = (
+        v for v in newer_than(problem.provider.versions(name), pin.version) if not v.is_prerelease
+    )
     releases = (problem.provider.release(name, version) for version in newer)
     newest = next((r for r in releases if not r.obstacle and r.yanked is None), None)
     if newest is None:

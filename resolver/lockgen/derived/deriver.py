@@ -34,6 +34,7 @@ from lockgen.derived.torch_pairs import torch_rules
 from lockgen.inputs.code import CodeImport
 from lockgen.model.releases import Release
 from lockgen.model.text import listed
+from lockgen.model.versions import newer_than
 from lockgen.rules.rule import DERIVED, Case
 from lockgen.rules.scope import ActiveCase
 from lockgen.solver.policy import Policy
@@ -196,9 +197,7 @@ def lost_extra_rules(pinned: Pinned) -> Iterator[ActiveCase]:
     policy, metadata = Policy(pinned.request, pinned.provider), pinned.provider.metadata
     for stated in (each for each in pinned.request.requirements if each.requirement.extras):
         pin = pinned.pins[stated.name]
-        newest = policy.best(
-            pin.name, [v for v in pinned.provider.versions(pin.name) if v > pin.version]
-        )
+        newest = policy.best(pin.name, newer_than(pinned.provider.versions(pin.name), pin.version))
         had = stated.requirement.extras & metadata(newest).extras if newest else set()
         if lost := sorted(had - metadata(pin).extras):
             case = Case((f"{pin.name}<={pin.version.public}",))

@@ -15,6 +15,7 @@ from lockgen.model.error_text import error_text
 from lockgen.model.errors import BadInput, Inconclusive, Place
 from lockgen.model.requirements import UserRequirement, parse_requirement
 from lockgen.model.text import listed
+from lockgen.model.versions import newer_than
 from lockgen.rules.rule import DERIVED, Versions
 from lockgen.session.other_machines import glibc_that_holds, way_to_a_wheel
 from lockgen.session.plan import make_plan
@@ -98,7 +99,7 @@ def _holds(session: Session, lock: Lock, name: str) -> list[str]:
     kept, provider = lock.versions(), session.provider
     request = replace(session.request, kept=kept, upgrade={name})
     policy = Policy(request, provider)
-    newer = [v for v in provider.versions(name) if v > kept[name] and not v.is_prerelease]
+    newer = [v for v in newer_than(provider.versions(name), kept[name]) if not v.is_prerelease]
     if not newer:
         return ["nothing: it is the newest release"]
     lines = []

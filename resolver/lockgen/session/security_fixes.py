@@ -10,6 +10,7 @@ from lockgen.advisories.records import Advisory
 from lockgen.model.errors import Inconclusive, Place
 from lockgen.model.requirements import UserRequirement, parse_requirement, without_marker
 from lockgen.model.text import listed
+from lockgen.model.versions import newer_than
 from lockgen.rules.scope import ActiveCase
 from lockgen.solver.nogoods import Asked, Depends
 from lockgen.solver.policy import Policy
@@ -36,7 +37,7 @@ def way_past(
     if name in request.target.fixed:
         return Way("image", f"the {request.target.name} image fixes {name}")
     try:
-        newer = [v for v in provider.versions(name) if v > version]
+        newer = newer_than(provider.versions(name), version)
         sound = [v for v in newer if not v.is_prerelease and not advisory.affects(name, v)]
         if not sound:
             return Way("no fix", f"no later release of {name} is free of it")

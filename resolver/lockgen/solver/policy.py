@@ -7,7 +7,7 @@ from typing import Protocol
 from packaging.version import Version
 
 from lockgen.model.releases import Obstacle, Release
-from lockgen.model.versions import newer_than
+from lockgen.model.versions import position
 from lockgen.solver.request import Cooldown, Provider, Request
 
 NEAR = timedelta(days=730)
@@ -55,8 +55,9 @@ class Policy:
         if preferred and preferred in allowed:
             # The index's own spelling of it: 1.0 equals 1.0.0.
             versions = self._provider.versions(name)
-            listed = versions[len(newer_than(versions, preferred))]
-            if kept := next(self.usable(name, [listed]), None):
+            found = position(versions, preferred)
+            assert found is not None
+            if kept := next(self.usable(name, [versions[found]]), None):
                 return kept
         candidates = self._ordered(name, self.usable(name, allowed))
         first = next(candidates, None)

@@ -24,15 +24,14 @@ class Certificates:
         def load() -> None:
             # The first connection meets the same error.
             with suppress(Exception):
-                self._contexts.get(True, lambda: self._context(verifies=True))
+                self.context(verifies=True)
 
         threading.Thread(target=load, daemon=True).start()
 
-    def context_for(self, host: str, port: int | None) -> ssl.SSLContext:
-        verifies = not self._settings.trusts(host, port)
-        return self._contexts.get(verifies, lambda: self._context(verifies=verifies))
+    def context(self, *, verifies: bool) -> ssl.SSLContext:
+        return self._contexts.get(verifies, lambda: self._load(verifies=verifies))
 
-    def _context(self, *, verifies: bool) -> ssl.SSLContext:
+    def _load(self, *, verifies: bool) -> ssl.SSLContext:
         # On Linux, truststore reads the same files as ssl does, but again for every connection.
         if is_linux := sys.platform == "linux":
             context = ssl.create_default_context()

@@ -61,7 +61,7 @@ class HttpSession:
         sleep: Sleep = time.sleep,
         certificates: Certificates | None = None,
     ) -> None:
-        self._adapter = SharedTrustAdapter(certificates or Certificates(settings))
+        self._adapter = SharedTrustAdapter(settings, certificates or Certificates(settings))
         self._deadlines = Deadlines()
         self._settings = settings
         self._retry = retry
@@ -113,7 +113,7 @@ class HttpSession:
                         sink.seek(0)
                         sink.truncate()
                         sink.writelines(chunks)
-                    body = b"".join(chunks)
+                    body = b"" if sink else b"".join(chunks)
             finally:
                 if time.monotonic() - started > patience:
                     raise TimeoutError("timed out while the reply trickled in") from None

@@ -19,8 +19,9 @@ from uv import find_uv_bin
 
 from lockgen.model.progress import Progress
 from lockgen.rules.exercises import Exercise, exercises_for
-from lockgen.system.cache import default_cache_dir
+from lockgen.system.cache import Cache, default_cache_dir
 from lockgen.system.process import Outcome, run, scrubbed_environment
+from lockgen.system.sandbox import Confinement
 from lockgen.targets.target import Target
 from lockgen.verify.bytecode import BytecodeCache
 from lockgen.verify.exercise_folder import without_network, write_exercise
@@ -45,7 +46,8 @@ def environment(version: str) -> Iterator[tuple[Path, Callable[..., Outcome]]]:
 
         def install(*arguments: str | Path) -> Outcome:
             command = [*uv, "pip", "install", "-p", python, *arguments]
-            return run(command, Path(scratch), os.environ, 600)
+            done = subprocess.run(command, capture_output=True, text=True)
+            return Outcome(done.returncode, done.stderr)
 
         yield python, install
 
@@ -53,7 +55,7 @@ def environment(version: str) -> Iterator[tuple[Path, Callable[..., Outcome]]]:
 def try_in(
     python: Path, exercise: Exercise, requested: list[str], extras: list[str], lines: int
 ) -> tuple[str, list[str]]:
-    installed, bytecode = SitePackages(python), BytecodeCache(default_cache_dir() / "bytecode")
+    installed, bytecode = SitePackages(python), BytecodeCache(Cache(default_cache_dir()))
     versions = installed.versions
     release = versions[exercise.name]
     if not exercise.suits(Version(release), versions):
@@ -64,7 +66,8 @@ def try_in(
         variables["PATH"] = f"{python.parent}{os.pathsep}{variables['PATH']}"
         bytecode.restore(installed)
         started = time.monotonic()
-        outcome = run([python, script], Path(home), variables, 300)
+        confinement = Confinement([Path(home), python.parents[1]])
+        outcome = run([python, script], Path(home), variables, 300, confinement)
         bytecode.save(installed)
     if outcome.code == SKIPPED:
         return f"{release} has nothing to try", []

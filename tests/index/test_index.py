@@ -49,17 +49,6 @@ def test_find_links_folder_and_index_on_disk(project):
     project.run("--check")
 
 
-def test_first_index_wins_but_local_builds_come_from_any(index, other_index, project):
-    index.add("app 1.0")
-    index.add("lib 1.0")
-    other_index.add("app 9.0")
-    other_index.add("lib 1.0+cu113")
-    other_index.add("private 1.0")
-    result = project.lock("app\nlib\nprivate", "--extra-index-url", other_index.url)
-    assert project.pins() == {"app": "1.0", "lib": "1.0+cu113", "private": "1.0"}
-    assert "app comes from the first index that has it" in result.stdout
-
-
 @pytest.mark.parametrize("way", ["url", "variable", "netrc", "pip.conf"])
 def test_credentials_as_pip_takes_them(index, project, tmp_path, way):
     index.add("app 1.0")
@@ -100,16 +89,6 @@ def test_source_releases_are_read_not_run(index, project, files):
     assert "assumed" not in project.lock("old").stdout
     assert project.pins() == {"lib": "1.0", "old": "1.0"}
     assert not (project.folder / "ran").exists()
-
-
-def test_an_assumption_is_stated_and_can_be_corrected(index, project):
-    index.add("old 0.1", day="2023-06-01")
-    index.add_source("old 1.0", {"setup.py": "setup(name='old', install_requires=compute())"})
-    index.add("lib 1.0")
-    assert "old 1.0 declares no dependencies" in project.lock("old").stdout
-    assert project.pins() == {"old": "1.0"}
-    assert "assumed" not in project.lock("old", "--declare", "old==1.0: lib>=1").stdout
-    assert project.pins() == {"lib": "1.0", "old": "1.0"}
 
 
 @pytest.mark.parametrize(

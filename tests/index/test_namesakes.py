@@ -77,13 +77,13 @@ def test_uvs_indexes_mean_what_they_mean_to_uv(index, corp, project, tables, lib
     ("text", "lib"),
     [
         (POETRY + 'priority = "explicit"', "2.0"),
-        (POETRY + 'priority = "supplemental"', "2.0"),
+        (POETRY + 'priority = "supplemental"', "1.0"),
         (POETRY, "1.0"),
-        (POETRY + '[[tool.poetry.source]]\nname = "PyPI"', "2.0"),
+        (POETRY + '[[tool.poetry.source]]\nname = "PyPI"', "1.0"),
         (PROJECT + POETRY.replace('version = "*", ', "") + 'priority = "explicit"', "2.0"),
         (
             PROJECT + '[[tool.pdm.source]]\nname = "c"\nurl = "CORP"\ninclude_packages = ["in*"]',
-            "2.0",
+            "1.0",
         ),
     ],
 )
@@ -161,11 +161,13 @@ def test_a_real_empty_page_is_one(index, corp, project):
     assert project.pins() == {"inhouse": "2.0"}
 
 
-def test_403_means_absent_only_from_an_index_that_served_something(index, corp, project):
+def test_403_means_absent_only_from_an_index_that_says_it_for_any_name(index, corp, project):
     index.add("app 1.0", "lib")
-    corp.interfere = lambda request: "/app/" in request.path and request.reply(403)
     flags = "--index-url", corp.url, "--extra-index-url", index.url
-    assert f"{corp.url} answered 403 for app" in project.lock("app", *flags).stdout
+    corp.interfere = lambda request: "/app/" in request.path and request.reply(403)
+    assert "app/ answered 403" in project.lock("app", *flags, code=3).stderr
+    corp.interfere = lambda request: "lib" not in request.path and request.reply(403)
+    project.lock("app", *flags)
     assert project.pins() == {"app": "1.0", "lib": "1.0"}
     corp.interfere = lambda request: request.reply(403)
     assert "answered 403" in project.run("-U", code=3).stderr
@@ -175,10 +177,9 @@ def test_403_means_absent_only_from_an_index_that_served_something(index, corp, 
 def test_verifying_installs_the_file_that_was_locked(index, other_index, project):
     index.add("triton 1.0", code="home = 'main'")
     other_index.add("triton 1.0", code="home = 'extra'")
-    probe = project.write("probe.py", "import triton; assert triton.home == 'main'")
+    probe = project.write("probe.py", "import triton; assert triton.home == 'extra'")
     project.lock("triton", "--extra-index-url", other_index.url, "--probe", probe)
     flags = "-i", other_index.url, "--extra-index-url", index.url, "-o", "other"
-    probe = project.write("probe.py", "import triton; assert triton.home == 'extra'")
     project.lock("triton", *flags, "--probe", probe)
 
 

@@ -166,11 +166,11 @@ def test_git_is_pinned_to_a_commit_until_an_upgrade(stack, project, upstream):
     assert line in project.read("lockfiles/linux/requirements.txt")
 
 
-def test_unreadable_git_is_carried_through_and_marked(project, upstream):
-    url, commit = upstream({"setup.py": "open('ran', 'w'); setup(**computed())"})
-    assert "its dependencies are unlocked" in project.lock(url).stdout
+def test_git_that_can_be_neither_read_nor_built_needs_a_declaration(project, upstream):
+    url, commit = upstream({"setup.py": "setup(**computed())"})
+    assert "--declare 'upstream:'" in project.lock(url, code=3).stderr
+    project.lock(url, "--declare", "upstream:")
     assert f"\n{url}@{commit}\n" in project.read("lockfiles/linux/requirements.txt")
-    assert project.record()["pins"]["upstream"]["unlocked"]
     assert "requirements.in:1: git failed" in project.lock(f"{url}@nowhere", code=3).stderr
 
 

@@ -52,10 +52,10 @@ def test_dependencies_are_found(stack, project, shape, way):
         {"pyproject.toml": '[tool.flit.metadata]\nrequires = ["lib"]', **STUB},
     ],
 )
-def test_dependencies_that_cannot_be_read_are_said_to_be_unlocked(project, files):
+def test_dependencies_that_cannot_be_read_are_not_taken_for_none(project, files):
     for name, text in files.items():
         project.write(name, text)
-    assert "its dependencies are unlocked" in project.lock("-e .").stdout
+    assert "are unknown" in project.lock("-e .", code=3).stderr
 
 
 @pytest.mark.slow

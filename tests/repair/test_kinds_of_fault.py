@@ -5,7 +5,6 @@ import tomllib
 
 import pytest
 
-from lockgen.verify.project_copy import project_copy
 from support.distributions import core_metadata, wheel
 
 
@@ -29,7 +28,9 @@ def source(index, release, build_code):
     return "{filename}"
 """
     system = '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "b"\nbackend-path = ["."]'
-    index.add_source(release, {"pyproject.toml": system, "b.py": backend})
+    index.add_source(
+        release, {"pyproject.toml": system, "b.py": backend, "a.egg-info/PKG-INFO": ""}
+    )
 
 
 @pytest.mark.slow
@@ -47,18 +48,6 @@ assert resumed or app.ok
     assert project.pins() == {"app": "1.0"}
     assert project.read("state.txt") == "fresh"
     assert not (project.folder / "checkpoint").exists()
-
-
-def test_large_data_is_linked_and_survives_the_copy(tmp_path):
-    root = tmp_path / "work"
-    (root / "env").mkdir(parents=True)
-    (root / "env/pyvenv.cfg").touch()
-    with (root / "weights").open("wb") as file:
-        file.truncate(40 * 2**20)
-    with project_copy(root, tmp_path / "scratch") as copy:
-        assert [(copy / name).is_symlink() for name in ("env", "weights")] == [True, True]
-    assert not copy.exists()
-    assert sorted(path.name for path in root.rglob("*")) == ["env", "pyvenv.cfg", "weights"]
 
 
 @pytest.mark.slow

@@ -121,7 +121,12 @@ def test_a_failed_install(index, project):
     index.add("app 1.0", "lib")
     index.add("lib 1.0")
     build = '[build-system]\nrequires = []\nbuild-backend = "broken"\nbackend-path = ["."]'
-    index.add_source("lib 2.0", {"pyproject.toml": build, "broken.py": "raise OSError('no cc')"})
+    files = {
+        "pyproject.toml": build,
+        "broken.py": "raise OSError('no cc')",
+        "lib.egg-info/PKG-INFO": "",
+    }
+    index.add_source("lib 2.0", files)
     repair(project, "app")
     assert project.pins()["lib"] == "1.0"
 
@@ -143,9 +148,9 @@ sys.exit({})
         (3.1, "os.path.getsize(runs) in (1, 3)"),
     ],
 )
-def test_a_flaky_probe_blames_no_package(index, project, tmp_path, seconds, fails):
+def test_a_flaky_probe_blames_no_package(index, project, seconds, fails):
     publish(index, "app", good=6, bad=0)
-    probe = COUNTING(str(tmp_path / "runs"), seconds, fails)
+    probe = COUNTING(str(project.outbox() / "runs"), seconds, fails)
     assert "flaky" in repair(project, "app", probe=probe, code=3).stderr
     assert learned(project) == []
 

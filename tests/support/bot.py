@@ -25,12 +25,13 @@ class Repository:
         self.project, self.index, self.token = project, index, token
         self._flags, self._person = forge_flags, person or {}
         self.snooped = project.folder.parent / "snooped"
+        self.snooped.touch()
         index.add("app 1.0", "lib", "other", code="from lib import old")
         index.add("lib 1.0", code="old = 1")
         index.add("other 1.0")
         probe = project.write("probe.py", "import app, other; open('litter', 'w')")
         project.lock("app", "--probe", probe)
-        (project.folder / "litter").unlink()
+        project.environment["LOCKGEN_ALLOW_PATHS"] = str(self.snooped)
         self.git("init", "-q", "-b", "main")
         self.git("remote", "add", "origin", origin)
         self.commit_and_push("main")

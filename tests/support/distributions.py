@@ -45,6 +45,24 @@ def sdist(name, version, files):
     return f"{name}-{version}.tar.gz", buffer.getvalue()
 
 
+def backend_files(name, version, code="", requires="[]", tools=()):
+    """A source tree whose own backend runs `code`, and works out the expression `requires`."""
+    filename, content = wheel(name, version, "")
+    backend = f"""import io, os, sys, zipfile
+{code}
+def build_wheel(folder, config_settings=None, metadata_directory=None):
+    metadata = {core_metadata(name, version)!r}
+    metadata += "".join("Requires-Dist: %s\\n" % each for each in {requires})
+    plain = zipfile.ZipFile(io.BytesIO({content!r}))
+    with zipfile.ZipFile(os.path.join(folder, {filename!r}), "w") as made:
+        for member in plain.namelist():
+            made.writestr(member, metadata if member.endswith("METADATA") else plain.read(member))
+    return {filename!r}
+"""
+    system = f'requires = {list(tools)}\nbuild-backend = "backend"\nbackend-path = ["."]'
+    return {"pyproject.toml": f"[build-system]\n{system}\n", "backend.py": backend}
+
+
 def torch_files(cuda, architectures):
     flags = ";".join(f"-gencode;arch=compute_{n},code=sm_{n}" for n in architectures)
     return {

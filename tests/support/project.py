@@ -64,6 +64,8 @@ class Project:
             "LOCKGEN_CACHE_DIR": str(folder.parent / "cache"),
             "UV_CACHE_DIR": str(folder.parent / "uv-cache"),
             "UV_PYTHON_DOWNLOADS": "never",
+            "XDG_CONFIG_HOME": str(folder.parent / "config"),
+            "PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring",
         }
         return cls(folder, environment)
 
@@ -72,6 +74,13 @@ class Project:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
+
+    def outbox(self):
+        """A folder in which the code under test may leave something that lasts."""
+        folder = self.folder.parent / "outbox"
+        folder.mkdir(exist_ok=True)
+        self.environment["LOCKGEN_ALLOW_PATHS"] = str(folder)
+        return folder
 
     def read(self, name):
         return (self.folder / name).read_text()

@@ -1,8 +1,10 @@
 """No secret reaches a message, the cache or the lock."""
 
+import re
+
 import pytest
 
-from lockgen.model.secrets import without_credentials
+from lockgen.model.secrets import with_tokens_hidden, without_credentials
 
 SECRET = "s3cret"
 
@@ -80,3 +82,44 @@ def test_a_url_in_a_flag(index, other_index, project, flag):
 )
 def test_what_is_no_secret_stays(url):
     assert without_credentials(url) == url
+
+
+@pytest.mark.parametrize("way", ["flag", "file", "variable", "default index", "direct"])
+def test_a_token_that_is_written_into_a_path(index, other_index, project, way):
+    token = f"Zk3vQ9xT7b{SECRET}Lm2RwY"
+    other_index.prefix = f"/{token}/corp"
+    other_index.add("app 1.0")
+    base = other_index.root + other_index.prefix
+    url, line = f"{base}/simple", "app"
+    flags = ["--extra-index-url", url] if way == "flag" else []
+    if way in ("file", "direct"):
+        line = f"-i {url}\napp" if way == "file" else f"{base}/files/app-1.0-py3-none-any.whl"
+    elif way != "flag":
+        project.environment["UV_INDEX" if way == "variable" else "PIP_INDEX_URL"] = url
+    results = [project.lock(line, *flags, "--verify"), project.run("--check", *flags)]
+    for name in set(re.findall(r"LOCKGEN_\w+", results[0].stdout)):
+        project.environment[name] = token
+    results.append(project.run("verify", "lockfiles/linux"))
+    results.append(project.run("export", "--format", "pylock", "lockfiles/linux", code=2))
+    other_index.interfere = lambda request: request.reply(401)
+    results.append(project.run("bot", "--dry-run", code=None))
+    assert_kept_secret(project, *results)
+
+
+@pytest.mark.parametrize(
+    ("path", "is_secret"),
+    [
+        ("/1a2B3c-XyZ9qRs4TuVw/team/", True),
+        ("/basic/qWeRtYuIoPaSdFgH/team/repo/python/simple", True),
+        ("/0123456789abcdef0123456789abcdef/simple", True),
+        ("/F/feed/auth/1b4e28ba-2fa1-11d2-883f-0016d3cca427/python/", True),
+        ("/t/lowercase/simple", True),
+        ("/aiinfra/PublicPackages/_packaging/onnxruntime-cuda-12/pypi/simple/", False),
+        ("/org/1b4e28ba-2fa1-11d2-883f-0016d3cca427/_packaging/feed/pypi/simple", False),
+        ("/artifactory/api/pypi/MachineLearningPlatform/simple", False),
+        ("/whl/nightly/cu121_pypi_cudnn/torch2.1.0/index.html", False),
+        ("/archive/0123456789abcdef0123456789abcdef01234567/source.zip", False),
+    ],
+)
+def test_a_token_is_told_from_a_name(path, is_secret):
+    assert ("${" in with_tokens_hidden(f"https://host.example{path}")) == is_secret

@@ -34,9 +34,10 @@ def test_a_module_is_compiled_once_and_never_stands_in_for_another_release(index
 
 
 @several_cpus
-def test_imports_run_at_the_same_time(index, project, tmp_path):
+def test_imports_run_at_the_same_time(index, project):
+    outbox = project.outbox()
     for name, other in [("one", "two"), ("two", "one")]:
-        code = MEETS.format(here=str(tmp_path / name), there=str(tmp_path / other))
+        code = MEETS.format(here=str(outbox / name), there=str(outbox / other))
         index.add(f"{name} 1.0", files={f"{name}/__init__.py": code})
     project.lock("one\ntwo", "--verify")
     assert project.record()["evidence"]["imports"] == {"one": ["one"], "two": ["two"]}
@@ -52,10 +53,11 @@ def test_the_first_failure_in_order_is_reported_and_ends_the_other_steps(index, 
 
 
 @several_cpus
-def test_a_step_that_is_killed_beside_others_runs_again_alone(index, project, tmp_path):
-    mark = f"import os, pathlib\nmark = pathlib.Path({str(tmp_path / 'mark')!r})\n"
+def test_a_step_that_is_killed_beside_others_runs_again_alone(index, project):
+    outbox = project.outbox()
+    mark = f"import os, pathlib\nmark = pathlib.Path({str(outbox / 'mark')!r})\n"
     once = mark + "if not mark.exists():\n    mark.touch()\n    os.kill(os.getpid(), 9)"
     index.add("one 1.0", files={"one/__init__.py": once})
     index.add("two 1.0")
     project.lock("one\ntwo", "--verify")
-    assert (tmp_path / "mark").exists()
+    assert (outbox / "mark").exists()

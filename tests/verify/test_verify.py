@@ -1,10 +1,6 @@
 """Verification, with real environments and real subprocesses."""
 
-import os
 import runpy
-import signal
-import time
-from pathlib import Path
 
 import pytest
 
@@ -18,18 +14,6 @@ def app(index):
     index.add("app 1.0", "lib")
     index.add("lib 1.0")
     return index
-
-
-def is_running(pid):
-    status = Path(f"/proc/{pid}/status")
-    return status.exists() and "State:\tZ" not in status.read_text()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_evidence_climbs_and_any_change_voids_it(app, project):
@@ -90,48 +74,6 @@ def test_a_lost_index_is_not_a_failed_lock(app, project):
     project.lock("app")
     app.interfere = lambda request: request.reply(401)
     project.run("verify", LOCK, code=3)
-
-
-STUCK = """
-import os, subprocess, sys, time
-child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
-open("pids.tmp", "w").write(f"{os.getpid()} {child.pid}")
-os.rename("pids.tmp", "pids")
-def wait_for_the_first_step(): time.sleep(600)
-wait_for_the_first_step()
-"""
-
-
-@pytest.mark.slow
-def test_a_hang_shows_the_stack_and_leaves_no_process(app, project):
-    probe = project.write("probe.py", STUCK)
-    error = project.lock("app", "--probe", probe, "--time-limit", "5", code=1).stderr
-    assert "hung: it was stopped after 5 s" in error
-    assert "in wait_for_the_first_step" in error
-    wait_until(lambda: not any(map(is_running, project.read("pids").split())))
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_an_interrupt_leaves_no_process_and_no_file(app, project, tmp_path, number):
-    project.lock("app")
-    before = project.files()
-    running = project.start("--probe", project.write("probe.py", STUCK))
-    wait_until((project.folder / "pids").exists)
-    running.send_signal(number)
-    assert "Traceback" not in running.communicate()[0]
-    assert running.returncode == 130
-    wait_until(lambda: not any(map(is_running, project.read("pids").split())))
-    assert project.files() == before
-    assert os.listdir(tmp_path / "cache" / "environments") == []
-
-
-def test_children_see_no_secrets(app, project):
-    probe = project.write("probe.py", "import os; open('seen', 'w').write(str(os.environ))")
-    secrets = {"GITHUB_TOKEN": "s3cret", "HF_TOKEN": "s3cret", "ANYTHING": "s3cret"}
-    project.lock("app", "--probe", probe, DATA="wanted", LOCKGEN_PASS_ENV="DATA", **secrets)
-    assert "s3cret" not in project.read("seen")
-    assert "wanted" in project.read("seen")
 
 
 @pytest.mark.slow

@@ -5,10 +5,10 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from lockgen.model.errors import BadInput, Inconclusive
 from lockgen.system.git import git
+from lockgen.system.scratch import scratch_folder
 
 _LINK_ABOVE_BYTES = 20 * 2**20
 
@@ -35,8 +35,8 @@ def project_copy(project: Path, *, committed: bool) -> Iterator[Path]:
     """A copy with no `.git`, of HEAD or of the files as they are."""
     project = project.resolve()
     root = Path(git("rev-parse", "--show-toplevel", cwd=project)) if committed else project
-    with TemporaryDirectory(prefix="lockgen-bot-", ignore_cleanup_errors=True) as scratch:
-        mirror = Path(scratch, "root")
+    with scratch_folder() as scratch:
+        mirror = scratch / "root"
         copy = mirror / root.relative_to(root.anchor)
         copy.mkdir(parents=True)
         if committed:
@@ -58,7 +58,7 @@ def _unwanted(folder: str, names: list[str]) -> list[str]:
     def is_bulk(path: Path) -> bool:
         made_by_tools = (path / "pyvenv.cfg").exists() or (path / "CACHEDIR.TAG").exists()
         return (
-            made_by_tools or path.name in (".git", ".tox") or path.name.startswith("lockgen-bot-")
+            made_by_tools or path.name in (".git", ".tox") or path.name.startswith("lockgen-tmp-")
         )
 
     return [name for name in names if is_bulk(Path(folder, name))]

@@ -132,7 +132,7 @@ def _provenance(lock: Lock) -> object:
         settings.probe_access,
         settings.wheel_sites,
     )
-    return lock.indexes, lock.project, lock.follows, addresses, named
+    return lock.indexes.sources_only(), lock.project, lock.follows, addresses, named
 
 
 def _file_hosts(lock: Lock) -> set[object]:

@@ -50,7 +50,9 @@ def gathered(name: str, build: Callable[..., object], *decorators: Decorator) ->
 def _context(cache_dir: Path | None, offline: bool) -> Context:
     folder = cache_dir or project_settings(ROOT).cache_dir or default_cache_dir()
     terminal = click.get_current_context().ensure_object(Terminal)
-    return Context(Cache(Path(folder).expanduser().resolve()), terminal, offline)
+    cache = Cache(Path(folder).expanduser().resolve())
+    cache.trim_daily()
+    return Context(cache, terminal, offline)
 
 
 def many(*names: str, metavar: str, help: str) -> Decorator:

@@ -1,6 +1,5 @@
 """A `pylock.toml`, the standard lock file of PEP 751."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -23,12 +22,13 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from lockgen.exports.export import Export, ExportOptions
-from lockgen.exports.origins import VARIABLE, from_image, locations
+from lockgen.exports.origins import VARIABLE, from_image
 from lockgen.lockfile.directory import project_of
 from lockgen.lockfile.pip_files import built_last
 from lockgen.lockfile.record import Lock, Pin
 from lockgen.model.errors import BadInput
 from lockgen.model.releases import Artifact
+from lockgen.model.secrets import redacted
 from lockgen.model.text import listed
 from lockgen.system.locations import local_path, relative
 
@@ -72,11 +72,6 @@ class _Writer:
     def __init__(self, lock: Lock, options: ExportOptions, root: Path) -> None:
         self._project = project_of(root / options.lock_dir, lock, root).resolve()
         self._folder = (root / options.output.parent if options.output else root).resolve()
-        self._variables_in_paths = {
-            name
-            for location in locations(lock)
-            for name in VARIABLE.findall(re.sub(r"^[\w+]+://[^/]*", "", location))
-        }
         self.stripped = False
 
     def from_index(self, name: str, pin: Pin, files: Sequence[Artifact]) -> Package:
@@ -127,12 +122,7 @@ class _Writer:
         signed = any(_SIGNATURE.search(key) for key, _ in parse_qsl(parts.query))
         url = urlunsplit((parts.scheme, host, parts.path, "" if signed else parts.query, ""))
         self.stripped |= signed or host != parts.netloc
-        filled_in = [
-            variable
-            for variable in sorted(self._variables_in_paths)
-            if os.environ.get(variable) and os.environ[variable] in parts.path
-        ]
-        if needed := VARIABLE.findall(url) or filled_in:
+        if needed := VARIABLE.findall(redacted(url)):
             raise BadInput(
                 f"the address of {name} holds the value of {listed(needed)}, which may be a secret",
                 "pylock has no variables: install from requirements.txt",

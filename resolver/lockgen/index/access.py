@@ -1,20 +1,17 @@
-"""Where an installer finds the packages that lockgen found."""
+"""What verification and builds need from the indexes. They get files, and never a login."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 
 import msgspec
-from packaging.version import Version
 
-from lockgen.system.network import NetworkSettings
+from lockgen.index.finder import Finder
+from lockgen.index.metadata_reader import MetadataReader
+from lockgen.index.transport import Transport
 
 
 class IndexAccess(msgspec.Struct, frozen=True):
-    indexes: Sequence[str]
-    """In order, with their logins."""
-    find_links: Sequence[str]
-    offline: bool
-    network: NetworkSettings
+    finder: Finder
+    reader: MetadataReader
+    transport: Transport
     full_urls: Mapping[str, str]
     """For a direct requirement as the lock records it, the URL with its credentials."""
-    locked_url: Callable[[str, Version, str, str], str] | None
-    """From a name, version, file name and hash. None where there is only one place to look."""

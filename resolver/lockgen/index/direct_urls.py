@@ -1,7 +1,7 @@
-"""Reading a requirement that names its own place, without running it."""
+"""Reading a requirement that names its own place."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,15 +21,14 @@ from lockgen.inputs.pyproject import Pyproject
 from lockgen.inputs.source_tree import Files, folder_files, read_source_tree
 from lockgen.model.declarations import Declaration
 from lockgen.model.errors import BadInput, Inconclusive
-from lockgen.model.releases import Artifact, Release
+from lockgen.model.releases import Artifact, Release, SourceTree
 from lockgen.model.requirements import parse_requirement
-from lockgen.model.secrets import without_credentials
+from lockgen.model.secrets import with_tokens_hidden, without_credentials
 from lockgen.system.cache import Cache
 from lockgen.system.locations import expand_variables, local_path, portable
 
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _NO_PROJECT = "has no pyproject.toml or setup.py here, so its dependencies are unlocked"
-_UNLOCKED = "cannot be read without running it, so its dependencies are unlocked"
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ def asked_for(link: Link, root: Path) -> str:
         path = portable(location, root)
         location = path if path.startswith(".") else f"./{path}"
     fragment = f"#subdirectory={link.subdirectory}" if link.subdirectory else ""
-    return without_credentials(location) + fragment
+    return with_tokens_hidden(without_credentials(location)) + fragment
 
 
 class DirectUrlReader:
@@ -61,7 +60,10 @@ class DirectUrlReader:
         reader: MetadataReader,
         cache: Cache,
         files: FileFilter,
+        build: Callable[[SourceTree, Declaration], Declaration],
     ) -> None:
+        """`build` asks a tree's backend for what its files do not say."""
+        self._build = build
         self._root = root
         self._transport = transport
         self._reader = reader
@@ -74,25 +76,35 @@ class DirectUrlReader:
         path = local_path(address)
         path = path and self._root / path
         files: dict[str, str] = {}
+        place: Artifact | Path | str
         if address.startswith("git+"):
             commit, files = self._from_git(address, link.subdirectory, pinned)
             declaration = read_source_tree(files)
             repository, mark, fragment = url.partition("#")
             url = f"{split_reference(repository)[0]}@{commit}{mark}{fragment}"
+            place = f"{split_reference(address)[0]}@{commit}"
         elif path and not path.exists():
             raise _missing(link)
         elif path and path.is_dir():
             # pip will look from wherever it runs, which need not be here.
-            files = folder_files(path / link.subdirectory)
+            place, files = path, folder_files(path / link.subdirectory)
             declaration = read_source_tree(files) if files else Declaration(assumed=_NO_PROJECT)
         elif path or address.startswith(("https:", "http:")):
             address = path.resolve().as_uri() if path else address
             filename = unquote(urlsplit(address).path.rpartition("/")[2])
-            file = located(address, Artifact(filename, address, link.sha256))
+            place = file = located(address, Artifact(filename, address, link.sha256))
             declaration = self._from_archive(file, link.subdirectory)
         else:
             raise BadInput(f"{url} is neither git, an archive nor a folder")
         direct = self._direct(link, url, declaration, file)
+        is_unknown = declaration.assumed or (declaration.is_computed and link.requirement.extras)
+        if is_unknown and declaration.assumed != _NO_PROJECT:
+            built = self._build(
+                SourceTree(direct.release.name, place, link.subdirectory), declaration
+            )
+            # A version that a build works out can change with every day or commit.
+            built = msgspec.structs.replace(built, version=declaration.version)
+            direct = self._direct(link, url, built, file)
         return self._with_sources(direct, files, path and path / link.subdirectory)
 
     def _with_sources(self, direct: DirectUrl, files: Files, folder: Path | None) -> DirectUrl:
@@ -133,8 +145,6 @@ class DirectUrlReader:
         if file:
             judged = self._files.release(name, release.version, [(file.url, file)])
             release = msgspec.structs.replace(release, files=(file,), obstacle=judged.obstacle)
-        if found.assumed not in (None, _NO_PROJECT):
-            found = msgspec.structs.replace(found, assumed=_UNLOCKED)
         asked = asked_for(link, self._root)
         return DirectUrl(link, release, found, asked, name_is_guess=not (link.named or found.name))
 

@@ -1,223 +1,225 @@
-"""Finding a project's files across indexes and find-links."""
+"""Finding a project's files, and deciding which index it comes from."""
 
-import re
-import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
-from functools import partial
 
 import msgspec
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 
-from lockgen.index.listing import Listing, Offer, in_order
-from lockgen.index.pages import (
-    Page,
-    entries,
-    is_empty_listing,
-    is_file_listing,
-    json_entries,
-    page_for,
-    parse_listing,
-)
-from lockgen.index.transport import Transport, succeeded
-from lockgen.model.errors import BadInput, FetchError
+from lockgen.index.listing import Listing, Offer
+from lockgen.index.metadata_reader import MetadataReader
+from lockgen.index.namesakes import compare
+from lockgen.index.page_reader import Answer, PageReader, page_url
+from lockgen.index.releases import located
+from lockgen.index.transport import LOGIN_HINT, Transport, succeeded
+from lockgen.model.errors import FetchError, Inconclusive, Refusal
 from lockgen.model.releases import Artifact
-from lockgen.model.secrets import secrets_in, with_gaps, with_gaps_filled
-from lockgen.model.versions import newer_than
 from lockgen.system.cache import Cache
-from lockgen.system.locations import local_path
 from lockgen.system.once import Once
 from lockgen.system.replies import Reply
 
-MAX_PAGE_BYTES = 128 * 2**20
-_MAX_AGE_SECONDS = 600
-_ACCEPT = {
-    "Accept": "application/vnd.pypi.simple.v1+json, "
-    "application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1",
-    "Accept-Encoding": "gzip",
-}
+# No index has this project, and every copy of the public one has the other.
+_ON_NO_INDEX, _ON_THE_PUBLIC_INDEX = "lockgen-no-such-project", "pip"
 
 
 class SearchPath(msgspec.Struct, frozen=True):
     """Where packages are looked for, as addresses with no variables left in them."""
 
     indexes: Sequence[str] = ()
-    """In order. The first that has a package serves it."""
-    pooled: int = 1
-    """This many of the first indexes count as one."""
+    """In order of precedence, so those that the user added come before the public one."""
+    main: str | None = None
+    unordered: Collection[str] = ()
+    """Extra indexes as pip has them, where nothing says whether they or `main` is the public."""
+    main_is_default: bool = True
+    pooled: bool = False
+    """The user asked for the best version on any index."""
     bound: Mapping[str, str] = {}
     """The only index for a package or a pattern of names."""
     flat: Collection[str] = ()
     """The indexes that are one list of files."""
     find_links: Sequence[str] = ()
+    """They count as one source, which comes before the indexes."""
+    wheelhouses: Collection[str] = ()
+    """Folders in this machine's configuration, whose builds of public projects are its own."""
+    named: Collection[str] = ()
+    """Indexes with a name, which is what uv and Poetry keep a login under."""
 
 
-class _Stored(msgspec.Struct, frozen=True):
-    page: Page | None
-    expires: float = 0
-    etag: str | None = None
-    forbidden: bool = False
+class Preferences(msgspec.Struct, frozen=True):
+    """What bears on the choice of one package's index."""
 
-    def with_urls(self, change: Callable[[str], str]) -> "_Stored":
-        return msgspec.structs.replace(self, page=self.page and self.page.with_urls(change))
+    passed_over: Mapping[str, Collection[str]] = {}
+    """For a locked package, the sources that it must not move to."""
+    pinned: Mapping[str, SpecifierSet] = {}
+    """The user's exact pins."""
+    installs: Callable[[Artifact], bool] = lambda file: True
 
 
 class Finder:
-    def __init__(self, path: SearchPath, transport: Transport, cache: Cache) -> None:
+    def __init__(
+        self,
+        path: SearchPath,
+        transport: Transport,
+        cache: Cache,
+        preferences: Preferences | None = None,
+    ) -> None:
         self.search_path = path
+        self._preferences = preferences or Preferences()
         self._transport = transport
-        self._cache = cache
+        self._pages = PageReader(transport, cache)
+        self._sha256 = MetadataReader(transport, cache).sha256
+        self._answers: Once[tuple[str, str], Answer] = Once()
+        self._offers: Once[str, Listing] = Once()
         self._listings: Once[str, Listing] = Once()
-        self._flat: Once[str, tuple[str, list[Artifact]]] = Once()
+        self._is_open: Once[str, bool] = Once()
         self._has_served: set[str] = set()
 
     def listing(self, name: str) -> Listing:
-        return self._listings.get(name, lambda: self._merge(name))
+        """The files that may be locked."""
+        return self._listings.get(name, lambda: self._choose(name))
+
+    def everywhere(self, name: str) -> Listing:
+        """The files of every source, for finding one by its hash."""
+        return self._offers.get(name, lambda: self._ask(name))
+
+    def locked_files(
+        self, name: str, version: Version, hashes: Mapping[str, str]
+    ) -> list[Artifact]:
+        """The very files that a lock names, wherever they are now."""
+        offered = [
+            located(*pair)
+            for offer in self.everywhere(name).offers
+            for pair in offer.files(version)
+            if pair[1].filename in hashes
+        ]
+        files = []
+        for filename, digest in hashes.items():
+            namesakes = [file for file in offered if file.filename == filename]
+            if not namesakes:
+                raise Refusal(f"the index no longer offers {filename}", "lock again")
+            same = next((file for file in namesakes if self._sha256(file) == digest), None)
+            if same is None:
+                raise Refusal(
+                    f"the index's {filename} no longer has the hash that was locked",
+                    f"find out why it changed; `lockgen -P {name}` accepts the new file",
+                )
+            files.append(same)
+        return files
+
+    def may_have(self, index: str, name: str) -> bool:
+        """Whether it answers for that name with anything but 404, or is not to be asked."""
+        if index not in self._asked_about(name):
+            return True
+        answer = self._page(index, name)
+        return answer.forbidden or answer.page is not None
 
     def names_listed(self) -> list[str]:
         return sorted(self._listings.known())
 
     def check_forbidden(self, names: Iterable[str]) -> None:
-        """Buckets say 403 for what they lack, but an index that says nothing else wants a login."""
+        """Raises where an index may have one of these packages, and would not show it to us."""
         for name in names:
-            for index in self.listing(name).forbidden:
-                if index not in self._has_served:
-                    succeeded(Reply(_page_url(index, name), 403, {}, b""))
+            listing = self.listing(name)
+            sources = {offer.source for offer in listing.offers}
+            for index in (*self.search_path.find_links, *self._asked_about(name)):
+                if index in sources:
+                    break
+                if index in listing.forbidden and not self._says_403_for_absent(index):
+                    succeeded(Reply(page_url(index, name), 403, {}, b""))
+                if sources and self._hides_everything(index):
+                    cause = f"{index} answers 404 to everything, as a private index does to a guest"
+                    raise FetchError(index, cause, f"{LOGIN_HINT}; or remove that index", 404)
 
-    def _merge(self, name: str) -> Listing:
-        """The first index that has the package serves it. Later ones add only +local builds."""
-        path = self.search_path
-        patterns = (url for pattern, url in path.bound.items() if fnmatchcase(name, pattern))
-        if bound := path.bound.get(name) or next(patterns, None):
-            path = SearchPath([bound])
-        offers = [Offer(url, _page(name, self._flat_listing(url))) for url in path.find_links]
-        newest, shadowed, forbidden = None, None, []
-        for position, index in enumerate(path.indexes):
-            stored, serves = (
-                self._project_page(index, name),
-                newest is None or position < path.pooled,
-            )
-            if stored.forbidden and bound:
-                succeeded(Reply(_page_url(index, name), 403, {}, b""))
-            if stored.forbidden and serves:
-                forbidden.append(index)
-            if not (stored.page and stored.page.versions):
+    def _says_403_for_absent(self, index: str) -> bool:
+        """As buckets do. From any other index, 403 means that the project is there."""
+        return index in self._has_served and self._page(index, _ON_NO_INDEX).forbidden
+
+    def _hides_everything(self, index: str) -> bool:
+        if index in self._has_served or index not in self.search_path.named:
+            return False
+        if self._transport.offline or self._transport.has_login(index):
+            return False
+        return not self._is_open.get(index, lambda: self._pages.lists_its_projects(index))
+
+    def _page(self, index: str, name: str) -> Answer:
+        return self._answers.get((index, name), lambda: self._pages.project_page(index, name))
+
+    def _bound_to(self, name: str) -> str | None:
+        bound = self.search_path.bound
+        patterns = (url for pattern, url in bound.items() if fnmatchcase(name, pattern))
+        return bound.get(name) or next(patterns, None)
+
+    def _asked_about(self, name: str) -> Sequence[str]:
+        bound = self._bound_to(name)
+        return [bound] if bound else self.search_path.indexes
+
+    def _ask(self, name: str) -> Listing:
+        path, bound = self.search_path, self._bound_to(name)
+        offers, forbidden = [], []
+        for source in (*(() if bound else path.find_links), *self._asked_about(name)):
+            if source in path.flat or source in path.find_links:
+                offers.append(Offer(source, self._pages.flat_page(source, name)))
                 continue
-            self._has_served.add(index)
-            offer = Offer(index, stored.page)
-            if newest and not serves:
-                if any(not each.local for each in newer_than(offer.versions, newest)):
-                    shadowed = index
-                offer = offer.only_local_builds()
-            offers.append(offer)
-            newest = max((each.versions[0] for each in offers if each.versions), default=None)
-        return Listing(offers, shadowed, forbidden)
+            answer = self._page(source, name)
+            if answer.forbidden and bound:
+                succeeded(Reply(page_url(source, name), 403, {}, b""))
+            if answer.forbidden:
+                forbidden.append(source)
+            if answer.page:
+                offers.append(Offer(source, answer.page))
+        offers = [offer for offer in offers if offer.versions]
+        self._has_served.update(offer.source for offer in offers)
+        return Listing(offers, forbidden)
 
-    def _project_page(self, index: str, name: str) -> _Stored:
-        if index in self.search_path.flat:
-            return _Stored(_page(name, self._flat_listing(index)))
-        url, secrets = _page_url(index, name), secrets_in(index)
-        if folder := local_path(url):
-            if not folder.parent.is_dir():
-                raise BadInput(f"the index {folder.parent} is not a folder")
-            return _Stored(_page(name, self._read_local(url)) if folder.is_dir() else None)
-        stored = self._cache.get("pages", url, _Stored)
-        if stored and secrets:
-            stored = stored.with_urls(partial(with_gaps_filled, secrets))
-        if stored and (self._transport.offline or time.time() < stored.expires):
-            return stored
-        validator = {"If-None-Match": stored.etag} if stored and stored.etag else {}
-        reply = self._transport.get(url, MAX_PAGE_BYTES, _ACCEPT | validator)
-        if reply.status == 304 and stored:
-            fresh = _Stored(stored.page, _expiry(reply), stored.etag)
-        elif reply.status in (404, 410):
-            fresh = _Stored(None)
-        elif reply.status == 403:
-            fresh = _Stored(None, forbidden=True)
-        else:
-            # Sorted once, so that no later run has to parse every version.
-            page = in_order(_page_in(succeeded(reply), name))
-            fresh = _Stored(page, _expiry(reply), reply.headers.get("etag"))
-        self._cache.put(
-            "pages", url, fresh.with_urls(partial(with_gaps, secrets)) if secrets else fresh
+    def _choose(self, name: str) -> Listing:
+        found, path = self.everywhere(name), self.search_path
+        closed = () if self._bound_to(name) else self._preferences.passed_over.get(name, ())
+        offers = [offer for offer in found.offers if offer.source not in closed]
+        if len(found.offers) == len(offers) <= 1:
+            return found
+        if path.pooled or not offers:
+            return Listing(offers, found.forbidden, found.offers)
+        first = offers[-1]
+        for earlier in reversed(offers[:-1]):
+            first = self._preferred(name, earlier, first)
+        chosen = [first]
+        for other in found.offers:
+            if other is not first:
+                chosen += self._part_beside(name, first, other)
+        return Listing(chosen, found.forbidden, found.offers)
+
+    def _preferred(self, name: str, earlier: Offer, later: Offer) -> Offer:
+        path = self.search_path
+        relation = compare(earlier, later, self._preferences.installs, self._sha256)
+        if relation == "mirror" or (relation == "builds" and earlier.source in path.wheelhouses):
+            return later
+        if relation == "builds" or earlier.source not in path.unordered:
+            return earlier
+        if later.source != path.main:
+            return earlier
+        # Either may be the private one, so the one that is no copy of the public index wins.
+        private = [each for each in (earlier, later) if not self._copies_the_public(each.source)]
+        if len(private) == 1 or (private and path.main_is_default):
+            return private[0]
+        raise Inconclusive(
+            f"{earlier.source} and {later.source} offer different packages called {name}",
+            "name the one to ask first in a uv.toml beside your inputs, "
+            'as [[index]] url = "...", or in UV_INDEX',
         )
-        return fresh
 
-    def _flat_listing(self, url: str) -> tuple[str, list[Artifact]]:
-        return self._flat.get(url, lambda: self._read_flat(url))
+    def _copies_the_public(self, index: str) -> bool:
+        return self._page(index, _ON_THE_PUBLIC_INDEX).page is not None
 
-    def _read_flat(self, url: str) -> tuple[str, list[Artifact]]:
-        if path := local_path(url):
-            if not path.exists():
-                raise BadInput(f"--find-links {path}: no such file or folder")
-            return self._read_local(url, flat=True)
-        if self._transport.offline:
-            stored = self._cache.get("links", url, tuple[str, list[Artifact]])
-            if stored:
-                return _with_urls(stored, partial(with_gaps_filled, secrets_in(url)))
-        reply = succeeded(self._transport.get(url, MAX_PAGE_BYTES, _ACCEPT))
-        listing = _parse(reply)
-        if not (_is_json(reply) or is_file_listing(reply.body, listing[1])):
-            raise FetchError(url, f"{url} is not a valid find-links page: it lists no package")
-        self._cache.put("links", url, _with_urls(listing, partial(with_gaps, secrets_in(url))))
-        return listing
-
-    def _read_local(self, url: str, *, flat: bool = False) -> tuple[str, list[Artifact]]:
-        path = local_path(url)
-        assert path
-        if not flat and (path / "index.html").is_file():
-            path /= "index.html"
-        if path.suffix in (".html", ".htm"):
-            body = self._transport.content(path.as_uri(), MAX_PAGE_BYTES)
-            return parse_listing(path.as_uri(), "text/html", body)
-        files = sorted(path.iterdir()) if path.is_dir() else [path]
-        return url, [Artifact(file.name, file.as_uri()) for file in files]
-
-
-def _page_url(index: str, name: str) -> str:
-    address, mark, query = index.partition("?")
-    return f"{address.rstrip('/')}/{name}/{mark}{query}"
-
-
-def _page(name: str, listing: tuple[str, list[Artifact]]) -> Page:
-    base, files = listing
-    # One find-links page serves every project, so the others' files are not encoded.
-    start = name.partition("-")[0]
-    return page_for(name, base, entries(f for f in files if f.filename.lower().startswith(start)))
-
-
-def _page_in(reply: Reply, name: str) -> Page:
-    if _is_json(reply):
-        return page_for(name, reply.url, json_entries(reply.url, reply.body))
-    listing = _parse(reply)
-    page = _page(name, listing)
-    if not (page.versions or is_empty_listing(reply.body, listing[1], name)):
-        raise FetchError(reply.url, f"{reply.url} is not a valid index page: it lists no {name}")
-    return page
-
-
-def _parse(reply: Reply) -> tuple[str, list[Artifact]]:
-    content_type = reply.headers.get("content-type", "text/html")
-    if "json" not in content_type and "html" not in content_type:
-        raise FetchError(reply.url, f"{reply.url} is not an index page: its type is {content_type}")
-    unmeasured = not any(
-        header in reply.headers for header in ("content-length", "transfer-encoding")
-    )
-    if unmeasured and b"<body" in reply.body and b"</body" not in reply.body:
-        raise FetchError(reply.url, f"cannot fetch {reply.url}: the page was cut off")
-    return parse_listing(reply.url, content_type, reply.body)
-
-
-def _is_json(reply: Reply) -> bool:
-    return "json" in reply.headers.get("content-type", "")
-
-
-def _with_urls(
-    listing: tuple[str, list[Artifact]], change: Callable[[str], str]
-) -> tuple[str, list[Artifact]]:
-    base, files = listing
-    return change(base), [msgspec.structs.replace(file, url=change(file.url)) for file in files]
-
-
-def _expiry(reply: Reply) -> float:
-    max_age = re.search(r"\bmax-age=(\d{1,9})", reply.headers.get("cache-control", ""))
-    return time.time() + min(int(max_age[1]), _MAX_AGE_SECONDS) if max_age else 0
+    def _part_beside(self, name: str, first: Offer, other: Offer) -> list[Offer]:
+        """What another source adds: never a newer release that the user did not ask for."""
+        path = self.search_path
+        own_links = set(path.find_links).difference(path.wheelhouses)
+        if {first.source, other.source} <= own_links:
+            return [other]
+        pin = self._preferences.pinned.get(name)
+        if not pin or any(pin.filter(first.versions, prereleases=True)):
+            return []
+        if compare(first, other, self._preferences.installs, self._sha256) == "namesake":
+            return []
+        return [other.only(pin)]

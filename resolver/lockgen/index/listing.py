@@ -1,14 +1,18 @@
 """A project's versions and their files, across the sources that offer it."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
 import msgspec
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from lockgen.index.pages import Page, joined
-from lockgen.model.releases import Artifact
+from lockgen.model.releases import Artifact, Release
 from lockgen.model.versions import UnparsedVersions, parse_version, position
+
+_VENDORS_BUILD = re.compile(r"cu\d|cpu|rocm|xpu")
 
 
 class Offer:
@@ -20,9 +24,9 @@ class Offer:
         self._texts = list(self._page.versions)
         self.versions = UnparsedVersions(self._texts)
 
-    def only_local_builds(self) -> "Offer":
-        local = {text: files for text, files in self._page.versions.items() if "+" in text}
-        return Offer(self.source, msgspec.structs.replace(self._page, versions=local))
+    def only(self, specifier: SpecifierSet) -> "Offer":
+        kept = {text: self._page.versions[text] for text in specifier.filter(self._texts, True)}
+        return Offer(self.source, msgspec.structs.replace(self._page, versions=kept))
 
     def files(self, version: Version) -> list[tuple[str, Artifact]]:
         """Each with the URL that its own is relative to."""
@@ -36,10 +40,10 @@ class Offer:
 
 class Listing(msgspec.Struct, frozen=True):
     offers: Sequence[Offer]
-    shadowed: str | None = None
-    """A later index with a newer release, which was passed over."""
     forbidden: Sequence[str] = ()
-    """Indexes that would have had their say, but answered 403."""
+    """Indexes that answered 403."""
+    rivals: Sequence[Offer] = ()
+    """Where several sources have the name, all of them in order, whether chosen or not."""
 
     def versions(self) -> Sequence[Version]:
         """Newest first."""
@@ -47,17 +51,34 @@ class Listing(msgspec.Struct, frozen=True):
             return self.offers[0].versions
         return sorted({each for offer in self.offers for each in offer.versions}, reverse=True)
 
-    def offers_of(self, version: Version) -> list[Offer]:
-        return [offer for offer in self.offers if position(offer.versions, version) is not None]
+    def source_of(self, release: Release) -> str:
+        """The one that its best file comes from."""
+        wanted = release.files[0].filename
+        for offer in self.offers[:-1]:
+            if any(file.filename == wanted for _, file in offer.files(release.version)):
+                return offer.source
+        return self.offers[-1].source
 
     def files(self, version: Version) -> list[tuple[str, Artifact]]:
         """Where two sources have the same file name, the first one's file."""
-        offered = [files for offer in self.offers if (files := offer.files(version))]
-        if len(offered) == 1:
-            return offered[0]
-        pairs = [pair for files in offered for pair in files]
+        pairs = [pair for offer in self.offers for pair in offer.files(version)]
+        if not (self.rivals or self.offers[1:] or version.local):
+            return pairs
         first = {file.filename: (base, file) for base, file in reversed(pairs)}
-        return list(reversed(first.values()))
+        return self._dated_by_the_release(version, list(reversed(first.values())))
+
+    def _dated_by_the_release(
+        self, version: Version, pairs: list[tuple[str, Artifact]]
+    ) -> list[tuple[str, Artifact]]:
+        """A vendor's index dates a build by when it was last stored, or not at all."""
+        public = (self.rivals or self.offers)[-1:]
+        if not (pairs and (version.local or public != self.offers[:1])):
+            return pairs
+        stamps = (file.uploaded for _, file in public[0].files(Version(version.public)))
+        released = min(filter(None, stamps), default=None)
+        if released or _VENDORS_BUILD.match(version.local or ""):
+            return [(b, msgspec.structs.replace(file, uploaded=released)) for b, file in pairs]
+        return pairs
 
 
 def in_order(page: Page) -> Page:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from lockgen.index.downloads import sha256_of
 from lockgen.index.transport import Transport
 from lockgen.index.wheels import download, open_wheel, torch_build, wheel_metadata
 from lockgen.index.zips import Malformed, Zip
@@ -38,7 +39,7 @@ class MetadataReader:
 
     def declaration(self, file: Artifact, subdirectory: str = "") -> Declaration:
         read = partial(self._read_declaration, subdirectory=subdirectory)
-        kind = "metadata" if file.is_wheel else "source-metadata-3"
+        kind = "metadata" if file.is_wheel else "source-metadata-4"
         return self._remembered(kind, file, Declaration, read, subdirectory)
 
     def torch_build(self, file: Artifact) -> TorchBuild | None:
@@ -134,8 +135,7 @@ class MetadataReader:
 
     def _read_sha256(self, file: Artifact) -> str:
         if path := local_path(file.url):
-            with path.open("rb") as content:
-                return hashlib.file_digest(content, "sha256").hexdigest()
+            return sha256_of(path)
         try:
             return hashlib.sha256(download(self._transport, file)).hexdigest()
         except TooLarge:

@@ -70,6 +70,7 @@ class IndexProvider:
         self._versions: Once[str, Sequence[Version]] = Once()
         self._releases: dict[tuple[str, Version], Release] = {}
         self._metadata: Once[tuple[str, Version], Metadata] = Once()
+        self._built: dict[tuple[str, Version], Declaration] = {}
         self._expected: set[tuple[str, Version]] = set()
         self.image_contents = ImageContents(target, self._image_declaration, workers)
         self.on_metadata: Callable[[Release, Metadata], None] = lambda release, metadata: None
@@ -100,6 +101,19 @@ class IndexProvider:
             if (release.name, release.version) not in self._expected and not release.needs_build:
                 self._expected.add((release.name, release.version))
                 self._workers.submit(partial(self.metadata, release))
+
+    def unbuilt(self, release: Release) -> Declaration | None:
+        """What its files say, where only its build can say what a source release needs."""
+        if not release.needs_build or release.origin != "index":
+            return None
+        if (release.name, release.version) in self._built:
+            return None
+        declaration = self._declaration(release)
+        return declaration if declaration.assumed or declaration.is_computed else None
+
+    def take_from_its_build(self, release: Release, declaration: Declaration) -> None:
+        self._built[release.name, release.version] = declaration
+        self._metadata.forget((release.name, release.version))
 
     def index_build(self, name: str, version: Version) -> Release | None:
         """The index's release of the same version as one of the image's, whatever its date."""
@@ -199,8 +213,10 @@ class IndexProvider:
             return Declaration()
         if release.origin == "url":
             return self._direct[release.name][1]
+        if built := self._built.get((release.name, release.version)):
+            return built
         declaration = self._reader.declaration(release.files[0])
-        if declaration.assumed:
+        if declaration.assumed or declaration.is_computed:
             for base, file in self._files_of(release.name, release.version):
                 if file.is_wheel:
                     sibling = self._reader.declaration(located(base, file))

@@ -69,7 +69,7 @@ class FileFilter(msgspec.Struct, frozen=True):
         assert self.as_of
         if day := _day((file.uploaded or "")[:10]):
             return day <= self.as_of
-        # Vendors' indexes of +local builds and folders on disk never have dates.
+        # A +local build is as old as its release, which no index at hand has dated.
         if version.local or base.startswith("file:"):
             return True
         raise FetchError(

@@ -1,4 +1,4 @@
-"""Opening a source archive in memory. Nothing in it is unpacked to disk or run."""
+"""Reading the build files of a source archive in memory."""
 
 import io
 import lzma

@@ -1,7 +1,7 @@
 """Bytes from a URL, local or remote. A failure is an error, never an empty answer."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import IO, TYPE_CHECKING
 
 from lockgen.model.errors import FetchError, Inconclusive
@@ -14,13 +14,24 @@ if TYPE_CHECKING:
     from lockgen.index.client import IndexClient
 
 MAX_DOWNLOAD_BYTES = 8 * 2**30
+LOGIN_HINT = (
+    "give credentials in the URL, in ~/.netrc, in your keyring, or as uv and Poetry take them"
+)
 
 
 class Transport:
     def __init__(
-        self, named_urls: Sequence[str], network: NetworkSettings, *, offline: bool = False
+        self,
+        named_urls: Sequence[str],
+        network: NetworkSettings,
+        names: Mapping[str, str],
+        added: Collection[str],
+        *,
+        offline: bool = False,
     ) -> None:
-        """Credentials in `named_urls` are used for their own hosts."""
+        """`named_urls` come with their credentials. `names` and `added` are as for `Logins`."""
+        self._names = names
+        self._added = added
         self.offline = offline
         self.ignores_ranges = False
         """Some server has sent a whole large file where a part was asked for."""
@@ -32,9 +43,17 @@ class Transport:
 
     def get(self, url: str, limit: int, headers: Mapping[str, str] | None = None) -> Reply:
         """Any status below 500 but 429 is returned for the caller to judge."""
-        if self.offline:
-            raise FetchError(url, f"{url} is not in the cache", "run once without --offline")
+        self._refuse_if_offline(url)
         return self._client.get(None, self._connect).get(url, limit, headers or {})
+
+    def has_login(self, url: str) -> bool:
+        return self._client.get(None, self._connect).logins.find(url) is not None
+
+    def save(self, url: str, sink: IO[bytes]) -> None:
+        """For a file of any size."""
+        self._refuse_if_offline(url)
+        succeeded(self._client.get(None, self._connect).get(url, MAX_DOWNLOAD_BYTES, {}, sink))
+        sink.flush()
 
     def download(self, url: str) -> IO[bytes]:
         """A file too large for memory, on disk. The last is kept, since it is often read twice."""
@@ -43,10 +62,7 @@ class Transport:
         with self._downloading:
             if self._last_download is None or self._last_download[0] != url:
                 sink = TemporaryFile()  # noqa: SIM115
-                succeeded(
-                    self._client.get(None, self._connect).get(url, MAX_DOWNLOAD_BYTES, {}, sink)
-                )
-                sink.flush()
+                self.save(url, sink)
                 self._last_download = url, sink
             return self._last_download[1]
 
@@ -60,6 +76,10 @@ class Transport:
         except OSError as error:
             raise Inconclusive(f"cannot read {path}: {error.strerror}") from error
 
+    def _refuse_if_offline(self, url: str) -> None:
+        if self.offline:
+            raise FetchError(url, f"{url} is not in the cache", "run once without --offline")
+
     def _connect(self) -> "IndexClient":
         # Imported late, since ssl and requests would add half to a lock from the cache.
         from lockgen.system.certificates import Certificates
@@ -68,12 +88,14 @@ class Transport:
         if any(url.startswith("https:") for url in self._named_urls):
             certificates.load_ahead()
         from lockgen.index.client import IndexClient
+        from lockgen.index.logins import Logins
 
-        return IndexClient(self._named_urls, self._network, certificates)
+        logins = Logins(self._named_urls, self._names, self._added)
+        return IndexClient(logins, self._network, certificates)
 
 
 def succeeded(reply: Reply) -> Reply:
     if reply.status in (200, 206):
         return reply
-    hint = "give credentials in the URL or in ~/.netrc" if reply.status in (401, 403) else ""
+    hint = LOGIN_HINT if reply.status in (401, 403) else ""
     raise FetchError(reply.url, f"{reply.url} answered {reply.status}", hint, reply.status)

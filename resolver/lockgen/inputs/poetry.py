@@ -82,7 +82,7 @@ class PoetrySettings(msgspec.Struct, rename="kebab"):
         # One primary source turns the default index off, unless that is listed too.
         named = [url for url in primary if url]
         sources.index_url = named.pop() if named and None not in primary else None
-        sources.before, sources.best_match = named, bool(named)
+        sources.before = named
         urls = {"pypi": None} | {source.name.lower(): source.url for source in self.source}
         tables = [self.dependencies, self.dev_dependencies]
         tables += [group.dependencies for group in self.group.values()]

@@ -25,12 +25,14 @@ class ProjectSources(msgspec.Struct):
     find_links: list[str] = []
     no_index: bool = False
     best_match: bool = False
-    """The versions on `before` and the default index are pooled."""
+    """The user asked uv to pool the versions of all indexes."""
     bound: dict[str, str | None] = {}
     """The only index for a package or a pattern of names. None is pip's default."""
     urls: dict[str, str] = {}
     """Packages that come from git, an archive or a folder."""
     workspace_members: set[str] = set()
+    names: dict[str, str] = {}
+    """The URL of each index that has a name, under which its login is kept."""
 
     def with_url(self, text: str) -> str:
         """The requirement, pointed at its URL if it has one."""
@@ -64,7 +66,6 @@ def pdm_sources(tool: object) -> ProjectSources:
             sources.before.append(source.url)
         for pattern in source.include_packages:
             sources.bound[canonicalize_name(pattern)] = source.url
-    sources.best_match = bool(sources.before)
     return sources
 
 

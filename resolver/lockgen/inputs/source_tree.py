@@ -26,7 +26,7 @@ _HAS_DEPENDENCIES = re.compile(
     r"""|dynamic\s*=\s*\[[^\]]*['"]dependencies['"]"""
 )
 _IMPORTS_PKG_RESOURCES = r"(?m)^(import (.*, *)?|from )pkg_resources\b"
-_UNDECLARED = "declares no dependencies that can be read without running it, so none were assumed"
+_UNDECLARED = "declares no dependencies that can be read without building it"
 
 _UNREADABLE = (
     ValueError,
@@ -58,7 +58,8 @@ def read_source_tree(files: Files) -> Declaration:
     # One file's silence counts only where no other file says that there is more.
     if not found and not _points_elsewhere(files):
         found += sorted(known, key=lambda each: not each.extras)
-    if not found and _promises_static_metadata(files.get("PKG-INFO", "")):
+    is_all_it_says = files.keys() == {"PKG-INFO"}
+    if not found and (is_all_it_says or _promises_static_metadata(files.get("PKG-INFO", ""))):
         found.append(Declaration())
     identity = [released, *stated]
     build_script = files.get("setup.py", "") + files.get("pyproject.toml", "")
@@ -75,6 +76,8 @@ def read_source_tree(files: Files) -> Declaration:
         build_requires=build_requires,
         builds_with_pkg_resources=build_requires is not None
         and bool(re.search(_IMPORTS_PKG_RESOURCES, files.get("setup.py", ""))),
+        is_computed=not _promises_static_metadata(files.get("PKG-INFO", ""))
+        and any(each.is_computed for each in stated),
         compiles="Cargo.toml" in files or bool(_NATIVE_BUILD.search(build_script)),
     )
 
@@ -237,9 +240,11 @@ def _setup_py(files: Files) -> Declaration:
         with suppress(ValueError):
             arguments[keyword.arg] = ast.literal_eval(value)
     says_all = "name" in arguments and None not in arguments
+    lists = (None, "install_requires", "extras_require")
     return _declaration(
         arguments.get("install_requires", [] if says_all else None),
         arguments.get("extras_require") or {},
+        is_computed=any(key in arguments and arguments[key] is None for key in lists),
         name=arguments.get("name"),
         version=arguments.get("version"),
         requires_python=arguments.get("python_requires"),

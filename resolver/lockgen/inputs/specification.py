@@ -31,6 +31,7 @@ class Specification(msgspec.Struct):
     index_places: dict[str, Place] = {}
     """The file and line that named each index."""
     package_indexes: dict[str, str | None] = {}
+    index_names: dict[str, str] = {}
     flat_index_urls: list[str] = []
     trusted_hosts: list[str] = []
     best_match: bool = False
@@ -54,6 +55,7 @@ class Specification(msgspec.Struct):
         self.extra_index_urls += map(located, sources.after)
         self.flat_index_urls += map(located, sources.flat)
         self.find_links += map(located, sources.find_links)
+        self.index_names |= sources.names
         self.no_index |= sources.no_index
         self.best_match |= sources.best_match
         self.bind({name: url and located(url) for name, url in sources.bound.items()})

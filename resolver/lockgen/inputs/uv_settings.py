@@ -54,11 +54,29 @@ class _IndexSettings(msgspec.Struct, frozen=True, rename="kebab"):
     index_strategy: str = "first-index"
 
 
-class UvSettings(_IndexSettings, frozen=True, rename="kebab"):
+class UvIndexSettings(_IndexSettings, frozen=True, rename="kebab"):
+    pip: _IndexSettings = _IndexSettings()
+
+
+class UvSettings(UvIndexSettings, frozen=True, rename="kebab"):
     sources: dict[str, Source | list[Source]] = {}
     constraint_dependencies: tuple[str, ...] = ()
     override_dependencies: tuple[str, ...] = ()
-    pip: _IndexSettings = _IndexSettings()
+
+
+def uv_indexes(settings: UvIndexSettings) -> ProjectSources:
+    sources = ProjectSources()
+    for table in (settings, settings.pip):
+        sources.before += [each.url for each in table.index if not (each.explicit or each.default)]
+        sources.before += table.extra_index_url
+        defaults = [each.url for each in table.index if each.default]
+        sources.index_url = sources.index_url or next(iter(defaults), table.index_url)
+        sources.find_links += table.find_links
+        sources.no_index |= table.no_index
+        sources.best_match |= table.index_strategy == "unsafe-best-match"
+        sources.flat += [each.url for each in table.index if each.format == "flat"]
+        sources.names |= {each.name: each.url for each in table.index if each.name}
+    return sources
 
 
 def uv_sources(
@@ -69,17 +87,10 @@ def uv_sources(
     folder: Path | None,
 ) -> ProjectSources:
     """`selected` are the extras and groups that are being locked."""
-    sources, settings = ProjectSources(), uv_toml or project
-    for table in (settings, settings.pip):
-        sources.before += [each.url for each in table.index if not (each.explicit or each.default)]
-        sources.before += table.extra_index_url
-        defaults = [each.url for each in table.index if each.default]
-        sources.index_url = sources.index_url or next(iter(defaults), table.index_url)
-        sources.find_links += table.find_links
-        sources.no_index |= table.no_index
-        sources.best_match |= table.index_strategy != "first-index"
-    indexes = [*settings.index, *project.index]
-    sources.flat += [each.url for each in indexes if each.format == "flat"]
+    settings = uv_toml or project
+    sources, indexes = uv_indexes(settings), [*settings.index, *project.index]
+    sources.flat += [each.url for each in project.index if each.format == "flat"]
+    sources.names = {each.name: each.url for each in reversed(indexes) if each.name}
     for key, choices in project.sources.items():
         name = canonicalize_name(key)
         source = _applicable(name, choices, selected, interpreter)

@@ -3,6 +3,7 @@
 import posixpath
 import shlex
 from collections.abc import Collection, Iterator
+from urllib.parse import unquote
 
 from lockgen.lockfile.record import Indexes, Lock, Pin
 from lockgen.model.requirements import with_extras
@@ -84,9 +85,12 @@ def unhashable(lock: Lock) -> list[str]:
 
 def requirement_line(name: str, pin: Pin, *, hashed: bool = False) -> str:
     # Extras stay: in hash mode, an old pip takes `fsspec[http]` for an unpinned package.
-    url = pin.url or (None if hashed else pin.file_url)
+    url = pin.url or (pin.file_url if pin.by_url or not hashed else None)
     line = _url_line(name, pin, url) if url else f"{with_extras(name, pin.extras)}=={pin.version}"
     digests = sorted(set(pin.files.values())) if hashed else []
+    if pin.by_url and url and hashed:
+        # uv refuses a URL that comes with the hashes of other files.
+        digests = [pin.files[unquote(url.rpartition("/")[2])]]
     return line + "".join(f" \\\n    --hash=sha256:{digest}" for digest in digests)
 
 
@@ -113,8 +117,9 @@ def _index_options(lock: Lock) -> Iterator[str]:
         yield "--no-index"
     named = [("--index-url", indexes.index_url)]
     named += [("--extra-index-url", url) for url in indexes.further_urls]
-    named = [(option, url) for option, url in named if url not in indexes.flat_index_urls]
     for option, url in named:
+        if url in (*indexes.flat_index_urls, *indexes.omitted):
+            continue
         # pip needs an absolute path for an index on disk, and a lock holds none.
         if url and local_path(url) is None:
             yield f"{option} {url.replace(' ', '%20')}"

@@ -39,6 +39,8 @@ class Pin(Strict, kw_only=True, frozen=True):
     """The index, find-links or wheel site that served it, unless that was the main index."""
     file_url: Unbroken | None = None
     """Its best file, where a second index could offer another package of that name and version."""
+    by_url: bool = False
+    """`requirements.txt` gives `file_url`, since uv would look for the name on another index."""
     built_from_source: bool = False
     no_build_isolation: bool = False
     """It is built with the lock's own packages, and so is installed after everything else."""
@@ -65,7 +67,7 @@ class AppliedRule(Strict, kw_only=True, frozen=True):
 
 
 class Indexes(Strict, frozen=True):
-    """Only what the inputs and options named. pip's default index is never recorded."""
+    """What the project named, and what else served a pin. The default index is never recorded."""
 
     index_url: Unbroken | None = None
     extra_index_urls: tuple[Unbroken, ...] = ()
@@ -76,12 +78,22 @@ class Indexes(Strict, frozen=True):
     priority_index_urls: tuple[Unbroken, ...] = ()
     """Asked before the main index."""
     best_match: bool = False
-    """Those and the main index pool their versions."""
+    """All indexes pool their versions."""
     package_indexes: dict[Unbroken, Unbroken | None] = {}
     """The only index for a package or a pattern of names. None is pip's default."""
     flat_index_urls: tuple[Unbroken, ...] = ()
     """Those of the indexes that are one list of files."""
     trusted_hosts: tuple[Annotated[str, Meta(pattern=r"^[\w.:\[\]-]+\Z")], ...] = ()
+    configured: tuple[Unbroken, ...] = ()
+    """Those that came from the machine's pip or uv configuration, and not from the project."""
+    omitted: tuple[Unbroken, ...] = ()
+    """Those that `requirements.txt` leaves out, since uv would stop at them for other pins."""
+    added_first: bool = False
+    """Extra indexes and find-links came before the main index, so its pins are no namesakes."""
+
+    def sources_only(self) -> "Indexes":
+        """Without what follows from the pins."""
+        return msgspec.structs.replace(self, omitted=(), added_first=False, best_match=False)
 
     @property
     def further_urls(self) -> list[str]:

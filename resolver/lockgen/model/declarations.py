@@ -40,6 +40,8 @@ class Declaration(msgspec.Struct, frozen=True, array_like=True):
     build_requires: tuple[str, ...] | None = None
     """What its build asks for, where setuptools is the backend."""
     builds_with_pkg_resources: bool = False
+    is_computed: bool = False
+    """Its build works them out, so any that are given here are those of the publisher's machine."""
 
     def built_like(self, source: "Declaration") -> "Declaration":
         """A wheel can stand in for a source release's dependencies, but not for its build."""

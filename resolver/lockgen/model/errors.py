@@ -75,6 +75,12 @@ class FetchError(Inconclusive):
         self.status = status
 
 
+class BuildFailed(Refusal):
+    def __init__(self, label: str, log: str) -> None:
+        super().__init__(f"Failed to build `{label}`")
+        self.log = log
+
+
 class ExplainedConflict(msgspec.Struct, frozen=True):
     reasons: Sequence[str]
     ways_out: Sequence[str]

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from datetime import date
+from pathlib import Path
 from typing import Literal
+from urllib.parse import unquote
 
 import msgspec
 from packaging.requirements import Requirement
@@ -27,6 +29,30 @@ class Artifact(msgspec.Struct, frozen=True, array_like=True, gc=False):
     @property
     def is_wheel(self) -> bool:
         return self.filename.endswith(".whl")
+
+    @property
+    def url_ends_in_its_name(self) -> bool:
+        """An installer that is given only a URL reads the version and tags from it."""
+        return unquote(self.url.rpartition("/")[2]) == self.filename
+
+
+class SourceTree(msgspec.Struct, frozen=True):
+    """Something that has to be built."""
+
+    label: str
+    """Its name, with `==VERSION` where that is known."""
+    place: Artifact | Path | str
+    """An archive, a folder, or a git address with its credentials and its commit."""
+    subdirectory: str = ""
+
+    @property
+    def identity(self) -> str | None:
+        """What its contents are known by. None where they can change."""
+        if isinstance(self.place, Path):
+            return None
+        if isinstance(self.place, str):
+            return f"{self.place.rpartition('@')[2]} {self.subdirectory}"
+        return self.place.sha256 and f"{self.place.sha256} {self.subdirectory}"
 
 
 class Obstacle(msgspec.Struct, frozen=True):

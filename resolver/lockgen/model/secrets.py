@@ -16,6 +16,7 @@ _VARIABLE = r"\$\{\w+\}"
 _LOGIN_BY_VARIABLES = r"([\w.-]+:)?\$\{\w+\}(:(\$\{\w+\})?)?"
 _PARAMETER = r"""(?<=[?&])(?P<key>[^=&#\s]+)=(?P<value>[^&#\s'"`;]*[^&#\s'"`;:,.)])&?"""
 _SECRET_KEY = r"(?i)sig|tok|cred|key|auth|secret|pass|pwd|access|session|sas"
+_OF_A_FILE = r"^git\+|\.(whl|zip|tgz|tar\.\w+)$"
 # A shorter value could be an ordinary word or a version.
 _TOKEN_LENGTH = 16
 
@@ -25,6 +26,54 @@ _variables: dict[str, str] = {}
 
 def remember_variable(name: str, value: str) -> None:
     _variables[f"${{{name}}}"] = value
+
+
+def hidden_token(name: str) -> str | None:
+    """The value behind a variable that `with_tokens_hidden` made up during this run."""
+    return _variables.get(f"${{{name}}}")
+
+
+def with_tokens_hidden(text: str) -> str:
+    """A `${VARIABLE}` in place of each token in a URL's path, as Cloudsmith and Gemfury have.
+
+    The variable is named after the host and the repository, so it is the same on every machine.
+    """
+
+    def hide(found: re.Match[str]) -> str:
+        scheme, _, host, *folders = found[0].split("/")
+        is_index = not re.search(_OF_A_FILE, found[0])
+        for number, folder in enumerate(folders):
+            before, after = ["", *folders][number], folders[number + 1 :]
+            if _is_token(folder, before, after, is_index=is_index):
+                folders[number] = _variable_for(folder, host, after)
+        return "/".join([scheme, "", host, *folders])
+
+    return re.sub(r"(?:git\+)?https?://[^\s?#]+", hide, text) if "://" in text else text
+
+
+def _is_token(folder: str, before: str, after: Sequence[str], *, is_index: bool) -> bool:
+    if not re.fullmatch(r"[\w=~-]+", folder) or after[:1] == ["_packaging"]:  # Azure's project id
+        return False
+    if before in ("t", "token", "auth") and len(folder) >= _TOKEN_LENGTH // 2:
+        return True
+    if len(folder) < _TOKEN_LENGTH:
+        return False
+    if re.fullmatch(r"(?i)[0-9a-f-]+", folder):
+        # In the address of a file or a repository, it is a commit or the file's own hash.
+        return is_index
+    # Names are words and numbers. Random text changes between the two all the time.
+    pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", folder)
+    joints = len(pieces) - len(re.split(r"[_-]+", folder))
+    return joints >= len(folder) / 5 and bool(after or is_index)
+
+
+def _variable_for(token: str, host: str, after: Sequence[str]) -> str:
+    repository = [each for each in after if re.fullmatch(r"[a-zA-Z][\w-]{0,14}", each)][:2]
+    words = [host.rpartition("@")[2].partition(":")[0], *(e for e in repository if e != "simple")]
+    name = re.sub(r"[^A-Z0-9]+", "_", "_".join(["lockgen", *words, "token"]).upper())
+    while _variables.setdefault(f"${{{name}}}", token) != token:
+        name += "_2"
+    return f"${{{name}}}"
 
 
 def without_login(url: str) -> str:
@@ -84,11 +133,15 @@ def secrets_in(url: str) -> list[str]:
     return sorted(set(found))
 
 
+def is_secret_name(name: str) -> bool:
+    """Of a variable, or of a parameter in a URL."""
+    return re.search(_SECRET_KEY, name) is not None
+
+
 def _is_secret(parameter: re.Match[str]) -> bool:
     value = parameter["value"]
     looks_random = len(value) >= _TOKEN_LENGTH and not re.search(r"[./]", value)
-    named_so = re.search(_SECRET_KEY, parameter["key"]) is not None
-    return (named_so or looks_random) and not re.fullmatch(_VARIABLE, value)
+    return (is_secret_name(parameter["key"]) or looks_random) and not re.fullmatch(_VARIABLE, value)
 
 
 def with_gaps(secrets: Sequence[str], url: str) -> str:

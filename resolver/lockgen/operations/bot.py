@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from lockgen.bot.checkout import current_branch, remote_url
 from lockgen.bot.credentials import has_token, take_token
@@ -20,6 +19,7 @@ from lockgen.session.project_locks import lock_folders
 from lockgen.system.context import Context
 from lockgen.system.git import git
 from lockgen.system.locations import relative
+from lockgen.system.scratch import scratch_folder
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,8 @@ def _connect(root: Path, options: ForgeOptions, token: str) -> Forge:
 def _publisher(root: Path, options: ForgeOptions) -> Iterator[Publisher]:
     url, forge = remote_url(root), _connect(root, options, take_token())
     base, prefix = options.base or current_branch(root), git("rev-parse", "--show-prefix", cwd=root)
-    with TemporaryDirectory(prefix="lockgen-publish-") as scratch:
-        yield Publisher(forge, Remote(url, forge.git_login(url), Path(scratch)), base, prefix)
+    with scratch_folder() as scratch:
+        yield Publisher(forge, Remote(url, forge.git_login(url), scratch), base, prefix)
 
 
 def _publish(

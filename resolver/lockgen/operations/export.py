@@ -17,6 +17,7 @@ from lockgen.exports.pylock import pylock
 from lockgen.exports.sagemaker import sagemaker_job
 from lockgen.exports.slurm import slurm_script
 from lockgen.exports.vertex import vertex_job
+from lockgen.inputs.configured_indexes import index_names
 from lockgen.lockfile.directory import edited_files, project_of, read_lock
 from lockgen.lockfile.record import Lock, Pin
 from lockgen.model.errors import BadInput
@@ -47,7 +48,10 @@ def export(root: Path, format: str, options: ExportOptions, context: Context) ->
     if options.with_probe:
         options = replace(options, probe=job_probe(lock, project_of(folder, lock, root)))
     if format == "pylock":
-        sources = Sources(project_of(folder, lock, root), lock.indexes, context)
+        project = project_of(folder, lock, root)
+        sources = Sources(
+            project, lock.indexes, index_names(project, lock.settings.inputs), context
+        )
         result = pylock(lock, options, root, _locate_all(lock, sources, context.progress))
     elif format == "dockerfile":
         result = dockerfile(lock, options, root)
@@ -76,4 +80,4 @@ def _locate(sources: Sources, name: str, pin: Pin) -> list[Artifact]:
     """A lock holds few addresses, so they are looked up, and held to its hashes."""
     if not (pin.files and pin.version):
         raise BadInput(f"{name} is locked with no hash, which pylock needs")
-    return sources.locked_files(name, Version(pin.version), pin.files)
+    return sources.finder.locked_files(name, Version(pin.version), pin.files)

@@ -152,6 +152,8 @@ def _finish(plan: Plan, session: Session, locked: Locked, options: LockOptions) 
         locked, repair = _verify(
             plan, session, locked, options.verification, options.repair, source
         )
+    else:
+        session.backends.refuse_failed_builds(locked.solution.graph.pins.values())
     notes = lock_notes(session, locked.solution, locked.lock, plan.previous)
     notes += cost_notes(locked, source)
     write_lock(plan.folder, locked.lock)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from lockgen.inputs.configured_indexes import index_names
 from lockgen.inputs.pins import is_resolved
 from lockgen.inputs.probe import is_script
 from lockgen.inputs.settings import Settings
@@ -14,7 +15,7 @@ from lockgen.lockfile.directory import RECORD, edited_files, project_of, read_lo
 from lockgen.lockfile.evidence import strengthened, with_lasting_evidence
 from lockgen.lockfile.record import Evidence, Indexes, Lock
 from lockgen.model.errors import BadInput, Refusal
-from lockgen.model.secrets import without_credentials
+from lockgen.model.secrets import with_tokens_hidden, without_credentials
 from lockgen.model.text import listed
 from lockgen.session.foreign_lock import as_a_lock
 from lockgen.session.pinned_file import PinnedFile, open_for_pins, project_beside
@@ -116,21 +117,26 @@ def _run(
             return verify_here(lock, python.absolute(), setup, context)
         if options.here:
             return verify_here(lock, None, setup, context)
-        sources = sources or Sources(project, _named_again(lock.indexes, flags), context)
+        names = index_names(project, lock.settings.inputs)
+        sources = sources or Sources(project, _named_again(lock.indexes, flags), names, context)
         with open_verifier(lock.target, sources.access, setup, context) as verifier:
             return verifier.verify(lock)
     except Failure as failure:
         raise refusal_for(failure, lock, project) from failure
 
 
+def _as_recorded(url: str) -> str:
+    return with_tokens_hidden(without_credentials(url))
+
+
 def _named_again(indexes: Indexes, flags: Settings) -> Indexes:
     """A URL that the lock already has only brings its credentials. Any other replaces."""
     recorded = {indexes.index_url, *indexes.further_urls, *indexes.find_links}
     given = filter(None, [flags.index_url, *flags.extra_index_urls, *flags.find_links])
-    full = {without_credentials(url): url for url in given}
+    full = {_as_recorded(url): url for url in given}
 
     def filled(urls: Sequence[str], named: Sequence[str] = ()) -> tuple[str, ...]:
-        replaces = any(without_credentials(url) not in recorded for url in named)
+        replaces = any(_as_recorded(url) not in recorded for url in named)
         return tuple(named) if replaces else tuple(full.get(url, url) for url in urls)
 
     main = filled(*([url] if url else [] for url in (indexes.index_url, flags.index_url)))

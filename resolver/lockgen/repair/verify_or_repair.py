@@ -49,7 +49,6 @@ def verify_or_repair(
     """With no budget, a failure is final."""
     progress = session.context.progress
     progress.say(f"Verifying {counted(len(locked.lock.pins), 'package')}")
-    verifier.runner.spares_the_project = budget is not None
     try:
         return Verified(strengthened(locked.lock, verifier.verify(locked.lock)), locked.solution)
     except Failure as failure:

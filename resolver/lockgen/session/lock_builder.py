@@ -15,6 +15,7 @@ from lockgen.model.requirements import UserRequirement
 from lockgen.rules.rule import DERIVED
 from lockgen.session.other_machines import ways_out
 from lockgen.session.plan import Plan, recordable
+from lockgen.session.provenance import Origin, Provenance
 from lockgen.session.rule_effects import RuleEffect, applied_rules, rule_effects
 from lockgen.session.session import DEFAULT_STACK, Session
 from lockgen.session.source_builds import with_a_way_to_build
@@ -66,6 +67,7 @@ def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
     # pip would still fetch these for the packages that ask for them.
     metadata = map(session.provider.metadata, solution.graph.pins.values())
     old_names = [name for each in metadata for name in each.renamed]
+    provenance = Provenance(session.sources, solution.graph.pins.values())
     lock = Lock(
         format=FORMAT,
         target=plan.target,
@@ -75,10 +77,14 @@ def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
         follows=plan.follows,
         requested=tuple(sorted({str(stated) for stated in session.request.requirements})),
         overrides=tuple(sorted({*map(str, request.overrides), *old_names})),
-        indexes=session.sources.recordable(),
+        indexes=provenance.indexes,
         pins={
             name: with_a_way_to_build(
-                plan, session, solution, release, _pin(session, solution, release, rules_of[name])
+                plan,
+                session,
+                solution,
+                release,
+                _pin(session, solution, release, rules_of[name], provenance.origin(name)),
             )
             for name, release in solution.graph.pins.items()
         },
@@ -117,13 +123,12 @@ def _tries_resuming(session: Session, effects: list[RuleEffect]) -> bool:
     return not any(_RESUME_NAMES[0] in c.rule.uses for c, _, _ in effects if not c.binding)
 
 
-def _pin(session: Session, solution: Solution, release: Release, rules: set[str]) -> Pin:
+def _pin(
+    session: Session, solution: Solution, release: Release, rules: set[str], origin: Origin
+) -> Pin:
     edges = solution.graph.edges[release.name]
     metadata, direct = session.provider.metadata(release), session.direct.get(release.name)
     known_extras = solution.graph.extras[release.name] if metadata.assumed else metadata.extras
-    index, file_url = (
-        session.sources.provenance(release) if release.origin == "index" else (None, None)
-    )
     return Pin(
         version=None if release.unlocked else str(release.version),
         origin=release.origin,
@@ -137,8 +142,9 @@ def _pin(session: Session, solution: Solution, release: Release, rules: set[str]
         via=tuple(sorted({label for edge in edges if (label := _via(edge))} - {release.name})),
         rules=tuple(sorted(rules)),
         files=_hashes(session, release),
-        index=index,
-        file_url=file_url,
+        index=origin.index,
+        file_url=origin.file_url,
+        by_url=origin.by_url,
         built_from_source=release.needs_build,
         assumed=metadata.assumed,
     )

@@ -1,13 +1,14 @@
 """What a user should hear about a fresh lock, beyond its pins and rules."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from functools import cache
 
 import msgspec
+from packaging.version import Version
 
 from lockgen.derived.packages import known_package
+from lockgen.exports.origins import variables
 from lockgen.inputs.settings import Settings
 from lockgen.lockfile.changes import changed_files
 from lockgen.lockfile.evidence import why_lapsed
@@ -20,6 +21,7 @@ from lockgen.rules.rule import DERIVED
 from lockgen.session.gpu_notes import gpu_notes, untried_old_pins
 from lockgen.session.image_notes import image_notes
 from lockgen.session.other_machines import glibc_that_holds, way_to_a_wheel
+from lockgen.session.provenance import Provenance
 from lockgen.session.session import Session
 from lockgen.session.upgrades import UPGRADE_FLAG
 from lockgen.solver.solve import Solution
@@ -46,7 +48,7 @@ def lock_notes(
         *gpu_notes(session, solution.problem.request, solution.graph.pins),
         *untried_old_pins(session, solution, lock),
         *image_notes(session, solution),
-        *_about_indexes(session, lock),
+        *_about_indexes(session, solution),
         *(
             f"{file} has other contents than were locked before"
             for _, file in changed_files(previous, lock)
@@ -125,6 +127,8 @@ def _about_installing(lock: Lock) -> Iterator[str]:
         steps = ", then ".join(f"`{command}`" for command in install_commands(lock))
         needs = "torch, and nvcc for GPU code" if built_against_torch(lock) else "the locked tools"
         yield f"the build of {listed(later)} needs {needs}; run {steps}"
+    for name in (name for name in variables(lock) if name.startswith("LOCKGEN_")):
+        yield f"a URL's token was kept out of the lock: set {name} to it wherever the lock is used"
     if lock.overrides:
         yield "overrides contradict some metadata, so install with `pip install --no-deps`"
 
@@ -179,16 +183,16 @@ def _about_python(session: Session, solution: Solution) -> Iterator[str]:
         )
 
 
-def _about_indexes(session: Session, lock: Lock) -> Iterator[str]:
-    refused = defaultdict(list)
-    for name in (name for name, pin in lock.pins.items() if pin.origin == "index"):
-        listing = session.sources.finder.listing(name)
-        if later := listing.shadowed:
-            yield f"{name} comes from the first index that has it, though {later} has a newer one"
-        for index in listing.forbidden:
-            refused[index].append(name)
-    for index, names in refused.items():
+def _about_indexes(session: Session, solution: Solution) -> Iterator[str]:
+    pins, finder = solution.graph.pins.values(), session.sources.finder
+    for pin in (pin for pin in pins if pin.origin == "index"):
+        listing = finder.listing(pin.name)
+        source = listing.source_of(pin)
+        for rival in (each for each in listing.rivals if each not in listing.offers):
+            if Version(rival.versions[0].public) > listing.versions()[0]:
+                yield f"{pin.name} comes from {source}, though {rival.source} has a newer one"
+    if names := Provenance(session.sources, pins).beyond_uvs_reach():
         yield (
-            f"{index} answered 403 for {listed(names)}, which was taken to mean that it has no "
-            "such package, since it served others"
+            f"uv may look for {listed(names[:3])} on the wrong index: install with pip, or give uv "
+            "`--index-strategy unsafe-best-match`, which the hashes make safe"
         )

@@ -8,6 +8,7 @@ from lockgen.model.releases import Release
 from lockgen.model.requirements import exact_version
 from lockgen.model.text import listed
 from lockgen.model.versions import newer_than
+from lockgen.session.locked_indexes import START_AFRESH
 from lockgen.session.session import Session
 from lockgen.solver.request import Provider, Request
 from lockgen.targets.interpreter import Interpreter
@@ -44,7 +45,14 @@ def ways_out(session: Session, request: Request) -> Iterator[str]:
     lacking = [p for p in pins if p.obstacle and p.obstacle.kind in ("files", "python")]
     if lacking and not target.fixed and (python := _newest_python_for(session, pins)):
         yield f"Python {python} has wheels of {listed(map(str, lacking))}: try --python {python}"
-    wants_torch = "torch" in session.sources.finder.names_listed() and "torch" not in target.fixed
+    finder = session.sources.finder
+    for name in sorted({stated.name for stated in request.requirements} & {*finder.names_listed()}):
+        listing = finder.listing(name)
+        if listing.rivals and not listing.offers:
+            yield f"{name} is gone from the index that it was locked from; {START_AFRESH}"
+        elif listing.rivals[1:] and listing.offers[0] is listing.rivals[0]:
+            yield f"{name} comes only from {listing.offers[0].source}, which has files of its own"
+    wants_torch = "torch" in finder.names_listed() and "torch" not in target.fixed
     if target.architecture == "aarch64" and target.gpu and wants_torch:
         yield (
             "for aarch64, the default index has few CUDA builds of torch: add PyTorch's own index "

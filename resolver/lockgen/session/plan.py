@@ -10,7 +10,7 @@ from lockgen.inputs.settings import Settings, project_settings
 from lockgen.lockfile.directory import LOCKS_FOLDER, has_lock, locks_under, project_of, read_lock
 from lockgen.lockfile.record import Lock
 from lockgen.model.errors import BadInput
-from lockgen.model.secrets import without_credentials
+from lockgen.model.secrets import with_tokens_hidden, without_credentials
 from lockgen.model.text import listed
 from lockgen.session.named_targets import configured_target
 from lockgen.system.locations import local_path, portable, relative
@@ -98,7 +98,7 @@ def make_plan(
 
 
 def recordable(settings: Settings, root: Path) -> Settings:
-    declared = tuple(map(without_credentials, settings.declare))
+    declared = tuple(with_tokens_hidden(without_credentials(each)) for each in settings.declare)
     settings = msgspec.structs.replace(settings, declare=declared)
     return _keeping_a_path_target(settings, settings.relocated(partial(portable, root=root)))
 

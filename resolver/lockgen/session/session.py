@@ -9,21 +9,27 @@ from typing import TYPE_CHECKING
 from lockgen.derived.deriver import Deriver
 from lockgen.derived.facts import WheelFacts
 from lockgen.derived.packages import renamed_packages
+from lockgen.index.finder import Preferences
 from lockgen.index.prefetch import Prefetcher
 from lockgen.index.provider import IndexProvider
 from lockgen.index.releases import FileFilter
 from lockgen.inputs.code import code_imports, mentioned_names
+from lockgen.inputs.configured_indexes import index_names
 from lockgen.inputs.probe import lacks_its_script, probe_scripts, probe_words
 from lockgen.inputs.reading import read_declarations, read_inputs
 from lockgen.inputs.settings import Settings
+from lockgen.model.declarations import Declaration
 from lockgen.model.errors import BadInput, Inconclusive, Place, Unsatisfiable
-from lockgen.model.requirements import UserRequirement, parse_requirement, under_name
+from lockgen.model.releases import Artifact, SourceTree
+from lockgen.model.requirements import UserRequirement, exact_version, parse_requirement, under_name
 from lockgen.rules.loader import RuleBook
 from lockgen.rules.rule import DERIVED, Rule
 from lockgen.rules.scope import CodeNames, active_cases
+from lockgen.session.computed_dependencies import BackendReader
+from lockgen.session.locked_indexes import LockedIndexes
 from lockgen.session.prebuilt import PrebuiltFinder
-from lockgen.session.sources import Sources, named_indexes
-from lockgen.solver.blockers import solve_or_refuse
+from lockgen.session.search_path import named_indexes
+from lockgen.session.sources import Sources
 from lockgen.solver.request import Request
 from lockgen.solver.solve import Solution
 from lockgen.solver.validation import validate
@@ -48,6 +54,7 @@ class Session:
         target: Target,
         context: Context,
         kept_links: Mapping[str, str] | None = None,
+        locked: LockedIndexes | None = None,
     ) -> None:
         self.root = root
         self.settings = settings
@@ -63,18 +70,20 @@ class Session:
             for each in target.constraints
         ]
         self.names = code_names(root, settings)
-        archives = [expand_variables(link.location) for link in spec.links]
-        self.sources = sources = Sources(root, named_indexes(settings, spec), context, archives)
+        self.backends = BackendReader(target, lambda: self.sources.access, context, settings.as_of)
+        self.sources = sources = self._open_sources(interpreter, locked)
         files = FileFilter(interpreter, settings.as_of, spec.only_binary, spec.no_binary)
         self.direct: dict[str, DirectUrl] = {}
         if spec.links:
             from lockgen.index.direct_urls import DirectUrlReader
             from lockgen.session.direct_urls import read_links
 
-            reader = DirectUrlReader(root, sources.transport, sources.reader, context.cache, files)
+            reader = DirectUrlReader(
+                root, sources.transport, sources.reader, context.cache, files, self._built_link
+            )
             self.direct = read_links(spec, target, reader, kept_links or {})
             # Those projects may have named indexes of their own.
-            self.sources = Sources(root, named_indexes(settings, spec), context, archives)
+            self.sources = self._open_sources(interpreter, locked)
 
         def on_target(user_requirements: Sequence[UserRequirement]) -> list[UserRequirement]:
             return [
@@ -131,14 +140,38 @@ class Session:
         if not settings.no_wheel_facts:
             self.request = replace(self.request, derive=self.deriver.derive)
 
+    def _open_sources(self, interpreter: Interpreter, locked: LockedIndexes | None) -> Sources:
+        spec = self.spec
+        named = named_indexes(self.settings, spec)
+        pinned = {
+            stated.name: stated.requirement.specifier
+            for stated in (*spec.requirements, *spec.constraints, *spec.overrides)
+            if exact_version(stated.requirement.specifier)
+            and interpreter.applies(stated.requirement)
+        }
+
+        def installs(file: Artifact) -> bool:
+            return not file.is_wheel or interpreter.wheel_rank(file.filename) is not None
+
+        names = index_names(self.root, self.settings.inputs) | spec.index_names
+        links = [expand_variables(link.location) for link in spec.links]
+        preferences = Preferences(pinned=pinned, installs=installs)
+        return Sources(self.root, named, names, self.context, links, preferences, locked)
+
+    def _built_link(self, source: SourceTree, static: Declaration) -> Declaration:
+        declared = {subject.name for subject in read_declarations(self.settings.declare)}
+        return static if source.label in declared else self.backends.declaration(source, static)
+
     def solve(self, request: Request) -> Solution:
         finder = self.sources.finder
         try:
-            solution = solve_or_refuse(request, self.provider)
+            solution = self.backends.solve(request, self.provider)
         except Unsatisfiable:
             finder.check_forbidden(finder.names_listed())
             raise
         finder.check_forbidden(n for n, pin in solution.graph.pins.items() if pin.origin == "index")
+        pins = solution.graph.pins.values()
+        self.sources.locked.refuse_namesakes(pins, finder, self.sources.default)
         if faults := validate(solution.problem.request, self.provider, solution.graph.pins):
             raise Inconclusive(
                 "the solver's answer fails validation:",

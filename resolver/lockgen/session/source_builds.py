@@ -38,6 +38,7 @@ def with_a_way_to_build(
         url=found.url,
         index=found.site,
         file_url=None,
+        by_url=False,
         files={found.filename: found.sha256},
         built_from_source=False,
     )

@@ -23,9 +23,11 @@ def staleness(plan: Plan, fresh: Lock) -> Iterator[str]:
     yield from map(str, moved)
     if not moved and stored.pins.keys() == fresh.pins.keys() and stored.digest != fresh.digest:
         yield "the versions are the same, but their files or the Python changed"
-    for field in ("target", "requested", "overrides", "indexes"):
+    for field in ("target", "requested", "overrides"):
         if getattr(stored, field) != getattr(fresh, field):
             yield f"`{field}` in lockgen.json is out of date"
+    if stored.indexes.sources_only() != fresh.indexes.sources_only():
+        yield "`indexes` in lockgen.json is out of date"
     script = plan.folder / SMOKE_TRAIN
     if not script.is_file():
         yield f"{SMOKE_TRAIN} is missing"

@@ -20,6 +20,7 @@ from lockgen.model.requirements import (
     parse_requirement,
     requirement_name,
 )
+from lockgen.session.locked_indexes import LockedIndexes
 from lockgen.session.plan import Plan
 from lockgen.session.session import Session
 from lockgen.solver.request import Request
@@ -104,8 +105,10 @@ def _protect_inputs(plan: Plan, request: Request) -> None:
 
 
 def open_session(plan: Plan, context: Context, upgrades: Upgrades | None = None) -> Session:
-    kept = _kept_links(plan, upgrades or Upgrades())
-    return Session(plan.root, plan.settings, plan.target, context, kept)
+    upgrades = upgrades or Upgrades()
+    locked = LockedIndexes(plan.root, None if upgrades.seed else plan.previous, upgrades.names)
+    kept = _kept_links(plan, upgrades)
+    return Session(plan.root, plan.settings, plan.target, context, kept, locked)
 
 
 def refuse_changed_files(previous: Lock | None, fresh: Lock, upgrades: Upgrades) -> None:

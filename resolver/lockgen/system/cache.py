@@ -4,6 +4,7 @@ import hashlib
 import mmap
 import os
 import threading
+import time
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -11,10 +12,14 @@ from typing import TypeVar
 
 import msgspec
 
+from lockgen.model.errors import BadInput
 from lockgen.model.secrets import without_login
 from lockgen.system.files import replace_file
+from lockgen.system.locations import user_folder
 
 _LAYOUT = "v1"
+_MOST_GIGABYTES = 20
+_DAY_SECONDS = 86_400
 _LARGEST_COPY = 2**16
 # A mapped entry keeps a file open, and macOS allows only 256 of those.
 _MAPPINGS_LEFT = threading.Semaphore(64 if os.name == "posix" else 0)
@@ -22,7 +27,7 @@ T = TypeVar("T")
 
 
 def default_cache_dir() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lockgen")
+    return user_folder("XDG_CACHE_HOME") / "lockgen"
 
 
 class Cache:
@@ -46,6 +51,37 @@ class Cache:
         # A full or read-only cache costs time later, but is no reason to fail now.
         with suppress(OSError):
             replace_file(Path(self._path(kind, key)), _checksum(content), content)
+
+    def file(self, sha256: str) -> Path:
+        """The place for a whole download or build. Whoever reads it checks the hash."""
+        return self.folder / _LAYOUT / "files" / sha256
+
+    def trim_daily(self) -> None:
+        stamp = self.folder / _LAYOUT / "trimmed"
+        with suppress(OSError):
+            if not stamp.exists():
+                stamp.touch()
+            elif stamp.stat().st_mtime < time.time() - _DAY_SECONDS:
+                stamp.touch()
+                self.trim()
+
+    def trim(self) -> None:
+        """Removes the oldest entries until the rest are within the limit."""
+        try:
+            room = float(os.environ.get("LOCKGEN_CACHE_GB") or _MOST_GIGABYTES) * 2**30
+        except ValueError:
+            raise BadInput("LOCKGEN_CACHE_GB must be a number of gigabytes") from None
+        entries = []
+        for parent, _, names in os.walk(self.folder / _LAYOUT):
+            for path in (os.path.join(parent, name) for name in names):
+                with suppress(OSError):
+                    status = os.lstat(path)
+                    entries.append((status.st_mtime, status.st_size, path))
+        for _, size, path in sorted(entries, reverse=True):
+            room -= size
+            if room < 0:
+                with suppress(OSError):
+                    os.unlink(path)
 
     def _path(self, kind: str, key: str) -> str:
         digest = hashlib.sha256(without_login(key).encode()).hexdigest()

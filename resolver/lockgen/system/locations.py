@@ -6,9 +6,25 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
-from lockgen.model.secrets import has_slash_in_login, remember_variable, without_credentials
+from lockgen.model.secrets import (
+    has_slash_in_login,
+    hidden_token,
+    remember_variable,
+    with_tokens_hidden,
+    without_credentials,
+)
 
 _PORTS = {"http": 80, "https": 443}
+_XDG_DEFAULTS = {
+    "XDG_CACHE_HOME": ".cache",
+    "XDG_CONFIG_HOME": ".config",
+    "XDG_DATA_HOME": ".local/share",
+}
+
+
+def user_folder(variable: str) -> Path:
+    """One of the XDG base directories."""
+    return Path(os.environ.get(variable) or Path.home() / _XDG_DEFAULTS[variable])
 
 
 def local_path(location: str) -> Path | None:
@@ -26,11 +42,9 @@ def portable(location: str, root: Path) -> str:
     """A location as a lock may record it: relative to the project, and without credentials."""
     path = local_path(location)
     is_requirement = "://" in location and not location.startswith("file:")
-    return (
-        without_credentials(location)
-        if path is None or is_requirement
-        else relative(root / path, root)
-    )
+    if path is None or is_requirement:
+        return with_tokens_hidden(without_credentials(location))
+    return relative(root / path, root)
 
 
 def expand_variables(text: str) -> str:
@@ -38,7 +52,7 @@ def expand_variables(text: str) -> str:
 
     def fill(variable: re.Match[str]) -> str:
         name, before = variable[1], text[: variable.start()]
-        if not (value := os.environ.get(name)):
+        if not (value := os.environ.get(name) or hidden_token(name)):
             raise ValueError(f"the environment variable {name} is not set")
         if "://" in before or "://" in value:
             remember_variable(name, value)

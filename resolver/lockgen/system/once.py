@@ -25,15 +25,20 @@ class Once(Generic[K, V]):
     def known(self) -> list[K]:
         return list(self._values)
 
+    def forget(self, key: K) -> None:
+        with self._locks.setdefault(key, threading.Lock()):
+            self._values.pop(key, None)
+
     def get(self, key: K, compute: Callable[[], V]) -> V:
-        if key not in self._values:
-            with self._locks.setdefault(key, threading.Lock()):
-                if key in self._errors:
-                    raise self._errors[key]
-                if key not in self._values:
-                    try:
-                        self._values[key] = compute()
-                    except Exception as error:
-                        self._errors[key] = error
-                        raise
-        return self._values[key]
+        if (value := self._values.get(key)) is not None:
+            return value
+        with self._locks.setdefault(key, threading.Lock()):
+            if key in self._errors:
+                raise self._errors[key]
+            if key not in self._values:
+                try:
+                    self._values[key] = compute()
+                except Exception as error:
+                    self._errors[key] = error
+                    raise
+            return self._values[key]

@@ -7,11 +7,14 @@ from pathlib import Path
 
 from lockgen.model.errors import BadInput
 from lockgen.system.documents import read_text
+from lockgen.system.locations import user_folder
 
 
 def default_index_url() -> str:
-    if url := pip_setting("index-url"):
-        return url
+    return pip_setting("index-url") or public_index_url()
+
+
+def public_index_url() -> str:
     from pip._internal.models.index import PyPI
 
     return str(PyPI.simple_url)
@@ -23,7 +26,7 @@ def pip_setting(key: str) -> str | None:
 
 @cache
 def _from_files() -> dict[str, str]:
-    if not (paths := [path for path in _files() if path.is_file()]):
+    if not (paths := [path for path in config_files() if path.is_file()]):
         return {}
     import configparser
 
@@ -37,7 +40,7 @@ def _from_files() -> dict[str, str]:
     return {key.replace("_", "-"): value for part in sections for key, value in part.items()}
 
 
-def _files() -> list[Path]:
+def config_files() -> list[Path]:
     """In pip's order: later ones win."""
     chosen = os.environ.get("PIP_CONFIG_FILE")
     if chosen == os.devnull:
@@ -51,8 +54,11 @@ def _files() -> list[Path]:
         system = [*(Path(folder, "pip") for folder in shared), Path("/etc")]
         user = [
             home / ".pip",
-            Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "pip"),
+            user_folder("XDG_CONFIG_HOME") / "pip",
             home / "Library/Application Support/pip",
         ]
     folders = [*system, *([] if chosen and Path(chosen).exists() else user), Path(sys.prefix)]
+    # The pip that the user runs is the active environment's, wherever lockgen is installed.
+    active = os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")
+    folders += [Path(active)] if active else []
     return [*(folder / name for folder in folders), *([Path(chosen)] if chosen else [])]

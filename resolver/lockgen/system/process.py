@@ -1,4 +1,4 @@
-"""Running other people's code: a scrubbed environment, a time limit, and no survivors."""
+"""Running other people's code: confined, with few variables, a time limit and no survivors."""
 
 import os
 import re
@@ -12,11 +12,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from lockgen.model.errors import Inconclusive
 from lockgen.model.secrets import redacted
+from lockgen.system.launcher import CANNOT_CONFINE
+from lockgen.system.sandbox import Confinement, has_namespaces
+from lockgen.system.scratch import scratch_folder
 
 _KEPT_OUTPUT_BYTES = 2**20
 _SECONDS_FOR_STACKS = 2
 _SECONDS_BETWEEN_POLLS = 0.01
+_THE_MACHINES_FAULTS = ("No space left on device", "Disk quota exceeded")
 _HARMLESS = re.compile(
     r"PATH|LANG|LC_\w+|TZ|LD_LIBRARY_PATH|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE"
     r"|CUDA_(HOME|PATH|VISIBLE_DEVICES|DEVICE_ORDER)|NVIDIA_(VISIBLE_DEVICES|DRIVER_CAPABILITIES)"
@@ -76,36 +81,57 @@ def run(
     cwd: Path,
     environment: Mapping[str, str],
     seconds: float,
+    confinement: Confinement,
     cancelled: threading.Event | None = None,
 ) -> Outcome:
     """Another thread can end it early by setting `cancelled`."""
-    # A file, not a pipe: a forgotten grandchild would hold a pipe open for ever.
-    with tempfile.TemporaryFile() as log:
-        child = subprocess.Popen(
-            command,
-            cwd=cwd,
+    # A file, not a pipe, which would fill. The command may open it again, as /dev/stdout.
+    with tempfile.TemporaryFile(dir=confinement.writable[0]) as log:
+        launcher = subprocess.Popen(
+            confinement.launch(command, cwd),
             env=environment,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
+            bufsize=0,
             start_new_session=True,
         )
+        assert launcher.stdin
         timed_out_after = None
         try:
-            _wait(child, seconds, cancelled or threading.Event())
+            _wait(launcher, seconds, cancelled or threading.Event())
         except subprocess.TimeoutExpired:
             timed_out_after = seconds
-            # Python's fault handler answers this signal with every thread's stack.
-            child.send_signal(signal.SIGABRT)
-            with suppress(subprocess.TimeoutExpired):
-                child.wait(_SECONDS_FOR_STACKS)
+            with suppress(subprocess.TimeoutExpired, BrokenPipeError):
+                launcher.stdin.write(b"!")
+                launcher.wait(_SECONDS_FOR_STACKS)
         finally:
+            launcher.stdin.close()
+            with suppress(subprocess.TimeoutExpired):
+                launcher.wait(_SECONDS_FOR_STACKS)
             with suppress(ProcessLookupError):
-                os.killpg(child.pid, signal.SIGKILL)
-            child.wait()
+                os.killpg(launcher.pid, signal.SIGKILL)
+            code = launcher.wait()
         log.seek(max(log.seek(0, os.SEEK_END) - _KEPT_OUTPUT_BYTES, 0))
         output = log.read().decode(errors="replace")
-    return Outcome(child.returncode, redacted(output), timed_out_after)
+    if output.startswith(CANNOT_CONFINE):
+        raise Inconclusive(output.strip().removeprefix("lockgen: "))
+    for fault in _THE_MACHINES_FAULTS if code else ():
+        if fault in output[-4000:]:
+            raise Inconclusive(f"this machine is at fault, and not the lock: {fault.lower()}")
+    # The launcher reports a signal as a shell does.
+    is_signal = code - 128 in set(signal.Signals)
+    return Outcome(128 - code if is_signal else code, redacted(output), timed_out_after)
+
+
+def can_overlay(scratch: Path, project: Path | None = None) -> bool:
+    """Whether an overlay works here, with its layers in `scratch`, and covers `project`."""
+    if not has_namespaces():
+        return False
+    with suppress(Inconclusive), scratch_folder(scratch) as layers:
+        covered = Confinement([layers], layers=layers, project=project or scratch)
+        return not run(["/bin/true"], layers, {}, 60, covered).trouble
+    return False
 
 
 def _wait(child: subprocess.Popen[bytes], seconds: float, cancelled: threading.Event) -> None:

@@ -5,62 +5,51 @@ Compiling takes most of the time of a first `import torch`, and every environmen
 
 import hashlib
 import os
-from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
+from lockgen.system.cache import Cache
 from lockgen.verify.site_packages import SitePackages
+
+# Python takes a compiled module only for a source with the size and time that it notes.
+_SOURCE_TIME = 1_600_000_000
 
 
 class BytecodeCache:
-    """Python checks each file against its source's size and time, as it does with any other."""
+    """One checksummed entry for each package, under the contents of its sources."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+        self._known: dict[str, tuple[str, int]] = {}
+        """For each package, its key and how many modules its entry has."""
 
     def restore(self, installed: SitePackages) -> None:
+        self._known = {}
         for name in installed.versions:
-            kept, site = self._folder_of(installed, name), installed.locate(name, "")
-            for folder, _, files in os.walk(kept):
-                there = site / os.path.relpath(folder, kept) / "__pycache__"
-                if files and not there.exists():
-                    with suppress(OSError):
-                        there.mkdir()
-                        for file in files:
-                            os.link(f"{folder}/{file}", f"{there}/{file}")
+            site, digest = installed.locate(name, ""), hashlib.sha256()
+            for file in filter(_is_module, installed.files(name)):
+                with suppress(OSError):
+                    digest.update(file.encode() + (site / file).read_bytes())
+                    os.utime(site / file, (_SOURCE_TIME, _SOURCE_TIME))
+            key = f"{installed.python_version} {name} {digest.hexdigest()}"
+            compiled = self._cache.get("bytecode", key, dict[str, bytes]) or {}
+            for file, content in compiled.items():
+                with suppress(OSError):
+                    (site / file).parent.mkdir(exist_ok=True)
+                    (site / file).write_bytes(content)
+            self._known[name] = key, len(compiled)
 
     def save(self, installed: SitePackages) -> None:
-        for name in installed.versions:
-            kept, site = self._folder_of(installed, name), installed.locate(name, "")
-            for folder, modules in _modules_by_folder(installed.files(name)).items():
-                with suppress(OSError), os.scandir(site / folder / "__pycache__") as entries:
-                    for entry in entries:
-                        # With one link, it was compiled here and not restored.
-                        if _is_bytecode_of(entry.name, modules) and entry.stat().st_nlink == 1:
-                            (kept / folder).mkdir(parents=True, exist_ok=True)
-                            (kept / folder / entry.name).unlink(missing_ok=True)
-                            os.link(entry, kept / folder / entry.name)
-
-    def _folder_of(self, installed: SitePackages, name: str) -> Path:
-        # Scripts are left out, since each names its own environment.
-        sources = [f"{f},{h}" for f, h in installed.hashes(name).items() if _is_module(f)]
-        digest = hashlib.sha256(
-            "\n".join([installed.versions[name], *sources]).encode()
-        ).hexdigest()
-        return Path(self._folder, installed.python_version, f"{name}-{digest[:16]}")
+        tag = "cpython-" + "".join(installed.python_version.split(".")[:2])
+        for name, (key, count) in self._known.items():
+            site = str(installed.locate(name, ""))
+            parts = (file.rpartition("/") for file in filter(_is_module, installed.files(name)))
+            files = (os.path.join(f, "__pycache__", f"{m[:-3]}.{tag}.pyc") for f, _, m in parts)
+            found = [file for file in files if os.path.isfile(f"{site}/{file}")]
+            if len(found) > count:
+                self._cache.put("bytecode", key, {f: Path(site, f).read_bytes() for f in found})
+                self._known[name] = key, len(found)
 
 
 def _is_module(file: str) -> bool:
     return file.endswith(".py") and not file.startswith("/") and ".." not in file
-
-
-def _is_bytecode_of(file: str, modules: set[str]) -> bool:
-    return file.endswith(".pyc") and file.partition(".")[0] in modules
-
-
-def _modules_by_folder(files: list[str]) -> dict[str, set[str]]:
-    found = defaultdict(set)
-    for file in filter(_is_module, files):
-        folder, _, module = file.removesuffix(".py").rpartition("/")
-        found[folder].add(module)
-    return found

@@ -1,38 +1,29 @@
-"""A virtual environment that uv brings in line with one lock after another."""
+"""A virtual environment that is brought in line with one lock after another."""
 
-import math
-import os
-import re
+import time
 from collections.abc import Collection
-from datetime import date, timedelta
 from pathlib import Path
+from urllib.parse import parse_qs, unquote, urlsplit
 
 import msgspec
-import tomli_w
 from packaging.version import Version
-from uv import find_uv_bin
 
-from lockgen.index.access import IndexAccess
-from lockgen.lockfile.pip_files import built_last, format_options, requirement_line
+from lockgen.index.downloads import WrongHash
+from lockgen.index.git_sources import split_reference
+from lockgen.index.releases import FileFilter
+from lockgen.lockfile.pip_files import built_last
 from lockgen.lockfile.record import Lock, Pin
-from lockgen.model.errors import BadInput, Inconclusive
-from lockgen.system.locations import expand_variables
-from lockgen.system.process import Outcome, run, scrubbed_environment
-from lockgen.targets.interpreter import Interpreter
+from lockgen.model.error_text import error_text
+from lockgen.model.errors import BadInput, BuildFailed, Inconclusive, Refusal, Unsatisfiable
+from lockgen.model.releases import Artifact, Release, SourceTree
+from lockgen.system.locations import expand_variables, local_path
+from lockgen.system.process import Outcome
+from lockgen.verify.builds import Builder
+from lockgen.verify.locked_python import Failure
+from lockgen.verify.virtualenv import VirtualEnv
 
 _INSTALL_SECONDS = 3600
 _BUILD_TOOLS = ("cython", "numpy", "setuptools", "torch", "wheel")
-_FOR_INSTALLING = (
-    r"HOME|NETRC|XDG_CACHE_HOME|(?i:(https?|all|no)_proxy)|GIT_SSL_CAINFO"
-    r"|UV_(CACHE_DIR|LINK_MODE|HTTP_TIMEOUT|NATIVE_TLS|SYSTEM_CERTS)"
-    r"|CC|CXX|C(XX|PP)?FLAGS|LDFLAGS|MAX_JOBS|TORCH_CUDA_ARCH_LIST|FORCE_CUDA|"
-    r"(CARGO|RUSTUP)_HOME|CARGO_NET_OFFLINE"
-)
-_NOT_THE_LOCKS_FAULT = re.compile(
-    r"Failed to fetch|error sending request|Request failed after|connectivity is disabled"
-    r"|network was disabled|No space left on device|401 Unauthorized|403 Forbidden|timed out"
-    r"|HTTP status (server|client) error|error decoding response body|package registry"
-)
 
 
 def stand_ins(lock: Lock) -> dict[str, str]:
@@ -48,164 +39,116 @@ def needs_its_own_pip(lock: Lock) -> bool:
 
 
 class Environment:
-    def __init__(self, root: Path, scratch: Path, base_python: Path, access: IndexAccess) -> None:
-        self.python = scratch / "env" / "bin" / "python"
+    def __init__(self, root: Path, env: VirtualEnv, builder: Builder) -> None:
+        self.env = env
         self._root = root
-        self._scratch = scratch
-        self._access = access
-        self._network = access.network.uv_variables(scratch)
-        self._stand_in_lines: dict[str, list[str]] = {}
-        self._base_python = base_python
-        self._seconds: float = _INSTALL_SECONDS
-        self._settings = scratch / "uv.toml"
-        self._settings.touch()
-        self.renew()
+        self._supply = builder.supply
+        self._builder = builder
+        self._built: dict[SourceTree, Path] = {}
 
-    def renew(self) -> None:
-        folder, self._seconds = self._scratch / "env", _INSTALL_SECONDS
-        made = self._uv("venv", "--clear", "--no-project", "--python", self._base_python, folder)
-        if made.trouble:
-            raise Inconclusive(
-                f"cannot make an environment with {self._base_python}:\n{made.output}"
-            )
+    def install(self, lock: Lock, again: Collection[str], seconds: float) -> None:
+        """Afterwards it holds the lock and nothing else, from files that have the locked hashes.
 
-    def install(
-        self, lock: Lock, again: Collection[str] = (), seconds: float = math.inf
-    ) -> Outcome:
-        """Afterwards it holds the lock and nothing else. uv checks every hash.
-
-        `again` names packages to install anew even if they stay.
+        `again` names packages to install anew even if they stay. Raises a Failure.
         """
-        self._seconds = min(seconds, _INSTALL_SECONDS)
-        options = [f"--reinstall-package={name}" for name in again if name in lock.pins]
-        self._settings.write_text(_build_settings(lock), encoding="utf-8")
-        if not (later := built_last(lock)):
-            return self._sync(lock, *options)
-        first = self._sync(lock, *options, without=later)
-        if first.trouble:
-            return first
-        if needs_its_own_pip(lock):
-            return self._install_with_pip(lock, later)
-        return self._sync(lock, "--no-build-isolation")
-
-    def _install_with_pip(self, lock: Lock, names: Collection[str]) -> Outcome:
-        pins = {name: self._located(name, lock.pins[name], lock) for name in names}
-        listing = self._listing([requirement_line(n, pin, hashed=True) for n, pin in pins.items()])
-        access, variables = self._access, scrubbed_environment(_FOR_INSTALLING)
-        variables |= {
-            "PIP_CONFIG_FILE": os.devnull,
-            "PIP_INDEX_URL": " ".join(access.indexes[-1:]),
-            "PIP_FIND_LINKS": " ".join(access.find_links),
-            "PIP_NO_INDEX": str(access.offline or not access.indexes),
-            "PIP_CERT": access.network.bundle or "",
-        }
-        options = ["--no-deps", "--no-build-isolation", "--no-cache-dir", "-r", str(listing)]
-        pip = [str(self.python), "-m", "pip", "--disable-pip-version-check"]
-        return run(
-            [*pip, "install", *options], self._root, variables | self._network, self._seconds
-        )
-
-    def _listing(self, lines: list[str]) -> Path:
-        listing = self._scratch / "requirements.txt"
+        self._builder.deadline = time.monotonic() + min(seconds, _INSTALL_SECONDS)
         try:
-            listing.write_text(expand_variables("\n".join([*lines, ""])), encoding="utf-8")
+            self._install(lock, again)
+        except WrongHash as error:
+            summary = "a file does not have its locked hash"
+            raise Failure("install", summary, error.message) from error
+        except BuildFailed as error:
+            raise Failure("install", "a build failed", f"{error.message}\n{error.log}") from error
+        except Refusal as error:
+            raise Failure("install", error.message, error.hint) from error
+
+    def _install(self, lock: Lock, again: Collection[str]) -> None:
+        as_of, later = lock.settings.as_of, built_last(lock)
+        pins = {name: pin for name, pin in lock.pins.items() if pin.origin != "image"}
+        sources = {name: self._source(name, pin) for name, pin in pins.items()}
+        ready = {
+            name: source.place
+            for name, source in sources.items()
+            if isinstance(source.place, Artifact) and source.place.is_wheel
+        }
+        wheels = dict(zip(ready, self._supply.fetch(list(ready.values())), strict=True))
+        wheels |= self._builder.wheels_of(self._stand_ins_with_libraries(lock), None)
+        for name in sorted(sources.keys() - wheels.keys() - set(later)):
+            if (source := sources[name]) not in self._built:
+                self._built[source] = self._builder.wheel(
+                    source, as_of, editable=pins[name].editable
+                )
+            wheels[name] = self._built[source]
+        last = {name: wheels.pop(name) for name in later if name in wheels}
+        self._expect_success(self.env.sync(wheels, again))
+        tools = [
+            f"{name}=={pin.version}" for name, pin in lock.pins.items() if name in _BUILD_TOOLS
+        ]
+        for name in (name for name in later if name not in last):
+            editable = pins[name].editable
+            last[name] = self._builder.wheel_in(self.env, sources[name], tools, editable=editable)
+        if last and needs_its_own_pip(lock):
+            self._expect_success(self.env.install_with_its_pip(last.values()))
+        elif last:
+            self._expect_success(self.env.sync(wheels | last))
+
+    def _expect_success(self, outcome: Outcome) -> None:
+        if outcome.trouble:
+            raise Failure("install", f"the installer {outcome.trouble}", outcome.output)
+
+    def _source(self, name: str, pin: Pin) -> SourceTree:
+        label = f"{name}=={pin.version}" if pin.version else name
+        if pin.url is None:
+            return SourceTree(label, self._best_file(name, pin))
+        location, _, fragment = pin.url.partition("#")
+        subdirectory = parse_qs(fragment).get("subdirectory", [""])[0]
+        address = self._with_credentials(location, pin)
+        if address.startswith("git+"):
+            return SourceTree(label, address, subdirectory)
+        path = local_path(address)
+        if path and not (self._root / path).exists():
+            raise Refusal(f"{location} does not exist")
+        if path and (self._root / path).is_dir():
+            return SourceTree(label, (self._root / path).resolve(), subdirectory)
+        address = (self._root / path).resolve().as_uri() if path else address
+        filename = unquote(urlsplit(address).path.rpartition("/")[2])
+        return SourceTree(label, Artifact(filename, address, pin.files.get(filename)), subdirectory)
+
+    def _with_credentials(self, location: str, pin: Pin) -> str:
+        full_urls = self._supply.access.full_urls
+        try:
+            address = expand_variables(location)
+            asked = expand_variables((pin.asked or location).partition("#")[0])
         except ValueError as error:
             raise BadInput(f"a URL in the lock cannot be filled in: {error}") from error
-        return listing
+        if pin.asked and asked in full_urls:
+            # The lock has the commit, and the input has the login.
+            return f"{split_reference(full_urls[asked])[0]}@{split_reference(address)[1]}"
+        return full_urls.get(address, address)
 
-    def _sync(self, lock: Lock, *options: str, without: Collection[str] = ()) -> Outcome:
-        lines = format_options(lock.indexes)
-        for name, pin in lock.pins.items():
-            if pin.origin != "image" and name not in without:
-                lines.append(requirement_line(name, self._located(name, pin, lock), hashed=True))
-        lines += self._stand_ins_with_libraries(lock)
-        listing = self._listing(lines)
-        outcome = self._pip(
-            "sync", listing, "--allow-empty-requirements", *options, *self._date_limit(lock)
-        )
-        build_failed = re.search(
-            r"build backend returned an error|Call to `.*` failed", outcome.output
-        )
-        if outcome.trouble and not build_failed and _NOT_THE_LOCKS_FAULT.search(outcome.output):
-            raise Inconclusive(f"could not get the packages:\n{outcome.output.strip()[-1500:]}")
-        return outcome
+    def _best_file(self, name: str, pin: Pin) -> Artifact:
+        finder, interpreter = self._supply.access.finder, self._supply.interpreter
+        version = Version(pin.label)
+        if not pin.files:
+            offered = finder.listing(name).files(version)
+            files = offered and FileFilter(interpreter).release(name, version, offered).files
+            if not files:
+                raise Refusal(f"the index no longer offers {name} {version}", "lock again")
+            return files[0]
+        wheels = [each for each in pin.files if each.endswith(".whl")]
+        best = min(wheels, key=lambda e: interpreter.wheel_rank(e) or 0, default=min(pin.files))
+        (file,) = finder.locked_files(name, version, {best: pin.files[best]})
+        return msgspec.structs.replace(file, sha256=pin.files[best])
 
-    def _located(self, name: str, pin: Pin, lock: Lock) -> Pin:
-        """uv chooses between indexes in its own way, so it is told the very file."""
-        if pin.url:
-            address, mark, fragment = pin.url.partition("#")
-            url = self._access.full_urls.get(address, address) + mark + fragment
-        elif self._access.locked_url and pin.files:
-            rank = Interpreter(lock.target).wheel_rank
-            wheels = [each for each in pin.files if each.endswith(".whl")]
-            best = min(wheels, key=lambda each: rank(each) or 0) if wheels else min(pin.files)
-            url = self._access.locked_url(name, Version(pin.label), best, pin.files[best])
-            # uv refuses a URL that comes with the hashes of other files.
-            pin = msgspec.structs.replace(pin, files={best: pin.files[best]})
-        else:
-            return pin
-        return msgspec.structs.replace(pin, url=url)
-
-    def _stand_ins_with_libraries(self, lock: Lock) -> list[str]:
+    def _stand_ins_with_libraries(self, lock: Lock) -> list[Release]:
         """The index's torch needs the CUDA wheels that the image's torch does without."""
-        wanted = "".join(f"{name}=={version}\n" for name, version in stand_ins(lock).items())
-        if wanted and wanted not in self._stand_in_lines:
-            asked, answer = self._scratch / "stand-ins.in", self._scratch / "stand-ins.txt"
-            asked.write_text(wanted, encoding="utf-8")
-            outcome = self._pip("compile", asked, "-o", answer, "--no-header", "--no-annotate")
-            if outcome.trouble:
-                raise Inconclusive(
-                    f"the index has no stand-in for the image's own builds:\n{outcome.output}",
-                    "verify inside the image, with --here or a job from `lockgen export`",
-                )
-            self._stand_in_lines[wanted] = answer.read_text(encoding="utf-8").splitlines()
+        wanted = [f"{name}=={version}" for name, version in stand_ins(lock).items()]
+        try:
+            releases = self._supply.resolve(wanted, "the image", None)
+        except Unsatisfiable as error:
+            raise Inconclusive(
+                f"the index has no stand-in for the image's own builds:\n{error_text(error)}",
+                "verify inside the image, with --here or a job from `lockgen export`",
+            ) from error
         locked = {name for name, pin in lock.pins.items() if pin.origin != "image"}
-        lines = self._stand_in_lines.get(wanted, [])
-        return [line for line in lines if line.partition("==")[0] not in locked]
-
-    def _date_limit(self, lock: Lock) -> list[str]:
-        """A lock as of some day also gets that day's build tools, where the index has dates."""
-        as_of, access = lock.settings.as_of, self._access
-        dated = len(access.indexes) == 1 and not access.find_links and not stand_ins(lock)
-        if as_of and dated and any(pin.built_from_source for pin in lock.pins.values()):
-            return ["--exclude-newer", f"{as_of + timedelta(days=1)}T00:00:00Z"]
-        return []
-
-    def _pip(self, *arguments: str | Path) -> Outcome:
-        options = ["--python", str(self.python), "--index-strategy", "unsafe-best-match"]
-        options += [] if self._access.indexes else ["--no-index"]
-        return self._uv("pip", *arguments, *options)
-
-    def _uv(self, *arguments: str | Path) -> Outcome:
-        access = self._access
-        variables = scrubbed_environment(_FOR_INSTALLING) | {"UV_PYTHON_DOWNLOADS": "never"}
-        # Addresses can hold passwords, which an argument list would show to every user.
-        addresses = {
-            "UV_INDEX": " ".join(access.indexes[:-1]),
-            "UV_DEFAULT_INDEX": " ".join(access.indexes[-1:]),
-            "UV_FIND_LINKS": ",".join(access.find_links),
-            "UV_OFFLINE": "1" if access.offline else "",
-            **self._network,
-        }
-        variables |= {name: value for name, value in addresses.items() if value}
-        command = [find_uv_bin(), "--config-file", self._settings, "--no-progress", *arguments]
-        return run(command, self._root, variables, self._seconds)
-
-
-def _build_settings(lock: Lock) -> str:
-    """uv keeps a wheel that it has built, which would hide that today's tools cannot build it.
-
-    Its cache tells builds apart by their variables, so one names the tools.
-    """
-    week = "{}-{}".format(*date.today().isocalendar())
-    tools = [f"{n}=={pin.version}" for n, pin in lock.pins.items() if n in _BUILD_TOOLS]
-    variables = {
-        name: {
-            "LOCKGEN_BUILD": " ".join(tools)
-            if pin.no_build_isolation
-            else str(lock.settings.as_of or week)
-        }
-        for name, pin in lock.pins.items()
-        if pin.built_from_source
-    }
-    return tomli_w.dumps({"extra-build-variables": variables} if variables else {})
+        return [release for release in releases if release.name not in locked]

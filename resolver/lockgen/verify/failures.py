@@ -4,22 +4,26 @@ import re
 from pathlib import Path
 
 from lockgen.lockfile.record import Lock
-from lockgen.model.errors import Refusal
+from lockgen.model.errors import Inconclusive, Refusal
 from lockgen.rules.diagnosis import Log, matching_rules
 from lockgen.rules.error_kinds import known_error_kinds
 from lockgen.rules.loader import RuleBook
+from lockgen.system.process import Outcome
+from lockgen.system.sandbox import ALLOW_PATHS
 from lockgen.verify.locked_python import Failure
 
 _TAIL_LINES = 25
 _STACK_LINES = 80
 _LINE_WIDTH = 400
 _EXCEPTION = re.compile(r"[\w.]+(?:Error|Exception):")
+# Permission denied, a read-only file system, and an overlay that meets another owner's folder.
+_WAS_DENIED = re.compile(r"^\w+Error: \[Errno (?:13|30|75)\] [^:\n]*: '([^'\n]+)'", re.M)
 
 
 def error_tail(output: str, lines: int = _TAIL_LINES) -> list[str]:
     """The end of the output, without the paths of an environment that is gone by now."""
     output = re.sub(r"""[^\s"'(]*/site-packages/""", "", output)
-    output = re.sub(r"""[^\s"'(]*/environments/\w+/""", "", output)
+    output = re.sub(r"""[^\s"'(]*/lockgen-tmp-\w+/""", "", output)
     # A progress bar redraws its line; only the last state is worth showing.
     output = re.sub(r"(?m)^.*\r(?!$)", "", output)
     kept = [line.rstrip() for line in output.splitlines() if line.strip(" ^~")]
@@ -30,6 +34,16 @@ def error_tail(output: str, lines: int = _TAIL_LINES) -> list[str]:
         end = kept[-max(lines // 2, 1) :]
         shown = [*kept[max(starts[-1] - 4, 0) : starts[-1] + 6], "...", *end]
     return ["".join(c for c in line[:_LINE_WIDTH] if c.isprintable()) for line in shown]
+
+
+def refuse_if_denied(what: str, outcome: Outcome, folder: Path) -> None:
+    """No package is to blame where the sandbox stopped it. It ran in `folder`."""
+    if outcome.trouble and (denied := _WAS_DENIED.search(outcome.output[-2000:])):
+        raise Inconclusive(
+            f"{what} was kept from {(folder / denied[1]).resolve()}, which is outside its sandbox",
+            f"if it may read and change that, add it or a folder above it to {ALLOW_PATHS}",
+            output=error_tail(outcome.output, 6),
+        )
 
 
 def system_library_hint(failure: Failure) -> str | None:

@@ -10,10 +10,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal, get_args
 
-from lockgen.system.process import Outcome, run, scrubbed_environment
+from lockgen.system.process import Outcome, can_overlay, run, scrubbed_environment
+from lockgen.system.sandbox import Confinement
+from lockgen.system.scratch import scratch_folder
+from lockgen.system.secret_files import secret_files
 
 Step = Literal["install", "import", "exercise", "smoke train", "probe"]
 STEPS: tuple[Step, ...] = get_args(Step)
@@ -32,8 +34,10 @@ class Failure(Exception):
 
 
 class LockedPython:
-    def __init__(self, path: Path, time_limit: float, *, here: bool = False) -> None:
+    def __init__(self, path: Path, scratch: Path, time_limit: float, *, here: bool = False) -> None:
         self.path = path
+        self._scratch = scratch
+        self.has_an_overlay = can_overlay(scratch)
         self._time_limit = time_limit
         self.is_here = here
         """It is the user's own environment, and not a fresh one."""
@@ -69,10 +73,27 @@ class LockedPython:
         return self.run_command([self.path, *arguments], cwd, more)
 
     def run_command(
-        self, command: Sequence[str | Path], cwd: Path | None, more: Mapping[str, str]
+        self,
+        command: Sequence[str | Path],
+        cwd: Path | None,
+        more: Mapping[str, str],
+        shared: Sequence[Path] = (),
+        project: Path | None = None,
     ) -> Outcome:
-        with TemporaryDirectory(prefix="lockgen-", ignore_cleanup_errors=True) as home:
-            variables = {"HOME": home, "TMPDIR": home}
+        """What it writes to `shared` lasts. `project` is a folder that `can_overlay` accepts."""
+        with scratch_folder() as home, scratch_folder(self._scratch) as layers:
+            # The environment is written to for its compiled modules.
+            own = [] if self.is_here else [self.path.parents[1]]
+            # A variable that the user passes on may name a file of logins.
+            named = [Path(value) for value in more.values() if value.startswith("/")]
+            confinement = Confinement(
+                [home, *(own if self.has_an_overlay else [self._scratch]), *shared],
+                secret_files(),
+                [self._scratch, cwd or home, *named],
+                layers if self.has_an_overlay else None,
+                project,
+            )
+            variables = {"HOME": str(home), "TMPDIR": str(home)}
             variables |= scrubbed_environment("PYTHONPATH" if self.is_here else "")
             variables["PATH"] = os.pathsep.join([str(self.path.parent), *os.get_exec_path()])
             if self.is_here:
@@ -83,7 +104,7 @@ class LockedPython:
                 variables["CUDA_VISIBLE_DEVICES"] = ""
             variables |= more
             seconds = min(self._time_limit, max(self.deadline - time.monotonic(), 0))
-            return run(command, cwd or Path(home), variables, seconds, self._cancelled)
+            return run(command, cwd or home, variables, seconds, confinement, self._cancelled)
 
 
 def expect_success(step: Step, what: str, outcome: Outcome, package: str = "") -> None:

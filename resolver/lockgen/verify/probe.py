@@ -3,13 +3,21 @@
 import os
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from lockgen.inputs.probe import is_script, probe_words
-from lockgen.model.errors import BadInput, Place
+from lockgen.model.errors import BadInput, Place, Refusal
+from lockgen.system.locations import user_folder
+from lockgen.system.process import Outcome, can_overlay
+from lockgen.system.scratch import remove_tree
+from lockgen.verify.failures import error_tail, refuse_if_denied
+from lockgen.verify.locked_python import LockedPython, expect_success
+from lockgen.verify.project_copy import copy_project, neighbours_named
 
 NETWORK = "network"
+_MODEL_CACHES = ("HF_HUB_CACHE", "TORCH_HOME")
 _OFFLINE = ("HF_DATASETS_OFFLINE", "HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE")
 _FOR_THE_NETWORK = re.compile(r"(?i:(https?|all|no)_proxy)|HF_ENDPOINT|HF_HUB_(?!OFFLINE|CACHE)\w+")
 _WANTED_THE_NETWORK = re.compile(
@@ -17,6 +25,55 @@ _WANTED_THE_NETWORK = re.compile(
     r"|couldn't connect to '|outgoing traffic has been disabled"
 )
 _WANTED_A_VARIABLE = re.compile(r"os.*in __getitem__\n(?:\s.*\n)*KeyError: '(\w+)'")
+_MOST_TRIES = 4
+
+
+def run_probe(
+    python: LockedPython, probe: str, root: Path, scratch: Path, access: Sequence[str]
+) -> None:
+    """It sees the project as it is, and nothing that it writes lasts. Raises a Failure."""
+    root, variables = root.resolve(), probe_variables(access)
+    # Models that it downloads are kept, so that a repair fetches each only once.
+    shared = [Path(variables[name]) for name in _MODEL_CACHES if NETWORK in access]
+    for folder in shared:
+        folder.mkdir(parents=True, exist_ok=True)
+    if python.has_an_overlay and can_overlay(scratch, root):
+        command = probe_command(probe, root, python.path)
+        outcome = python.run_command(command, root, variables, shared, root)
+    else:
+        outcome = _in_a_copy(python, probe, root, scratch, variables, shared)
+    if outcome.trouble and (lack := lacking_access(outcome.output, access)):
+        raise Refusal(
+            f"the probe needs {'the ' * lack.islower()}{lack}, which it is not given",
+            f"pass --probe-access {lack}, or add it to `probe-access` in [tool.lockgen]",
+            output=error_tail(outcome.output, 6),
+        )
+    refuse_if_denied("the probe", outcome, root)
+    expect_success("probe", probe, outcome)
+
+
+def _in_a_copy(
+    python: LockedPython,
+    probe: str,
+    root: Path,
+    scratch: Path,
+    variables: Mapping[str, str],
+    shared: Sequence[Path],
+) -> Outcome:
+    """If it fails at something like `../results`, it runs again with a copy of that too."""
+    top, neighbours = scratch / "project", neighbours_named(probe, root, scratch / "project")
+    for _ in range(_MOST_TRIES):
+        try:
+            copy = copy_project(root, top, neighbours)
+            command = probe_command(probe, copy, python.path)
+            outcome = python.run_command(command, copy, variables, [top, *shared])
+        finally:
+            remove_tree(top)
+        named = neighbours_named(outcome.output, root, top)
+        if not outcome.trouble or named <= neighbours:
+            break
+        neighbours |= named
+    return replace(outcome, output=outcome.output.replace(str(top), ""))
 
 
 def probe_command(probe: str, folder: Path, python: Path) -> list[str | Path]:
@@ -41,7 +98,7 @@ def probe_command(probe: str, folder: Path, python: Path) -> list[str | Path]:
 
 def probe_variables(access: Sequence[str]) -> dict[str, str]:
     """Downloaded models are shared, and the login that is kept beside them is not."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    cache = user_folder("XDG_CACHE_HOME")
     hub = Path(os.environ.get("HF_HOME") or cache / "huggingface", "hub")
     caches = {"HF_HUB_CACHE": hub, "TORCH_HOME": cache / "torch"}
     folders = {name: os.environ.get(name) or str(path) for name, path in caches.items()}

@@ -25,12 +25,16 @@ _DESCRIBE = "import json, platform, sys; print(json.dumps([platform.python_versi
 
 
 class SitePackages:
-    def __init__(self, python: Path) -> None:
+    def __init__(self, python: Path, prefix: Path | None = None) -> None:
+        """With the `prefix` of a fresh environment, none of its .pth files is run."""
+        command = [str(python), *(["-I", "-S"] if prefix else []), "-c", _DESCRIBE]
         try:
-            reply = subprocess.check_output([python, "-c", _DESCRIBE], cwd="/", timeout=60)
+            reply = subprocess.check_output(command, cwd="/", timeout=60)
         except (OSError, subprocess.SubprocessError) as error:
             raise Inconclusive(f"cannot run {python}") from error
         self.python_version, search_path = json.loads(reply.splitlines()[-1])
+        if prefix:
+            search_path = [str(folder) for folder in prefix.glob("lib/python*/site-packages")]
         self._distributions: dict[str, Distribution] = {}
         self._records: dict[str, dict[str, str]] = {}
         for distribution in distributions(path=[folder for folder in search_path if folder]):

@@ -1,8 +1,6 @@
 """The steps from an installed lock to evidence."""
 
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import nullcontext
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,17 +12,14 @@ from lockgen.inputs.probe import probe_digest
 from lockgen.lockfile.record import Evidence, Level, Lock, Measurement
 from lockgen.lockfile.smoke_facts import smoke_facts
 from lockgen.lockfile.smoke_script import assemble, chosen_workloads
-from lockgen.model.errors import Refusal
 from lockgen.model.progress import Progress
 from lockgen.model.text import listed
 from lockgen.smoke.gates import slowdowns
 from lockgen.smoke.imports import IMPORT_ONE, modules_for
 from lockgen.verify.environment import stand_ins
-from lockgen.verify.failures import error_tail
 from lockgen.verify.link_check import link_faults
 from lockgen.verify.locked_python import STEPS, Failure, LockedPython, Step, expect_success
-from lockgen.verify.probe import lacking_access, probe_command, probe_variables
-from lockgen.verify.project_copy import project_copy
+from lockgen.verify.probe import run_probe
 from lockgen.verify.results import SmokeResult, find_result, without_result
 from lockgen.verify.setup import RunSetup, stand_in_fits
 from lockgen.verify.site_packages import SitePackages
@@ -41,8 +36,6 @@ class StepRunner:
         self._progress = progress
         self._warned: set[str] = set()
         self._usage = Usage(python, setup.root, scratch, progress, self._warn)
-        self.spares_the_project = False
-        """Whether the probe runs in a copy of it."""
         self.baseline: Sequence[Measurement] = ()
         """Throughput from this same run, which the smoke train must keep up with."""
 
@@ -84,7 +77,7 @@ class StepRunner:
         if probe and "probe" in steps:
             self._progress.status(f"running {probe}")
             digest = probe_digest(probe, setup.root)
-            self._probe(probe, lock.settings.probe_access)
+            run_probe(self._python, probe, setup.root, self._scratch, lock.settings.probe_access)
         level: Level = "probed" if probe else "imported" if any(imports.values()) else "installed"
         if result and result.trained:
             level = "trained-gpu" if result.device == "cuda" else "trained-cpu"
@@ -119,24 +112,6 @@ class StepRunner:
             for name, module in pairs:
                 self._progress.status(f"importing {module}")
                 expect_success("import", f"`import {module}`", next(outcomes), name)
-
-    def _probe(self, probe: str, access: Sequence[str]) -> None:
-        root = self._setup.root
-        place = project_copy(root, self._scratch) if self.spares_the_project else nullcontext(root)
-        with place as folder:
-            command = probe_command(probe, folder, self._python.path)
-            outcome = self._python.run_command(command, folder, probe_variables(access))
-        if folder != root:
-            outcome = replace(
-                outcome, output=outcome.output.replace(str(folder), str(root.resolve()))
-            )
-        if outcome.trouble and (lack := lacking_access(outcome.output, access)):
-            raise Refusal(
-                f"the probe needs {'the ' * lack.islower()}{lack}, which it is not given",
-                f"pass --probe-access {lack}, or add it to `probe-access` in [tool.lockgen]",
-                output=error_tail(outcome.output, 6),
-            )
-        expect_success("probe", probe, outcome)
 
     def _warn(self, text: str) -> None:
         if text not in self._warned:

@@ -8,7 +8,6 @@ import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import msgspec
 
@@ -18,14 +17,16 @@ from lockgen.lockfile.pip_files import built_last
 from lockgen.lockfile.record import Evidence, Lock
 from lockgen.model.errors import Refusal
 from lockgen.system.context import Context
+from lockgen.system.scratch import scratch_folder
 from lockgen.targets.target import Target
+from lockgen.verify.builds import open_builder
 from lockgen.verify.bytecode import BytecodeCache
 from lockgen.verify.environment import Environment, needs_its_own_pip, stand_ins
-from lockgen.verify.interpreters import find_python
-from lockgen.verify.locked_python import STEPS, Failure, LockedPython, Step
+from lockgen.verify.locked_python import STEPS, LockedPython, Step
 from lockgen.verify.setup import RunSetup
 from lockgen.verify.site_packages import SitePackages
 from lockgen.verify.steps import StepRunner
+from lockgen.verify.virtualenv import VirtualEnv
 
 
 class Verifier:
@@ -36,7 +37,7 @@ class Verifier:
     ) -> None:
         self._environment = environment
         self._context = context
-        self._bytecode = BytecodeCache(context.cache.folder / "bytecode")
+        self._bytecode = BytecodeCache(context.cache)
         self._holds: Lock | None = None
         self._is_clean = True
         self.build_seconds = math.inf
@@ -48,7 +49,7 @@ class Verifier:
 
     def renew(self) -> None:
         self._holds, self.installed, self._is_clean = None, None, True
-        self._environment.renew()
+        self._environment.env.renew()
 
     def verify(self, lock: Lock, steps: Collection[Step] = STEPS, only: str = "") -> Evidence:
         installed = self._install(lock)
@@ -78,16 +79,12 @@ class Verifier:
         builds = {(name, pin.label) for name, pin in lock.pins.items() if pin.built_from_source}
         seconds = max(self.python.deadline - time.monotonic(), 1)
         seconds = seconds if builds <= self._built else min(seconds, self.build_seconds)
-        outcome = self._environment.install(lock, again, seconds)
-        self.installed, self._is_clean = None, not (outcome.trouble or needs_its_own_pip(lock))
-        if outcome.trouble:
-            wrong_hash = "Hash mismatch" in outcome.output
-            summary = (
-                "a file does not have its locked hash" if wrong_hash else f"uv {outcome.trouble}"
-            )
-            raise Failure("install", summary, outcome.output)
+        self.installed, self._is_clean = None, False
+        self._environment.install(lock, again, seconds)
+        self._is_clean = not needs_its_own_pip(lock)
         self._built |= builds
-        self.installed, self._holds = SitePackages(self._environment.python), lock
+        env = self._environment.env
+        self.installed, self._holds = SitePackages(env.python, env.prefix), lock
         self._bytecode.restore(self.installed)
         return self.installed
 
@@ -100,16 +97,12 @@ def _installed_alike(first: Lock, second: Lock) -> bool:
 def open_verifier(
     target: Target, access: IndexAccess, setup: RunSetup, context: Context
 ) -> Iterator[Verifier]:
-    cache = context.cache.folder
-    python = find_python(target, cache, context.progress, offline=context.offline)
-    # Beside uv's cache, most likely, so that installing makes links and not copies.
-    (cache / "environments").mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=cache / "environments", ignore_cleanup_errors=True) as folder:
-        scratch = Path(folder)
-        environment = Environment(setup.root, scratch, python, access)
-        locked = LockedPython(environment.python, setup.options.time_limit)
+    with open_builder(target, access, context) as builder:
+        scratch = builder.scratch
+        env = VirtualEnv(scratch / "lock", builder.python)
+        locked = LockedPython(env.python, scratch, setup.options.time_limit)
         runner = StepRunner(locked, scratch, setup, context.progress)
-        yield Verifier(environment, locked, runner, context)
+        yield Verifier(Environment(setup.root, env, builder), locked, runner, context)
 
 
 def verify_here(
@@ -129,8 +122,8 @@ def verify_here(
             "install the lock's requirements.txt, or name another Python with --interpreter",
             details=differences,
         )
-    with TemporaryDirectory() as scratch:
-        locked = LockedPython(python, setup.options.time_limit, here=True)
-        runner = StepRunner(locked, Path(scratch), setup, context.progress)
+    with scratch_folder() as scratch:
+        locked = LockedPython(python, scratch, setup.options.time_limit, here=True)
+        runner = StepRunner(locked, scratch, setup, context.progress)
         evidence = runner.run_steps(lock, installed)
     return msgspec.structs.replace(evidence, where="existing environment")

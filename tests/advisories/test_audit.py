@@ -34,6 +34,11 @@ def verdicts(report):
         ([("introduced", "1"), ("last_affected", "2")], "1 2.0 2+cpu", "0.9 2.0.post1"),
         ([("introduced", "3"), ("introduced", "1"), ("fixed", "2")], "1.5 3 99", "0.5 2 2.9"),
         ([("introduced", "1"), ("introduced", "2"), ("fixed", "2"), ("fixed", "3")], "1 2", "3"),
+        ([("introduced", "0"), ("last_affected", "2.6.0-cu124")], "2.5 2.6.0+cu124", "2.6.1 2.13"),
+        ([("introduced", "2.6.0-cu124"), ("fixed", "2.7.1-NA")], "2.6.0 2.7", "2.5 2.7.1"),
+        ([("introduced", "2.6.0+cu124"), ("fixed", "2.8.0-rc1-gpu")], "2.6.0", "2.5 2.8.0rc1"),
+        ([("introduced", "1.0.2k"), ("limit", "3.0-final")], "1.0.2 2.9", "1.0.1 3.0"),
+        ([("introduced", "1"), ("limit", "*")], "1 99", "0.9"),
     ],
 )
 def test_ranges(events, inside, outside):
@@ -43,6 +48,19 @@ def test_ranges(events, inside, outside):
     parsed = msgspec.convert(stored, Record)
     affected = [v for v in f"{inside} {outside}".split() if parsed.affects("some-name", Version(v))]
     assert affected == inside.split()
+
+
+@pytest.mark.parametrize(
+    ("versions", "pin", "code"), [(["1.0"], "1.0", 1), (["1.0"], "2.0", 0), ([], "2.0", 3)]
+)
+def test_a_range_that_ends_at_no_version(index, project, versions, pin, code):
+    index.add(f"lib {pin}")
+    stored = record("A", "lib", ["1.0"], fixed="3f2a9c1")
+    stored["affected"][0]["versions"] = versions
+    project.write("pins.txt", f"lib=={pin}")
+    source = dump(project.folder / "osv.zip", [stored])
+    said = project.run("audit", "--advisories", source, "pins.txt", code=code).text
+    assert ("'3f2a9c1', which is not a version" in said) == (code == 3)
 
 
 @pytest.mark.slow

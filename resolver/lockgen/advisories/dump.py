@@ -50,7 +50,18 @@ class Dump:
     def lookup(
         self, pins: Collection[tuple[str, Version]]
     ) -> dict[tuple[str, Version], list[Record]]:
-        return {pin: [r for r in self._records.get(pin[0], ()) if r.affects(*pin)] for pin in pins}
+        return {pin: self._affecting(*pin) for pin in pins}
+
+    def _affecting(self, name: str, version: Version) -> list[Record]:
+        found = [each for each in self._records.get(name, ()) if each.affects(name, version)]
+        for record in found:
+            if not record.withdrawn and (edge := record.doubt(name, version)):
+                raise Inconclusive(
+                    f"cannot tell whether {record.id} affects {name} {version}: "
+                    f"its range is bounded by {edge!r}, which is not a version",
+                    "correct that record in the dump, or remove it",
+                )
+        return found
 
 
 def _record(name: str, filename: str, content: bytes) -> Record:

@@ -1,5 +1,6 @@
 """OSV's records, and which releases each of them affects."""
 
+import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
@@ -9,26 +10,38 @@ from packaging.version import InvalidVersion, Version
 
 ECOSYSTEM = "PyPI"
 _EARLIEST = Version("0.dev0")
+# A version that ends one span and starts the next is affected.
+_EDGE_ORDER = {"fixed": 0, "introduced": 1, "last_affected": 2}
+_LETTERED = re.compile(r"(v?\d+(?:\.\d+)+|\d{4})[a-z]+\d*", re.IGNORECASE)
 
 
 class _Range(msgspec.Struct, frozen=True):
     type: str
     events: list[dict[str, str]] = []
 
+    def texts(self, kind: str) -> list[str]:
+        """A range of git commits says nothing about versions."""
+        return [event[kind] for event in self.events if kind in event and self.type != "GIT"]
+
+    def unreadable(self) -> list[str]:
+        return [text for kind in _EDGE_ORDER for text in self.texts(kind) if not _parsed(text)]
+
     def edges(self) -> list[tuple[Version, str]]:
-        """In order. A range of git commits has none."""
-        found = (
-            (_EARLIEST if text == "0" else _parsed(text), kind)
-            for event in self.events
-            for kind, text in event.items()
-            if self.type != "GIT"
-        )
-        # A version that ends one span and starts the next is affected.
-        order = {"fixed": 0, "introduced": 1, "last_affected": 2}
-        edges = [(version, kind) for version, kind in found if version and kind in order]
-        return sorted(edges, key=lambda edge: (edge[0], order[edge[1]]))
+        """In order, and as wide as an unreadable edge leaves possible."""
+        edges = []
+        for kind in _EDGE_ORDER:
+            for text in self.texts(kind):
+                if text != "0" and (version := _parsed(text)):
+                    edges.append((version, kind))
+                elif kind == "introduced":
+                    edges.append((_EARLIEST, kind))
+        return sorted(edges, key=lambda edge: (edge[0], _EDGE_ORDER[edge[1]]))
 
     def holds(self, version: Version) -> bool:
+        # "*" is no version, and stands for no limit.
+        limits = [_parsed(text) for text in self.texts("limit")]
+        if limits and all(limit and version >= limit for limit in limits):
+            return False
         passed = [
             kind
             for edge, kind in self.edges()
@@ -46,6 +59,11 @@ class _Affected(msgspec.Struct, frozen=True):
     package: _Package = _Package()
     ranges: list[_Range] = []
     versions: list[str] = []
+
+    def holds(self, version: Version) -> bool:
+        """The list of versions stands in for a range that cannot be read."""
+        ranges = [each for each in self.ranges if not (self.versions and each.unreadable())]
+        return any(each.holds(version) for each in ranges) or version in map(_parsed, self.versions)
 
 
 class Record(msgspec.Struct, frozen=True):
@@ -68,12 +86,19 @@ class Record(msgspec.Struct, frozen=True):
 
     def affects(self, name: str, version: Version) -> bool:
         version = Version(version.public)
-        return any(
-            any(each.holds(version) for each in entry.ranges)
-            or version in map(_parsed, entry.versions)
-            for package, entry in self.entries()
-            if package == name
-        )
+        return any(entry.holds(version) for package, entry in self.entries() if package == name)
+
+    def doubt(self, name: str, version: Version) -> str | None:
+        """An edge that is no version, where only that keeps `affects` from being certain."""
+        version, edge = Version(version.public), None
+        for package, entry in self.entries():
+            if package != name or not entry.holds(version):
+                continue
+            holding = [each.unreadable() for each in entry.ranges if each.holds(version)]
+            if entry.versions or not all(holding):
+                return None
+            edge = holding[0][0]
+        return edge
 
     def fixes(self, name: str) -> list[Version]:
         ranges = (r for package, entry in self.entries() if package == name for r in entry.ranges)
@@ -117,7 +142,12 @@ def merged(records: Iterable[Record]) -> list[Advisory]:
 
 
 def _parsed(text: str) -> Version | None:
-    try:
-        return Version(text)
-    except InvalidVersion:
-        return None
+    """The release that a text names. `2.6.0-cu124` and `2.6.0+cu124` are builds of 2.6.0."""
+    ends = [separator.start() for separator in re.finditer(r"[-+_.~ ]", text)]
+    for end in reversed([*ends, len(text)]):
+        try:
+            return Version(Version(text[:end]).public)
+        except InvalidVersion:
+            if lettered := _LETTERED.fullmatch(text[:end]):
+                return Version(lettered[1])
+    return None

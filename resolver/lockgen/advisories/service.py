@@ -21,6 +21,8 @@ from lockgen.system.replies import Unreachable
 _QUERIES_AT_ONCE = 1000
 _MOST_PAGES = 100
 _MOST_REDIRECTS = 5
+# OSV may work on a batch for over half a minute before it sends the first byte.
+_TIMEOUT_SECONDS = 90
 _MAX_BYTES = 512 * 2**20
 _HINT = "check the address, or name a dump with --advisories"
 T = TypeVar("T")
@@ -89,7 +91,7 @@ def download(url: str) -> IO[bytes]:
 
 def _session() -> HttpSession:
     retry = RetryPolicy(3, backoff_factor=0.2, status_forcelist=(429, 500, 502, 503, 504))
-    return HttpSession(NetworkSettings.from_pip(), retry, 30)
+    return HttpSession(NetworkSettings.from_pip(), retry, _TIMEOUT_SECONDS)
 
 
 def _fetch(session: HttpSession, request: requests.Request) -> bytes:

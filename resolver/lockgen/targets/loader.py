@@ -10,6 +10,7 @@ from lockgen.model.errors import BadInput
 from lockgen.model.text import listed
 from lockgen.system.documents import Document, knowledge_path
 from lockgen.targets.gpus import find_gpu
+from lockgen.targets.mistakes import find_mistake, is_out_of_range
 from lockgen.targets.pytorch_images import PYTORCH_IMAGE, pytorch_image
 from lockgen.targets.target import Target
 
@@ -47,6 +48,8 @@ def load_target(reference: str, root: Path = Path()) -> Target:
     document = Document(path)
     defaults = {"name": path.stem, "python": "{}.{}".format(*sys.version_info)}
     target = document.convert(defaults | document.data, Target)
+    if mistake := find_mistake(target, document.data.keys()):
+        raise document.error(*mistake)
     try:
         return overridden(target, gpu=target.gpu)
     except BadInput as error:
@@ -65,6 +68,8 @@ def overridden(target: Target, **fields: str | None) -> Target:
         table[field] = value
         try:
             target = msgspec.convert(table, Target)
+            if is_out_of_range(field, value):
+                raise msgspec.ValidationError(value)
         except msgspec.ValidationError as error:
             raise BadInput(
                 f"--{field} {value!r} is not usable", f"write it like {_EXAMPLES[field]}"

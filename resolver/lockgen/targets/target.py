@@ -23,6 +23,7 @@ class Target(Strict, kw_only=True, frozen=True, rename="kebab"):
     architecture: Literal["x86_64", "aarch64"] = "x86_64"
     glibc: Annotated[str, Meta(pattern=r"^2\.\d\d?\Z")] = "2.28"
     platform: Word = "linux"
+    """The service that runs the job, such as `sagemaker`. The system is always Linux."""
     image: Annotated[str, Meta(pattern=r"^[\w<][\w<>./:@-]*\Z")] | None = None
     end_of_life: date | None = None
     machine: Word | None = None
@@ -52,7 +53,8 @@ class Target(Strict, kw_only=True, frozen=True, rename="kebab"):
                         version = str(Version(version))
                     except InvalidVersion:
                         raise ValueError(f"'{name}' has no valid version: {version}") from None
-                packages[canonicalize_name(name, validate=True)] = version
+                if packages.setdefault(canonicalize_name(name, validate=True), version) != version:
+                    raise ValueError(f"'{name}' is listed twice, with different versions")
         for name in self.fixed.keys() & self.preinstalled.keys():
             raise ValueError(f"'{name}' is both fixed and preinstalled")
 

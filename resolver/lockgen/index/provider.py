@@ -16,6 +16,7 @@ from lockgen.index.metadata_reader import MetadataReader
 from lockgen.index.releases import FileFilter, located
 from lockgen.model.declarations import (
     Declaration,
+    malformed,
     parse_dependency,
     split_by_extra,
     under_conditions,
@@ -252,6 +253,7 @@ class IndexProvider:
                 for name in (parse_dependency(text).name for text in by_extra.get("", ()))
                 if name in self._renamed
             ),
+            malformed=tuple(malformed(declaration.requires)),
             optional=cache(lambda extra: list(optional(extra))),
         )
 

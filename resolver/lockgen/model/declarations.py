@@ -8,6 +8,7 @@ from typing import Literal
 
 import msgspec
 from packaging.requirements import Requirement
+from packaging.specifiers import InvalidSpecifier, Specifier
 from packaging.utils import canonicalize_name
 
 from lockgen.model.requirements import parse_requirement
@@ -18,6 +19,12 @@ _ONLY_WITH_EXTRA = re.compile(
 
 _NEEDED_HEADER = re.compile(
     r"\n((?:name|version|requires-dist|requires-python|provides-extra):.*(?:\n[ \t].*)*)", re.I
+)
+
+_CLAUSE = re.compile(r"(===|[<>]=?|[=!]=)\s*([^\s,()<>=!~]+)")
+_PLAIN_CLAUSE = r"(?:[<>]=?|[=!]=|~=) ?\d+(?:\.\d+)+"
+_PLAINLY_VALID = re.compile(
+    rf"[\w.-]+(?:\[[\w,-]+\])? ?\(?(?:{_PLAIN_CLAUSE}(?:, ?{_PLAIN_CLAUSE})*)?\)? ?(?:;|$)"
 )
 
 
@@ -93,16 +100,58 @@ def changelog_url(text: str) -> str:
 
 
 def parse_dependency(text: str) -> Requirement:
-    """Also takes slips that the pip of old releases allowed, such as `>=1.9.*` and `>=1<2`."""
+    """Also takes what pip allowed before 24.1, such as `>=1.9.*`, `>=1<2` and `>=2011k`."""
     with suppress(ValueError):
         return parse_requirement(text)
+    wanted, separator, marker = _without_slips(text).partition(";")
+    with suppress(ValueError):
+        return parse_requirement(_CLAUSE.sub(_modern_clause, wanted) + separator + marker)
+    return parse_requirement(text)
+
+
+def malformed(requires: Iterable[str]) -> list[str]:
+    """The requirements for which pip, from 24.1, refuses a release, even under an unused extra."""
+    # Parsing every extra of every release would be slow.
+    doubtful = (text for text in requires if not _PLAINLY_VALID.match(text))
+    return [text for text in doubtful if not _is_valid(text)]
+
+
+def is_only_a_slip(text: str) -> bool:
+    """uv mends these by itself, and refuses a version such as `2011k`."""
+    return _is_valid(_without_slips(text))
+
+
+def _is_valid(text: str) -> bool:
+    try:
+        parse_requirement(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _without_slips(text: str) -> str:
     wanted, separator, marker = text.partition(";")
     wanted = re.sub(r"([<>~]=?\s*\d[\d.]*?)\.?\*", r"\1", wanted)
     wanted = re.sub(r"(?<=\d)\s*(?=[<>!~=]=?\s*\d)", ",", wanted)
     wanted = re.sub(r"""['"]|\.(?=\s*(?:[,)]|$))""", "", wanted)
-    with suppress(ValueError):
-        return parse_requirement(wanted + separator + marker)
-    return parse_requirement(text)
+    return wanted + separator + marker
+
+
+def _modern_clause(clause: re.Match[str]) -> str:
+    """The clause that allows the same valid versions as a legacy one did."""
+    with suppress(InvalidSpecifier):
+        return str(Specifier(clause[0]))
+    operator, version = clause.groups()
+    if operator == "==":
+        return f"==={version}"
+    if operator == "!=":
+        return ">=0"
+    numbered = re.fullmatch(r"(\d+(?:\.\d+)*)[-_.+]?(.*)", version)
+    number, suffix = numbered.groups() if numbered else ("0", "")
+    # The legacy order compared a suffix with the word "final": 2011d < 2011 < 2011k.
+    if suffix.lower() > "final" and "+" not in version:
+        return f">{number}" if operator[0] == ">" else f"<={number}"
+    return f">={number}" if operator[0] == ">" else f"<{number}"
 
 
 def split_by_extra(requires: Iterable[str]) -> dict[str, list[str]]:

@@ -76,6 +76,8 @@ class Metadata(msgspec.Struct, frozen=True):
     builds_with_pkg_resources: bool = False
     renamed: tuple[str, ...] = ()
     """Dependencies that it asks for under a name which no longer installs."""
+    malformed: tuple[str, ...] = ()
+    """Requirements, as it writes them, that only pip before 24.1 accepts."""
     limits: tuple[Requirement, ...] = ()
     """Ranges that bind a package only if something else brings it into the lock."""
     optional: Callable[[str], Iterable[Requirement]] = lambda extra: ()

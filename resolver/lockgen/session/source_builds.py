@@ -16,7 +16,8 @@ def with_a_way_to_build(
 ) -> Pin:
     """For a build against torch: its makers' wheel, or else a second phase of installing."""
     if session.settings.no_wheel_facts or not builds_with_torch(session.provider, release):
-        if is_built(release) and _has_locked_tools(solution, release):
+        may_need_tools = is_built(release) or session.provider.metadata(release).malformed
+        if may_need_tools and _has_locked_tools(solution, release):
             return msgspec.structs.replace(pin, no_build_isolation=True, needs_only_tools=True)
         return pin
     request, previous, pins = solution.problem.request, plan.previous, solution.graph.pins

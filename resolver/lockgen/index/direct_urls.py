@@ -66,7 +66,7 @@ class DirectUrlReader:
         self._transport = transport
         self._reader = reader
         self._cache = cache
-        self._files = msgspec.structs.replace(files, as_of=None)
+        self._files = msgspec.structs.replace(files, as_of=None, date_limits=())
 
     def read(self, link: Link, pinned: str | None) -> DirectUrl:
         """`pinned` is the URL that the existing lock has for this link."""

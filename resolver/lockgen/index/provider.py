@@ -14,6 +14,7 @@ from lockgen.index.finder import Finder
 from lockgen.index.image_contents import ImageContents
 from lockgen.index.metadata_reader import MetadataReader
 from lockgen.index.releases import FileFilter, located
+from lockgen.inputs.selection import DependencyEdit
 from lockgen.model.declarations import (
     Declaration,
     malformed,
@@ -56,7 +57,9 @@ class IndexProvider:
         direct: Mapping[str, tuple[Release, Declaration]],
         context: Context,
         renamed: Mapping[str, str],
+        edits: Sequence[DependencyEdit] = (),
     ) -> None:
+        self._edits = edits
         self._renamed = renamed
         self._target = target
         self._image = target.image_versions()
@@ -104,7 +107,7 @@ class IndexProvider:
 
     def index_build(self, name: str, version: Version) -> Release | None:
         """The index's release of the same version as one of the image's, whatever its date."""
-        undated = msgspec.structs.replace(self._files, as_of=None)
+        undated = msgspec.structs.replace(self._files, as_of=None, date_limits=())
         for near in dict.fromkeys((version.public, version.base_version, str(version))):
             if files := self._files_of(name, Version(near)):
                 release = undated.release(name, Version(near), files)
@@ -152,6 +155,8 @@ class IndexProvider:
             metadata = self._read_from_image(release)
         else:
             metadata = self._interpret(release, self._declaration(release))
+        for edit in self._edits:
+            metadata = edit.applied(metadata) if edit.concerns(release) else metadata
         self.on_metadata(release, metadata)
         if release.name == "torch" and release.files and not metadata.obstacle:
             return self._with_gpu_fit(release, metadata)
@@ -216,7 +221,8 @@ class IndexProvider:
 
     def _interpret(self, release: Release, declaration: Declaration) -> Metadata:
         if (stated := self._stated(release)) is not None:
-            return Metadata(tuple(map(self._unspoofable, stated)))
+            extras = frozenset(split_by_extra(map(str, stated))) - {""}
+            return Metadata(tuple(map(self._unspoofable, stated)), extras)
         if declaration.broken:
             return _unreadable(declaration.broken)
         if not self._files.interpreter.supports(declaration.requires_python):

@@ -9,6 +9,7 @@ import msgspec
 from packaging.version import Version
 
 from lockgen.index.pages import is_wheel_name
+from lockgen.inputs.date_limits import DateLimit
 from lockgen.model.errors import FetchError
 from lockgen.model.releases import Artifact, Obstacle, Release
 from lockgen.model.text import one_line
@@ -22,6 +23,7 @@ class FileFilter(msgspec.Struct, frozen=True):
     as_of: date | None = None
     only_binary: Set[str] = frozenset()
     no_binary: Set[str] = frozenset()
+    date_limits: Sequence[DateLimit] = ()
 
     def release(
         self, name: str, version: Version, files: Sequence[tuple[str, Artifact]]
@@ -37,6 +39,10 @@ class FileFilter(msgspec.Struct, frozen=True):
             files = [(base, file) for base, file in files if self._existed(version, base, file)]
             if not files:
                 return unusable(Obstacle("date", f"was uploaded after {self.as_of}"))
+        for limit in self.date_limits:
+            files = [pair for pair in files if _is_within(limit, name, version, *pair)]
+            if not files:
+                return unusable(Obstacle("date", f"is newer than {limit.place} allows"))
         pythons = set(
             filter(self.interpreter.supports, {file.requires_python for _, file in files})
         )
@@ -104,6 +110,17 @@ class FileFilter(msgspec.Struct, frozen=True):
         if not all(file.is_wheel for _, file in files):
             return "has no wheel for the target, and --only-binary rules out its source"
         return "has no wheel for the target's Python and platform, and no source release"
+
+
+def _is_within(limit: DateLimit, name: str, version: Version, base: str, file: Artifact) -> bool:
+    verdict = limit.admits(name, base, file.uploaded)
+    if verdict is None and not (version.local or base.startswith("file:")):
+        raise FetchError(
+            base,
+            f"{base} gives no upload time for {file.filename}, so {limit.place} cannot be obeyed",
+            "exempt that package or index from the limit, or use an index that serves upload times",
+        )
+    return verdict is not False
 
 
 def located(base: str, file: Artifact) -> Artifact:

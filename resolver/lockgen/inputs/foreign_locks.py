@@ -18,7 +18,7 @@ from lockgen.inputs.pyproject import Pyproject
 from lockgen.model.errors import Place
 from lockgen.model.requirements import parse_requirement
 from lockgen.model.text import listed
-from lockgen.system.documents import Document, subject_of
+from lockgen.system.documents import MAX_INPUT_BYTES, Document, subject_of
 from lockgen.targets.interpreter import Interpreter
 
 
@@ -49,7 +49,7 @@ def locked_packages(
     path: Path, interpreter: Interpreter, selected: Collection[str], notes: list[str]
 ) -> list[tuple[Place, str]]:
     """Each as a requirement. What was left unchecked is added to `notes`."""
-    document = Document(path)
+    document = Document(path, MAX_INPUT_BYTES)
     data = document.data
     packages = document.convert(data.get("package") or data.get("packages", []), list[_Package])
     metadata = document.convert(data.get("metadata", {}), dict[str, Any])

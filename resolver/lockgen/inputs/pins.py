@@ -8,11 +8,16 @@ from urllib.parse import unquote
 
 import msgspec
 
+from lockgen.inputs.budget import InputBudget
 from lockgen.inputs.other_formats import refuse_tables
 from lockgen.inputs.requirements_file import MAX_INCLUDE_DEPTH, logical_lines, without_options
 from lockgen.model.errors import BadInput, Place, combined
-from lockgen.model.requirements import UserRequirement, exact_version, parse_requirement
-from lockgen.system.documents import read_text
+from lockgen.model.requirements import (
+    UserRequirement,
+    exact_version,
+    parse_requirement,
+    requirement_name,
+)
 from lockgen.system.locations import expand_variables, local_path
 from lockgen.targets.interpreter import Interpreter
 
@@ -45,7 +50,10 @@ def read_pins(path: Path, interpreter: Interpreter, selected: Collection[str] = 
 
         lines = locked_packages(path, interpreter, selected, pins.notes)
     else:
-        lines = list(_requirement_lines(path, constraints, ()))
+        budget = InputBudget()
+        lines = list(_requirement_lines(path, constraints, (), budget))
+        for place, line in lines:
+            budget.count_package(requirement_name(line), place)
     stated = _parsed(lines, interpreter)
     limits = {
         c.name: c
@@ -62,7 +70,7 @@ def _parsed(lines: Iterable[tuple[Place, str]], interpreter: Interpreter) -> lis
     found, problems = [], []
     for place, line in lines:
         try:
-            requirement = parse_requirement(without_options(line))
+            requirement = parse_requirement(line)
             if not interpreter.applies(requirement):
                 continue
             if wheel := re.search(r"/[\w.]+-([\w.+!]+)-[^/]+\.whl", unquote(requirement.url or "")):
@@ -76,18 +84,20 @@ def _parsed(lines: Iterable[tuple[Place, str]], interpreter: Interpreter) -> lis
 
 
 def _requirement_lines(
-    path: Path, constraints: list[tuple[Place, str]], parents: tuple[Path, ...]
+    path: Path, constraints: list[tuple[Place, str]], parents: tuple[Path, ...], budget: InputBudget
 ) -> Iterator[tuple[Place, str]]:
     """Those of included files too. The lines of `-c` files go to `constraints`."""
     if path.resolve() in parents or len(parents) >= MAX_INCLUDE_DEPTH:
         raise BadInput(f"{path} includes itself, or too deeply")
-    refuse_tables(text := read_text(path), path)
+    refuse_tables(text := budget.read(path), path)
     for number, line in logical_lines(text):
-        place = Place(path, number)
+        place, line = Place(path, number), without_options(line)
+        budget.count_line(line, place)
         if include := _INCLUDE.fullmatch(line):
             try:
                 included = _included(path, include["path"])
-                lines = list(_requirement_lines(included, constraints, (*parents, path.resolve())))
+                chain = (*parents, path.resolve())
+                lines = list(_requirement_lines(included, constraints, chain, budget))
             except BadInput as error:
                 raise error.at(place) from None
             if include["option"] in ("-c", "--constraint"):

@@ -60,6 +60,19 @@ class PoetrySettings(msgspec.Struct, rename="kebab"):
             version=self.version,
         )
 
+    def prereleases(self) -> dict[str, bool | None]:
+        tables = [self.dependencies, self.dev_dependencies]
+        tables += [group.dependencies for group in self.group.values()]
+        return {
+            name: bool(table["allow-prereleases"])
+            for each in tables
+            for name, table in _entries(each)
+            if "allow-prereleases" in table
+        }
+
+    def source_urls(self) -> dict[str, str]:
+        return {source.name.lower(): source.url for source in self.source if source.url}
+
     def groups(self) -> dict[str, list[Any]]:
         """As `[dependency-groups]` would have them."""
         groups: dict[str, list[Any]] = {}

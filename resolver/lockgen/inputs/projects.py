@@ -10,11 +10,16 @@ import msgspec
 from packaging.dependency_groups import CyclicDependencyGroup, resolve_dependency_groups
 from packaging.utils import NormalizedName, canonicalize_name
 
+from lockgen.inputs import uv_configuration
 from lockgen.inputs.project_sources import with_urls
 from lockgen.inputs.pyproject import Pyproject
 from lockgen.inputs.requirements_file import RequirementsReader
 from lockgen.inputs.source_tree import folder_files, read_source_tree
 from lockgen.inputs.specification import Specification, require_python
+from lockgen.inputs.tables import Table
+from lockgen.inputs.tool_selection import apply_pdm_selection, apply_poetry_toml
+from lockgen.inputs.uv_dependencies import apply_uv_dependencies
+from lockgen.inputs.uv_selection import apply_uv_selection, with_pip_tables, without_unused_sources
 from lockgen.model.declarations import Declaration, under_conditions
 from lockgen.model.errors import BadInput, Place
 from lockgen.model.requirements import (
@@ -25,7 +30,8 @@ from lockgen.model.requirements import (
 )
 from lockgen.model.secrets import redacted
 from lockgen.model.text import one_line
-from lockgen.system.documents import Document, line_of, read_text, subject_of
+from lockgen.system.documents import MAX_SETTINGS_BYTES, Document, line_of, read_text, subject_of
+from lockgen.system.locations import relative
 from lockgen.targets.interpreter import Interpreter
 
 _ITSELF = "this-project"
@@ -43,19 +49,22 @@ class ProjectReader:
         self._groups = groups
 
     def read(self, path: Path) -> None:
-        text, pyproject = read_text(path), Pyproject()
+        text, pyproject = read_text(path, MAX_SETTINGS_BYTES), Pyproject()
         # The dependencies may be in setup.py, and their indexes in the file beside it.
         toml = path if path.suffix.lower() == ".toml" else path.with_name("pyproject.toml")
         if not toml.is_file():
-            return self._read(path, text, pyproject)
+            return self._read(path, text, pyproject, Table({}, Place(toml)))
         document = Document(toml)
+        table = Table(document.data, Place(relative(toml, self._spec.root), 1), document.text)
         try:
-            self._read(path, text, document.convert(document.data, Pyproject))
+            self._read(path, text, document.convert(document.data, Pyproject), table)
+            apply_pdm_selection(table, toml, self._spec)
         except (ValueError, msgspec.DecodeError) as error:
             raise document.error(subject_of(error), str(error)) from error
 
-    def _read(self, path: Path, text: str, pyproject: Pyproject) -> None:
-        spec, uv = self._spec, pyproject.tool.uv
+    def _read(self, path: Path, text: str, pyproject: Pyproject, table: Table) -> None:
+        spec, settings = self._spec, self._uv_settings(path, table)
+        pyproject.tool.uv = uv = without_unused_sources(pyproject.tool.uv, settings)
         declaration = self._declaration(path, pyproject)
         poetry = pyproject.poetry
         for python in (
@@ -67,10 +76,13 @@ class ProjectReader:
         for extra in self._extras.keys() & map(canonicalize_name, declaration.extras):
             self._extras[extra] = True
         groups = (poetry.groups() if poetry else {}) | pyproject.dependency_groups
+        if uv.dev_dependencies:
+            groups["dev"] = [*groups.get("dev", ()), *uv.dev_dependencies]
         wanted = list(declaration.requires)
         for group in [name for name in self._groups if name in map(canonicalize_name, groups)]:
             self._groups[group] = True
             wanted += _group_members(path, text, groups, group)
+        spec.budget.expect_lines(len(wanted), Place(path))
         uv_toml, selected = folder_files(path.parent).get("uv.toml"), {*self._extras, *self._groups}
         tools = pyproject.sources(uv_toml, selected, self._interpreter, path.parent)
         for sources in tools:
@@ -86,10 +98,21 @@ class ProjectReader:
 
         reader = RequirementsReader(spec)
         reader.read_lines(path, lines(self._select(wanted, declaration.name)))
-        reader.read_lines(path, lines((c, c) for c in uv.constraint_dependencies), constraints=True)
-        with spec.reading_overrides() as overrides:
-            replaced = lines((each, each) for each in uv.override_dependencies)
-            RequirementsReader(overrides).read_lines(path, replaced, constraints=True)
+        apply_uv_dependencies(settings, spec, self._interpreter, tools)
+        apply_uv_selection(settings, spec)
+        if poetry and pyproject.project and pyproject.project.dependencies:
+            # Poetry narrows the ranges of [project] by those of its own table.
+            ranges = self._select(poetry.declaration().requires, declaration.name)
+            reader.read_lines(path, lines(ranges), constraints=True)
+        spec.selection.prereleases |= poetry.prereleases() if poetry else {}
+        apply_poetry_toml(path.parent, poetry.source_urls() if poetry else {}, spec)
+
+    def _uv_settings(self, path: Path, pyproject: Table) -> list[Table]:
+        own = pyproject.under("tool", "uv")
+        found = uv_configuration.from_files(path.parent, self._spec.root)
+        # The input counts even where uv would not look: under another name, or with UV_NO_CONFIG.
+        tables = found if own in found else [own, *found]
+        return with_pip_tables([*uv_configuration.from_variables(), *tables], pip_first=False)
 
     def _declaration(self, path: Path, pyproject: Pyproject) -> Declaration:
         project, files = pyproject.project, folder_files(path.parent)

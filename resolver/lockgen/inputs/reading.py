@@ -8,10 +8,13 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from lockgen.inputs import uv_configuration
 from lockgen.inputs.other_formats import refuse_other_formats
 from lockgen.inputs.requirements_file import RequirementsReader
 from lockgen.inputs.settings import Settings
 from lockgen.inputs.specification import Specification
+from lockgen.inputs.uv_dependencies import apply_uv_dependencies
+from lockgen.inputs.uv_selection import apply_uv_selection, with_pip_tables
 from lockgen.model.errors import BadInput, Place
 from lockgen.model.requirements import parse_requirement
 from lockgen.model.text import listed
@@ -39,17 +42,18 @@ def read_inputs(root: Path, settings: Settings, interpreter: Interpreter) -> Spe
             elif path.suffix.lower() in (".yml", ".yaml"):
                 from lockgen.inputs.conda import read_environment
 
-                read_environment(path, spec, interpreter)
+                read_environment(path, spec, interpreter, is_only_input=len(settings.inputs) == 1)
             elif path.suffix == ".py":
                 from lockgen.inputs.scripts import read_script
 
                 read_script(path, spec, interpreter)
             elif path.suffix == ".ipynb":
-                from lockgen.inputs.scripts import read_notebook
+                from lockgen.inputs.notebooks import read_notebook
 
-                read_notebook(path, spec)
+                read_notebook(path, spec, interpreter)
             else:
                 reader.read(path)
+                _apply_uv_pip(path.parent, spec, interpreter)
         except BadInput as error:
             spec.problems.append(error)
     for kind, asked in (("extra", extras), ("group", groups)):
@@ -62,6 +66,13 @@ def read_inputs(root: Path, settings: Settings, interpreter: Interpreter) -> Spe
     declared = (value.partition(":")[2].strip() for value in settings.declare)
     _read_limits((dependency for dependency in declared if "@" in dependency), spec, "--declare")
     return spec
+
+
+def _apply_uv_pip(folder: Path, spec: Specification, interpreter: Interpreter) -> None:
+    """The settings that `uv pip compile` would apply to a requirements file."""
+    tables = with_pip_tables(uv_configuration.from_files(folder, spec.root), pip_first=True)
+    apply_uv_dependencies(tables, spec, interpreter)
+    apply_uv_selection([*uv_configuration.from_variables(), *tables], spec)
 
 
 def _read_limits(values: Iterable[str], spec: Specification, flag: str = "--constraint") -> None:

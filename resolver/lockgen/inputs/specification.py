@@ -1,13 +1,16 @@
 """Everything that the input files ask for, gathered in one place."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
+from packaging.utils import InvalidName, canonicalize_name
 
+from lockgen.inputs.budget import InputBudget
 from lockgen.inputs.links import Link
 from lockgen.inputs.project_sources import ProjectSources
+from lockgen.inputs.selection import EVERY_PACKAGE, Selection
 from lockgen.model.errors import BadInput, FetchError, LockgenError, Place, combined
 from lockgen.model.requirements import UserRequirement
 from lockgen.model.text import listed
@@ -38,9 +41,11 @@ class Specification(msgspec.Struct):
     pre: bool = False
     only_binary: set[str] = set()
     no_binary: set[str] = set()
+    selection: Selection = msgspec.field(default_factory=Selection)
     problems: list[LockgenError] = []
     """Reading goes on past a bad line, so that one run reports them all."""
     notes: list[str] = []
+    budget: InputBudget = msgspec.field(default_factory=InputBudget)
 
     def add_sources(self, sources: ProjectSources, folder: Path) -> None:
         """`folder` is the project's own, which its relative locations count from."""
@@ -64,10 +69,33 @@ class Specification(msgspec.Struct):
                 both = listed(each or "the default one" for each in (first, url))
                 raise BadInput(f"{name} is bound to two indexes: {both}")
 
+    def select_format(self, name: str, *, binary: bool) -> None:
+        """As pip's `--only-binary` or `--no-binary` would."""
+        chosen, opposite = self.only_binary, self.no_binary
+        if not binary:
+            chosen, opposite = opposite, chosen
+        if name == EVERY_PACKAGE:
+            opposite.clear()
+            chosen.add(name)
+        elif name == ":none:":
+            chosen.clear()
+        else:
+            try:
+                chosen.add(canonicalize_name(name, validate=True))
+            except InvalidName as error:
+                raise BadInput(f"{name!r} is not the name of a package") from error
+            opposite.discard(canonicalize_name(name))
+
+    def select_formats(self, only_binary: Iterable[str], no_binary: Iterable[str]) -> None:
+        """For settings, which have no order: a package's entry is an exception to `:all:`."""
+        chosen = [(name, True) for name in only_binary] + [(name, False) for name in no_binary]
+        for name, binary in sorted(chosen, key=lambda pair: pair[0] != EVERY_PACKAGE):
+            self.select_format(name, binary=binary)
+
     @contextmanager
     def reading_overrides(self) -> Iterator["Specification"]:
         """What is read into the result as constraints becomes this one's overrides."""
-        overrides = Specification(self.root, problems=self.problems)
+        overrides = Specification(self.root, problems=self.problems, budget=self.budget)
         yield overrides
         self.overrides += overrides.constraints
         self.links += overrides.links

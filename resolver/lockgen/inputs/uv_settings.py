@@ -56,8 +56,7 @@ class _IndexSettings(msgspec.Struct, frozen=True, rename="kebab"):
 
 class UvSettings(_IndexSettings, frozen=True, rename="kebab"):
     sources: dict[str, Source | list[Source]] = {}
-    constraint_dependencies: tuple[str, ...] = ()
-    override_dependencies: tuple[str, ...] = ()
+    dev_dependencies: tuple[str, ...] = ()
     pip: _IndexSettings = _IndexSettings()
 
 

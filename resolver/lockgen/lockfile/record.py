@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta
 from packaging.version import Version
 
+from lockgen.inputs.selection import Resolution
 from lockgen.inputs.settings import Settings
 from lockgen.model.releases import Origin
 from lockgen.model.schema import Strict
@@ -45,6 +46,8 @@ class Pin(Strict, kw_only=True, frozen=True):
     needs_only_tools: bool = False
     """That is for the sake of older build tools, and not because its build imports torch."""
     assumed: str | None = None
+    dependencies_replaced: bool = False
+    """The user's inputs say what it needs, in place of its own metadata."""
 
     def __post_init__(self) -> None:
         if self.version is not None:
@@ -138,6 +141,7 @@ class Lock(Strict, kw_only=True, frozen=True):
     """The folder of the lock whose pins this one shares, to which it adds groups or extras."""
     requested: tuple[str, ...]
     overrides: tuple[str, ...] = ()
+    resolution: Resolution = "highest"
     indexes: Indexes = Indexes()
     pins: dict[Word, Pin]
     rules: tuple[AppliedRule, ...]

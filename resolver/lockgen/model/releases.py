@@ -32,7 +32,7 @@ class Artifact(msgspec.Struct, frozen=True, array_like=True, gc=False):
 class Obstacle(msgspec.Struct, frozen=True):
     """Why the target cannot use a release. `text` follows the release's name in a sentence."""
 
-    kind: Literal["date", "python", "files", "yanked", "metadata", "gpu", "ancient"]
+    kind: Literal["date", "python", "files", "yanked", "metadata", "gpu", "ancient", "prerelease"]
     text: str
 
 

@@ -102,6 +102,8 @@ def _holds(session: Session, lock: Lock, name: str) -> list[str]:
     newer = [v for v in newer_than(provider.versions(name), kept[name]) if not v.is_prerelease]
     if not newer:
         return ["nothing: it is the newest release"]
+    if request.wants_lowest(name):
+        return [f'your settings ask for old releases, with resolution = "{request.resolution}"']
     lines = []
     if obstacle := policy.obstacle(provider.release(name, newer[0])):
         lines.append(f"{name} {newer[0]} {obstacle.text}")

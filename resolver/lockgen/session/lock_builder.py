@@ -66,6 +66,10 @@ def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
     # pip would still fetch these for the packages that ask for them.
     metadata = map(session.provider.metadata, solution.graph.pins.values())
     old_names = [name for each in metadata for name in each.renamed]
+    # The same goes for dependencies that the user has dropped or replaced.
+    selection = session.spec.selection
+    edited = [n for n, pin in solution.graph.pins.items() if selection.replaces_dependencies(pin)]
+    edited += selection.contradicted
     lock = Lock(
         format=FORMAT,
         target=plan.target,
@@ -74,7 +78,8 @@ def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
         configured=plan.configured,
         follows=plan.follows,
         requested=tuple(sorted({str(stated) for stated in session.request.requirements})),
-        overrides=tuple(sorted({*map(str, request.overrides), *old_names})),
+        overrides=tuple(sorted({*map(str, request.overrides), *old_names, *edited})),
+        resolution=request.resolution,
         indexes=session.sources.recordable(),
         pins={
             name: with_a_way_to_build(
@@ -141,6 +146,7 @@ def _pin(session: Session, solution: Solution, release: Release, rules: set[str]
         file_url=file_url,
         built_from_source=release.needs_build,
         assumed=metadata.assumed,
+        dependencies_replaced=session.spec.selection.replaces_dependencies(release),
     )
 
 

@@ -22,6 +22,7 @@ from lockgen.rules.loader import RuleBook
 from lockgen.rules.rule import DERIVED, Rule
 from lockgen.rules.scope import CodeNames, active_cases
 from lockgen.session.prebuilt import PrebuiltFinder
+from lockgen.session.selection import alternatives_as_constraints, edits_for_links
 from lockgen.session.sources import Sources, named_indexes
 from lockgen.solver.blockers import solve_or_refuse
 from lockgen.solver.request import Request
@@ -65,7 +66,10 @@ class Session:
         self.names = code_names(root, settings)
         archives = [expand_variables(link.location) for link in spec.links]
         self.sources = sources = Sources(root, named_indexes(settings, spec), context, archives)
-        files = FileFilter(interpreter, settings.as_of, spec.only_binary, spec.no_binary)
+        selection = spec.selection
+        files = FileFilter(
+            interpreter, settings.as_of, spec.only_binary, spec.no_binary, selection.date_limits
+        )
         self.direct: dict[str, DirectUrl] = {}
         if spec.links:
             from lockgen.index.direct_urls import DirectUrlReader
@@ -73,6 +77,7 @@ class Session:
 
             reader = DirectUrlReader(root, sources.transport, sources.reader, context.cache, files)
             self.direct = read_links(spec, target, reader, kept_links or {})
+            selection.edits += edits_for_links(selection, self.direct)
             # Those projects may have named indexes of their own.
             self.sources = Sources(root, named_indexes(settings, spec), context, archives)
 
@@ -82,7 +87,8 @@ class Session:
             ]
 
         renamed = {old: new for old, new in renamed_packages().items() if old not in self.direct}
-        requirements = on_target(spec.requirements)
+        excluded = selection.excluded
+        requirements = [each for each in on_target(spec.requirements) if each.name not in excluded]
         for number, stated in enumerate(requirements):
             if new := renamed.get(stated.name):
                 spec.notes.append(
@@ -105,6 +111,8 @@ class Session:
             on_target(spec.overrides),
             active_cases(self.rules, target, self.names, {r.name for r in requirements}),
             pre=settings.pre or spec.pre,
+            prereleases=selection.prereleases,
+            resolution=selection.resolution,
         )
         self.provider = IndexProvider(
             target,
@@ -112,11 +120,14 @@ class Session:
             self.sources.reader,
             files,
             self._workers,
-            read_declarations(settings.declare),
+            read_declarations(settings.declare) | selection.metadata,
             {name: (each.release, each.declaration) for name, each in self.direct.items()},
             context,
             renamed,
+            selection.edits,
         )
+        if choices := list(alternatives_as_constraints(selection, self.provider)):
+            self.request = replace(self.request, constraints=[*self.request.constraints, *choices])
 
         self.deriver = Deriver(
             self.provider,

@@ -23,7 +23,7 @@ def staleness(plan: Plan, fresh: Lock) -> Iterator[str]:
     yield from map(str, moved)
     if not moved and stored.pins.keys() == fresh.pins.keys() and stored.digest != fresh.digest:
         yield "the versions are the same, but their files or the Python changed"
-    for field in ("target", "requested", "overrides", "indexes"):
+    for field in ("target", "requested", "overrides", "resolution", "indexes"):
         if getattr(stored, field) != getattr(fresh, field):
             yield f"`{field}` in lockgen.json is out of date"
     script = plan.folder / SMOKE_TRAIN

@@ -56,6 +56,8 @@ def request_for(plan: Plan, session: Session, upgrades: Upgrades) -> Request:
     request = session.request
     _protect_inputs(plan, request)
     kept = _existing_pins(plan, request.interpreter, upgrades.seed)
+    if plan.previous and plan.previous.resolution != request.resolution and not upgrades.seed:
+        kept = {}
     try:
         wanted = [
             UserRequirement(parse_requirement(text), Place(UPGRADE_FLAG))

@@ -91,7 +91,8 @@ def _wider_settings(conflict: Conflict) -> Iterator[str]:
         releases = (problem.provider.release(name, v) for v in problem.provider.versions(name))
         kinds = {obstacle and obstacle.kind for obstacle in map(problem.obstacle, releases)}
         if kinds == {"date"}:
-            yield f"pass a later --as-of, or --find-links to a place that has an older {name}"
+            elsewhere = f"--find-links to a place that has an older {name}"
+            yield f"pass a later --as-of (or relax your tool's date limit), or {elsewhere}"
         elif kinds <= {"python", "files", "date"}:
             yield f"choose a target or --python that {name} supports"
 

@@ -47,7 +47,7 @@ def _holdback(problem: Problem, graph: Graph, name: str, limits: list[Edge]) -> 
     newer = [
         version
         for version in newer_than(problem.provider.versions(name), pin.version)
-        if request.pre or not version.is_prerelease
+        if request.takes_prereleases(name) or not version.is_prerelease
     ]
     for limit in limits if newer else ():
         newer = list(limit.requirement.specifier.filter(newer, prereleases=True))
@@ -116,7 +116,7 @@ def slide_floor(problem: Problem, graph: Graph, holdback: Holdback) -> date | No
         or pin.uploaded >= holdback.newest.uploaded - NEAR
     ):
         return None
-    if pin.name in request.near or pin.version == problem.policy.preferred(pin.name):
+    if request.anchor(pin.name) or pin.version == problem.policy.preferred(pin.name):
         return None
     if holdback.obstacle and holdback.obstacle.kind == "gpu":
         return None

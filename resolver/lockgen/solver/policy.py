@@ -40,6 +40,9 @@ class Policy:
             return None
         if release.yanked is not None and not self._pinned_by_user(release):
             return Obstacle("yanked", "is yanked" + (release.yanked and f" ({release.yanked})"))
+        is_early = release.version.is_prerelease and release.origin == "index"
+        if is_early and self._request.takes_prereleases(release.name) is False:
+            return Obstacle("prerelease", "is a pre-release, which your settings rule out")
         floor = self._request.floors.get(release.name)
         if floor and release.uploaded and release.uploaded < floor:
             return Obstacle("ancient", "is over two years behind; pin it yourself to accept that")
@@ -61,7 +64,7 @@ class Policy:
                 return kept
         candidates = self._ordered(name, self.usable(name, allowed))
         first = next(candidates, None)
-        if first and first.needs_build and name not in self._request.near:
+        if first and first.needs_build and not self._request.anchor(name):
             wheel = _near_wheel(first, candidates)
             if wheel and (first.native or wheel.native or self._provider.metadata(first).compiles):
                 return wheel
@@ -72,14 +75,14 @@ class Policy:
         return (release for release in releases if self.obstacle(release) is None)
 
     def _ordered(self, name: str, releases: Iterable[Release]) -> Iterator[Release]:
-        if anchor := self._request.near.get(name):
+        if anchor := self._request.anchor(name):
             every = self._provider.versions(name)
             rank = {version: index for index, version in enumerate(every)}
             centre = sum(version > anchor for version in every)
             releases = sorted(releases, key=lambda release: abs(rank[release.version] - centre))
         prereleases = []
         for release in releases:
-            if release.version.is_prerelease and not self._request.pre:
+            if release.version.is_prerelease and not self._request.takes_prereleases(name):
                 prereleases.append(release)
             else:
                 yield release

@@ -272,7 +272,7 @@ class Problem:
                 f"narrow the search with a lower bound on {worst}",
             )
         tries = self._tried[name]
-        if name in self.request.near or name in self.skipping:
+        if self.request.anchor(name) or name in self.skipping:
             return
         is_guessed = tries <= _TRIES_IN_RANGE and self.provider.has_read(self.release(name, state))
         if tries > 1 and not is_guessed:

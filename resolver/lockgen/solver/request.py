@@ -10,6 +10,7 @@ import msgspec
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from lockgen.inputs.selection import EVERY_PACKAGE, Resolution
 from lockgen.model.releases import Metadata, Release, TorchBuild
 from lockgen.model.requirements import (
     UserRequirement,
@@ -23,6 +24,7 @@ from lockgen.targets.interpreter import Interpreter
 from lockgen.targets.target import Target
 
 MAX_RELEASES_TRIED = 10_000
+_LOWEST = Version("0.dev0")
 
 
 class Provider(Protocol):
@@ -74,6 +76,9 @@ class Request:
     """Pinned packages whose wheels are read no more closely than those of unpinned ones."""
     cooldown: Cooldown | None = None
     pre: bool = False
+    prereleases: Mapping[str, bool | None] = field(default_factory=dict)
+    """What the inputs say, by package or for all of them. See `takes_prereleases`."""
+    resolution: Resolution = "highest"
     derive: "Callable[[Request, Mapping[str, Release]], Iterable[ActiveCase]] | None" = None
     """The further rules that these pins break, which only their wheels show."""
     effort: int = MAX_RELEASES_TRIED
@@ -107,6 +112,23 @@ class Request:
                 pins.setdefault(stated.name, []).append(stated.requirement)
         return pins
 
+    @cached_property
+    def requested(self) -> set[str]:
+        return {stated.name for stated in self.requirements}
+
+    def takes_prereleases(self, name: str) -> bool | None:
+        """True: like any release. False: never. None: where no other release fits."""
+        return self.prereleases.get(name, self.pre or self.prereleases.get(EVERY_PACKAGE))
+
+    def anchor(self, name: str) -> Version | None:
+        """The version to come as close to as possible, where that is not the newest."""
+        return self.near.get(name) or (_LOWEST if self.wants_lowest(name) else None)
+
+    def wants_lowest(self, name: str) -> bool:
+        if self.resolution == "lowest-direct":
+            return name in self.requested
+        return self.resolution == "lowest"
+
     def image_limits(self, provider: Provider) -> Iterator[tuple[Release, Requirement]]:
         """What the image's fixed packages require. It binds whether or not they are asked for."""
         for name, version in self.target.fixed.items():
@@ -118,13 +140,12 @@ class Request:
                     yield release, limit
 
     def overridden(self, requirement: Requirement) -> Requirement:
-        ranges = [
-            str(d.requirement.specifier) for d in self.overrides if d.name == requirement.name
-        ]
-        if not ranges:
+        overrides = [each.requirement for each in self.overrides if each.name == requirement.name]
+        if not overrides:
             return requirement
-        bare = with_extras(requirement.name, requirement.extras)
-        return parse_requirement(bare + ",".join(filter(None, ranges)))
+        extras = requirement.extras.union(*(each.extras for each in overrides))
+        ranges = ",".join(str(each.specifier) for each in overrides if each.specifier)
+        return parse_requirement(with_extras(requirement.name, extras) + ranges)
 
     def dependencies(self, metadata: Metadata, extra: str = "") -> list[Requirement]:
         """What a release needs on the target; with `extra`, what that adds."""

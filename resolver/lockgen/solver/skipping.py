@@ -26,7 +26,7 @@ class Skipper:
 
     def after_reading(self, name: str, state: int) -> None:
         problem = self._problem
-        if not problem.was_read(name, state) or name in problem.request.near:
+        if not problem.was_read(name, state) or problem.request.anchor(name):
             return
         asked = self._asked(problem.release(name, state))
         failing = [

@@ -12,6 +12,9 @@ import msgspec
 from lockgen.model.errors import BadInput, Place
 
 MAX_INPUT_BYTES = 64 * 2**20
+"""For what programs write: logs, notebooks and locks."""
+MAX_SETTINGS_BYTES = 2**20
+"""For TOML and YAML that people write, whose parsers are slow."""
 STDIN = Path("-")
 
 T = TypeVar("T")
@@ -25,30 +28,34 @@ def decode(data: bytes) -> str:
     return data.decode(json.detect_encoding(data), "replace")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_INPUT_BYTES) -> str:
     """`-` is standard input."""
     try:
         with open(0 if path == STDIN else path, "rb", closefd=path != STDIN) as file:
-            data = file.read(MAX_INPUT_BYTES + 1)
+            data = file.read(limit + 1)
     except OSError as error:
         raise BadInput(str(error.strerror), place=Place(path)) from error
-    if len(data) > MAX_INPUT_BYTES:
-        raise BadInput(f"larger than the limit of {MAX_INPUT_BYTES // 2**20} MB", place=Place(path))
+    if len(data) > limit:
+        raise BadInput(f"larger than the limit of {limit // 2**20} MB", place=Place(path))
     return decode(data)
 
 
 def line_of(text: str, needle: str) -> int:
     """The line on which a key or value first stands, or 1."""
-    found = re.search(rf"^[^#\n]*?(?<![\w-]){re.escape(needle)}(?![\w-])", text, re.MULTILINE)
-    return text.count("\n", 0, found.start()) + 1 if found else 1
+    # A pattern that starts with the needle is searched for many times faster.
+    for found in re.finditer(rf"{re.escape(needle)}(?![\w-])", text):
+        before = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
+        if "#" not in before and not re.fullmatch(r"[\w-]", before[-1:]):
+            return text.count("\n", 0, found.start()) + 1
+    return 1
 
 
 class Document:
     """A TOML file that can point at its own lines."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, limit: int = MAX_SETTINGS_BYTES) -> None:
         self.path = path
-        self.text = read_text(path)
+        self.text = read_text(path, limit)
         try:
             self.data: dict[str, Any] = tomllib.loads(self.text)
         except (tomllib.TOMLDecodeError, RecursionError) as error:

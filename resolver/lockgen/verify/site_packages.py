@@ -113,6 +113,8 @@ class SitePackages:
             if name not in self._distributions:
                 yield from () if pin.name_is_guess else [f"{name} is not installed"]
                 continue
+            if pin.dependencies_replaced:
+                continue
             for text in self._distributions[name].requires or ():
                 try:
                     dependency = parse_dependency(text)

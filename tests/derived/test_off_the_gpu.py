@@ -159,6 +159,29 @@ def test_the_makers_own_wheel_is_locked_by_its_url(tools, other_index, project):
     project.run("--check")
 
 
+@pytest.mark.parametrize(
+    ("version", "cuda", "tag"),
+    [
+        ("2.7.0.post2", "11.8", "cu11"),
+        ("2.6.3", "12.1", "cu123"),
+        ("2.6.3", "11.7", "cu118"),
+        ("2.6.0.post1", "12.4", "cu122"),
+        ("2.3.5", "12.1", "cu122"),
+        ("2.3.5", "11.7", "cu117"),
+        ("2.2.2", "12.1", "cu121"),
+    ],
+)
+def test_older_releases_name_their_wheels_otherwise(
+    tools, other_index, project, version, cuda, tag
+):
+    tools.add("torch 2.1.2", files=torch_files(cuda, [80]))
+    add_extension(tools, "flash-attn", version)
+    name = f"flash_attn-{version}+{tag}torch2.1cxx11abiFALSE-{PYTHON}-{PYTHON}-linux_x86_64.whl"
+    other_index.files[f"v{version}/{name}"] = b"wheel"
+    project.lock("flash-attn\ntorch==2.1.2", "--wheel-site", f"flash-attn={other_index.root}/files")
+    assert list(project.record()["pins"]["flash-attn"]["files"]) == [name]
+
+
 def test_a_page_of_prebuilt_wheels(tools, other_index, project):
     add_extension(tools, "torch-scatter", "2.1.2")
     names = [

@@ -4,8 +4,20 @@ import fnmatch
 from collections.abc import Iterable
 from functools import cache
 
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
 from lockgen.model.schema import Strict
 from lockgen.system.documents import Document, knowledge_path
+
+
+class CudaTag(Strict, kw_only=True, frozen=True):
+    """How some releases name their prebuilt wheel for some builds of torch."""
+
+    releases: str
+    cuda: str
+    torch: str = ""
+    tag: str
 
 
 class KnownPackage(Strict, kw_only=True, frozen=True, rename="kebab"):
@@ -28,6 +40,14 @@ class KnownPackage(Strict, kw_only=True, frozen=True, rename="kebab"):
     """A prebuilt wheel's address on the site."""
     page: str | None = None
     """The address of a list of prebuilt wheels on the site."""
+    cuda_tags: tuple[CudaTag, ...] = ()
+
+    def cuda_tag(self, version: Version, torch: Version, cuda: str) -> str:
+        for each in self.cuda_tags:
+            ranges = (each.releases, version), (each.cuda, cuda), (each.torch, torch)
+            if all(SpecifierSet(text).contains(value, prereleases=True) for text, value in ranges):
+                return each.tag
+        return "cu" + cuda.replace(".", "")
 
     def lacks_gpu_packages(self, names: Iterable[str]) -> bool:
         return self.gpu_packages is not None and not fnmatch.filter(names, self.gpu_packages)

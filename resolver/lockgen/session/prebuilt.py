@@ -61,8 +61,7 @@ class PrebuiltFinder:
         )
         address = f"{site}/" + template.format(
             version=release.version,
-            cuda_major=cuda.partition(".")[0],
-            cuda_tag="cu" + cuda.replace(".", ""),
+            cuda_tag=known.cuda_tag(release.version, torch.version, cuda),
             torch_minor=f"{torch.version.major}.{torch.version.minor}",
             abi=str(has_new_abi).upper(),
             python="cp" + pinned.target.python_minor.replace(".", ""),

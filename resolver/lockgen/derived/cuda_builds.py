@@ -12,6 +12,7 @@ from lockgen.inspectors.libraries import DEEPER, GLANCE, SAMPLE
 from lockgen.model.releases import Release
 from lockgen.model.wheel_facts import Library
 from lockgen.targets.gpus import is_cuda_library, is_torch_library
+from lockgen.targets.torch_builds import tagged_build
 
 _TAG = re.compile(r"-(?:cu|cuda)(1\d)(?:x|\d)?(?=-|$)")
 _VARIANT = re.compile(r"_cuda(1\d)(\d)\w*\.so$")
@@ -106,8 +107,8 @@ def cuda_build(pinned: Pinned, release: Release) -> CudaBuild | None:
 
 
 def cuda_of_torch(pinned: Pinned, torch: Release) -> str | None:
-    if tag := re.fullmatch(r"cu(\d+)(\d)", torch.version.local or ""):
-        return f"{tag[1]}.{tag[2]}"
+    if tagged := tagged_build(torch.version):
+        return tagged.cuda
     if torch.name in pinned.target.fixed:
         return pinned.target.cuda
     build = pinned.provider.torch_build(torch) if torch.files else None

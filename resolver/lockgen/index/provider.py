@@ -38,6 +38,7 @@ from lockgen.targets.gpus import (
     is_torch_library,
 )
 from lockgen.targets.target import Target
+from lockgen.targets.torch_builds import image_build
 
 Declared = Mapping[Requirement, Sequence[Requirement]]
 """Dependencies that the user states for the releases that a requirement matches."""
@@ -86,7 +87,10 @@ class IndexProvider:
         return self._metadata.get((release.name, release.version), lambda: self._read(release))
 
     def torch_build(self, release: Release) -> TorchBuild | None:
-        return self._reader.torch_build(release.files[0])
+        if release.origin != "image":
+            return self._reader.torch_build(release.files[0])
+        twin = self.index_build(release.name, release.version)
+        return image_build(release.version, self._target, twin and self.torch_build(twin))
 
     def image_requirements(self) -> Mapping[str, Sequence[Requirement]]:
         return self.image_contents.requirements
@@ -152,7 +156,7 @@ class IndexProvider:
         else:
             metadata = self._interpret(release, self._declaration(release))
         self.on_metadata(release, metadata)
-        if release.name == "torch" and release.files and not metadata.obstacle:
+        if release.name == "torch" and (release.files or release.origin == "image"):
             return self._with_gpu_fit(release, metadata)
         return metadata
 
@@ -271,7 +275,9 @@ class IndexProvider:
         )
 
     def _with_gpu_fit(self, release: Release, metadata: Metadata) -> Metadata:
-        if not constrains_torch(self._target):
+        # A fixed torch leaves nothing to choose, so the session judges it before any search.
+        is_fixed = release.name in self._target.fixed
+        if is_fixed or metadata.obstacle or not constrains_torch(self._target):
             return metadata
         build = self.torch_build(release)
         if build is None:

@@ -7,18 +7,18 @@ from pathlib import Path
 import msgspec
 
 from lockgen.inputs.settings import Settings
-from lockgen.model.errors import BadInput, Inconclusive
+from lockgen.model.errors import BadInput, Inconclusive, Refusal
 from lockgen.model.text import listed
 from lockgen.rules.scope import ActiveCase, active_cases
 from lockgen.session.findings import Finding, dependency_findings, machine_findings, rule_findings
 from lockgen.session.gpu_notes import gpu_notes
+from lockgen.session.image_fit import WAY_OUT, machine_fault
 from lockgen.session.pinned_file import PinnedFile, open_for_pins, project_beside
 from lockgen.session.session import Session
 from lockgen.session.sound_constraints import Constraint, sound_constraints
 from lockgen.solver.solve import Conflict, solve
 from lockgen.system.context import Context
 from lockgen.system.files import replace_files
-from lockgen.targets.gpus import driver_fault
 from lockgen.targets.target import Target
 
 
@@ -63,6 +63,8 @@ def fix(root: Path, file: Path, output: Path, flags: Settings, context: Context)
         flags = msgspec.structs.replace(flags, constraints=(str(output),))
     inputs = [str(output)] if is_project else project_beside(root, file)
     with open_for_pins(root, flags, context, inputs) as session, session.spec.reporting_problems():
+        if fault := machine_fault(session.request.target, session.provider):
+            raise Refusal(fault, WAY_OUT)
         pinned = PinnedFile(root / file, session.request.interpreter, session.settings)
         found = sound_constraints(session, pinned)
     if not found:
@@ -100,8 +102,8 @@ def _check_pins(pinned: PinnedFile, session: Session, *, rules_only: bool) -> li
     named = dict.fromkeys(loose) | versions
     cases = active_cases(session.rules, request.target, session.names, named.keys())
     findings += rule_findings(session, loose | exact, named, cases)
-    if fault := driver_fault(request.target):
-        return [Finding(str(path), fault, fatal=True)]
+    if fault := machine_fault(request.target, None if rules_only else session.provider):
+        return [Finding(str(path), fault, fatal=True, fix=WAY_OUT)]
     if not rules_only and versions:
         session.prefetch(replace(request, kept=versions))
         for name, stated in exact.items():

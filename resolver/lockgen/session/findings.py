@@ -1,13 +1,12 @@
 """What is wrong with a set of pins that another tool chose."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 import msgspec
 from packaging.version import Version
 
 from lockgen.derived.source_builds import builds_with_torch
-from lockgen.model.releases import Release, TorchBuild
+from lockgen.model.releases import Release
 from lockgen.model.requirements import UserRequirement, without_marker
 from lockgen.model.text import listed
 from lockgen.rules.remedies import escapes_from, remedy
@@ -17,6 +16,7 @@ from lockgen.session.session import Session
 from lockgen.solver.policy import Policy
 from lockgen.solver.validation import machine_faults
 from lockgen.targets.gpus import constrains_torch, incompatibility
+from lockgen.targets.torch_builds import image_build
 
 
 class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -72,8 +72,7 @@ def machine_findings(
             yield Finding(str(stated.place), text, fatal=True)
         return
     if not found:
-        tag = re.fullmatch(r"cu(\d+)(\d)|cpu", version.local or "") if name == "torch" else None
-        build = tag and TorchBuild(tag[1] and f"{tag[1]}.{tag[2]}")
+        build = image_build(version, target, None) if name == "torch" and version.local else None
         reason = incompatibility(build, target) if build and constrains_torch(target) else None
         text = reason or "is on no index that was named, so its files were not checked"
         yield Finding(str(stated.place), f"{stated} {text}", fatal=bool(reason))

@@ -10,6 +10,7 @@ from lockgen.derived.source_builds import builds_with_torch
 from lockgen.lockfile.record import Lock
 from lockgen.model.releases import Release
 from lockgen.model.text import listed
+from lockgen.session.image_fit import unchecked_torch
 from lockgen.session.session import Session
 from lockgen.solver.request import Provider, Request
 from lockgen.solver.solve import Solution
@@ -20,6 +21,7 @@ _YEARS_BEHIND = timedelta(days=730)
 
 def gpu_notes(session: Session, request: Request, pins: Mapping[str, Release]) -> Iterator[str]:
     pinned, target = session.deriver.pinned(request, pins, explores=False), request.target
+    yield from unchecked_torch(target, session.provider)
     if session.settings.no_wheel_facts:
         yield "--no-wheel-facts: apart from torch's, no wheel was checked against the machine"
         return

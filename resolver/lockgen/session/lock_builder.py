@@ -13,6 +13,7 @@ from lockgen.model.errors import Refusal, Unsatisfiable
 from lockgen.model.releases import Release
 from lockgen.model.requirements import UserRequirement
 from lockgen.rules.rule import DERIVED
+from lockgen.session.image_fit import WAY_OUT, machine_fault
 from lockgen.session.other_machines import ways_out
 from lockgen.session.plan import Plan, recordable
 from lockgen.session.rule_effects import RuleEffect, applied_rules, rule_effects
@@ -22,7 +23,6 @@ from lockgen.solver.graph import Edge
 from lockgen.solver.holdbacks import with_indirect
 from lockgen.solver.request import Request
 from lockgen.solver.solve import Solution
-from lockgen.targets.gpus import driver_fault
 
 _RESUME_NAMES = ("resume_from_checkpoint", "get_last_checkpoint")
 _TRAINER_NAMES = (
@@ -39,9 +39,9 @@ class Locked(msgspec.Struct, frozen=True):
 
 
 def make_lock(plan: Plan, session: Session, request: Request) -> Locked:
-    if fault := driver_fault(plan.target):
-        raise Refusal(fault, "choose another image or machine, or correct --driver")
     session.prefetch(request)
+    if fault := machine_fault(plan.target, session.provider):
+        raise Refusal(fault, WAY_OUT)
     with session.spec.reporting_problems():
         try:
             solution = session.solve(request)

@@ -1,0 +1,40 @@
+"""Whether the machine and its image can train at all, whatever is locked."""
+
+from collections.abc import Iterator
+
+from packaging.version import Version
+
+from lockgen.model.releases import TorchBuild
+from lockgen.solver.request import Provider
+from lockgen.targets.gpus import constrains_torch, driver_fault, incompatibility
+from lockgen.targets.target import Target
+from lockgen.targets.torch_builds import image_build
+
+WAY_OUT = "choose another image or machine, or correct --gpu, --driver or --cuda"
+
+
+def machine_fault(target: Target, provider: Provider | None) -> str | None:
+    """With no provider, the index's wheel of the image's torch is not consulted."""
+    if fault := driver_fault(target):
+        return fault
+    build = _fixed_build(target, provider)
+    if reason := build and incompatibility(build, target):
+        return f"torch {target.fixed['torch']}, which the {target.name} image fixes, {reason}"
+    return None
+
+
+def unchecked_torch(target: Target, provider: Provider) -> Iterator[str]:
+    if target.gpu and "torch" in target.fixed:
+        build = _fixed_build(target, provider)
+        if not (build and (build.cubins or build.ptx)):
+            hint = "" if build else "; give its CUDA version with --cuda"
+            yield f"whether the image's torch runs on the {target.gpu} could not be checked{hint}"
+
+
+def _fixed_build(target: Target, provider: Provider | None) -> TorchBuild | None:
+    if not ("torch" in target.fixed and constrains_torch(target)):
+        return None
+    version = Version(target.fixed["torch"])
+    if provider is None:
+        return image_build(version, target, None)
+    return provider.torch_build(provider.release("torch", version))

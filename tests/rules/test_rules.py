@@ -82,12 +82,12 @@ def test_uses(stack, project, name, code, version):
     assert project.pins() == {"trainer": version}
 
 
-def test_without_code_a_use_is_an_advisory_unless_assumed(stack, project):
+def test_without_code_a_use_yields_to_a_pin_unless_assumed(stack, project):
     project.rule("loop", "trainer>=2", extra='uses = ["legacy_loop"]')
-    assert "advisory loop: matters if your code uses legacy_loop" in project.lock("trainer").stdout
+    said = project.lock("trainer==2.0").stdout
+    assert "advisory loop: matters if your code uses legacy_loop" in said
     project.rule("loop", "trainer>=2", extra='uses = ["legacy_loop"]\nassume-used = true')
-    project.lock("trainer")
-    assert project.pins() == {"trainer": "1.0"}
+    project.lock("trainer==2.0", code=1)
 
 
 @pytest.mark.parametrize(

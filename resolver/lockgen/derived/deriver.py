@@ -25,6 +25,7 @@ from lockgen.derived.missing_names import (
     names_by_dependency,
 )
 from lockgen.derived.numpy_abi import could_be_built_for_numpy_1, numpy_rules
+from lockgen.derived.optional_ranges import optional_range_rules
 from lockgen.derived.overlaps import overlap_rules, possible_overlaps
 from lockgen.derived.packages import known_package
 from lockgen.derived.pinned import Pinned, derived_rule
@@ -143,6 +144,7 @@ class Deriver:
         yield self._found(import_rules(pinned, each) for each in old_code)
         yield self._found(build_rules(pinned, each) for each in pinned.pins.values())
         yield self._found(function_rules(pinned, each) for each in drifted)
+        yield self._found(optional_range_rules(pinned, each) for each in pinned.pins.values())
 
     def _missing_names(self, pinned: Pinned, releases: list[Release]) -> Iterator[list[ActiveCase]]:
         """What the user asked for is certain to be imported, and so is whatever that imports."""

@@ -20,6 +20,7 @@ from lockgen.system.context import Context
 T = TypeVar("T")
 # Part of the cache's keys. Raise it when the same Python source would be read differently.
 _READING = 1
+_MOST_BYTES_IN_ONE_PIECE = 32 * 2**20
 
 
 class Unreadable(Exception):
@@ -76,6 +77,24 @@ class WheelFacts:
 
         what = f"lacks {_READING} {or_unknown} {' '.join(names)}"
         return self._read(release, what, list[str], inspect)
+
+    def import_names(self, release: Release) -> list[str]:
+        def inspect(archive: Archive) -> list[str]:
+            from lockgen.inspectors.optional_imports import inspect_import_names
+
+            return inspect_import_names(archive)
+
+        return self._read(release, f"import names {_READING}", list[str], inspect)
+
+    def ever_imports(self, release: Release, modules: Sequence[str]) -> bool:
+        def inspect(archive: Archive) -> bool:
+            from lockgen.inspectors.optional_imports import inspect_optional_import
+
+            return inspect_optional_import(archive, modules)
+
+        what = f"ever imports {_READING} {' '.join(modules)}"
+        is_small = 0 < (release.files[0].size or 0) <= _MOST_BYTES_IN_ONE_PIECE
+        return self._read(release, what, bool, inspect, whole=is_small)
 
     def code_files(self, release: Release) -> dict[str, int]:
         def inspect(archive: Archive) -> dict[str, int]:

@@ -131,7 +131,7 @@ def derived_rule(
     reason: str,
     *,
     advice: str | None = None,
-    strength: Literal["hard", "soft", "advisory"] = "hard",
+    strength: Literal["hard", "soft", "wish", "advisory"] = "hard",
     gives_way: str | None = None,
 ) -> ActiveCase:
     effect: Effect = "advise" if strength == "advisory" else "require" if case.require else "forbid"
@@ -145,7 +145,8 @@ def derived_rule(
         gives_way=gives_way,
         case=(case,),
     )
-    return ActiveCase(rule, case, binding=strength != "advisory", is_soft=strength == "soft")
+    binding = strength in ("hard", "soft")
+    return ActiveCase(rule, case, binding, is_soft=strength == "soft", is_wish=strength == "wish")
 
 
 def only(release: Release) -> Case:

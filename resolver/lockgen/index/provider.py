@@ -90,7 +90,7 @@ class IndexProvider:
         if release.origin != "image":
             return self._reader.torch_build(release.files[0])
         twin = self.index_build(release.name, release.version)
-        return image_build(release.version, self._target, twin and self.torch_build(twin))
+        return image_build(release.version, self._target, self.torch_build(twin) if twin else None)
 
     def image_requirements(self) -> Mapping[str, Sequence[Requirement]]:
         return self.image_contents.requirements
@@ -256,6 +256,7 @@ class IndexProvider:
                 for name in (parse_dependency(text).name for text in by_extra.get("", ()))
                 if name in self._renamed
             ),
+            declaration=declaration,
             optional=cache(lambda extra: list(optional(extra))),
         )
 

@@ -8,7 +8,10 @@ import msgspec
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from lockgen.model.declarations import Declaration
+
 Origin = Literal["index", "image", "url"]
+_NOTHING_DECLARED = Declaration()
 
 
 class Artifact(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -76,6 +79,8 @@ class Metadata(msgspec.Struct, frozen=True):
     builds_with_pkg_resources: bool = False
     renamed: tuple[str, ...] = ()
     """Dependencies that it asks for under a name which no longer installs."""
+    declaration: Declaration = _NOTHING_DECLARED
+    """The release's own words, for what only an inspection asks about."""
     limits: tuple[Requirement, ...] = ()
     """Ranges that bind a package only if something else brings it into the lock."""
     optional: Callable[[str], Iterable[Requirement]] = lambda extra: ()

@@ -9,7 +9,7 @@ import msgspec
 from lockgen.inputs.settings import Settings
 from lockgen.model.errors import BadInput, Inconclusive, Refusal
 from lockgen.model.text import listed
-from lockgen.rules.scope import ActiveCase, active_cases
+from lockgen.rules.scope import ActiveCase
 from lockgen.session.findings import Finding, dependency_findings, machine_findings, rule_findings
 from lockgen.session.gpu_notes import gpu_notes
 from lockgen.session.image_fit import WAY_OUT, machine_fault
@@ -100,7 +100,7 @@ def _check_pins(pinned: PinnedFile, session: Session, *, rules_only: bool) -> li
         if not each.requirement.specifier.contains(versions[each.name], prereleases=True)
     ]
     named = dict.fromkeys(loose) | versions
-    cases = active_cases(session.rules, request.target, session.names, named.keys())
+    cases = pinned.cases(session)
     findings += rule_findings(session, loose | exact, named, cases)
     if fault := machine_fault(request.target, None if rules_only else session.provider):
         return [Finding(str(path), fault, fatal=True, fix=WAY_OUT)]

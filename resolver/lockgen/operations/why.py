@@ -127,6 +127,10 @@ def _holds(session: Session, lock: Lock, name: str) -> list[str]:
         return [*lines, f"{newest} does not fit:", *(f"  {line}" for line in reasons)]
     if breaks := [limit for limit in pins.breaks if limit.name == name]:
         return [*lines, *(f"{limit.place} needs {limit}" for limit in breaks)]
+    yielded = {a.rule.id: a.rule for a in pins.unheeded() if a.rule.id in lock.pins[name].rules}
+    if yielded:
+        lines += [f"rule {each}: {rule.reason}" for each, rule in yielded.items()]
+        return [*lines, f"to take {newest} anyway, pin it or pass --ignore-rule {min(yielded)}"]
     return [*lines, _how_to_upgrade(name, kept, pins.graph.versions)]
 
 

@@ -53,9 +53,10 @@ class RuleBook:
         return iter(self._rules.values())
 
     def __getitem__(self, rule_id: str) -> Rule:
-        if rule_id not in self._rules:
-            raise BadInput(f"no rule is called {rule_id!r}", "see `lockgen rules list`")
-        return self._rules[rule_id]
+        successors = (rule for rule in self if rule_id in rule.replaces)
+        if rule := self._rules.get(rule_id) or next(successors, None):
+            return rule
+        raise BadInput(f"no rule is called {rule_id!r}", "see `lockgen rules list`")
 
     def folder(self, rule: Rule) -> Path:
         return self._folders.get(rule.id) or knowledge_path("rules") / rule.id

@@ -149,6 +149,8 @@ class Reproduction(Strict, kw_only=True, frozen=True, rename="kebab"):
 class Rule(Strict, kw_only=True, frozen=True, rename="kebab"):
     format: Literal[1] = 1
     id: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w.-]*\Z")]
+    replaces: tuple[str, ...] = ()
+    """The ids of deleted rules that it covers, which stored settings may still name."""
     effect: Effect
     reason: _Line
     source: _Line

@@ -25,6 +25,8 @@ class ActiveCase:
     """False where it can only be pointed out: an advisory, or a use that nobody has shown."""
     is_soft: bool = False
     """It steers the search, but becomes an advisory where no answer could obey it."""
+    is_wish: bool = False
+    """It does not bind yet, and the search obeys it only where that costs nothing."""
 
     def concerns(self, locked: Versions, image: Versions) -> bool:
         """The image counts as installed, but a fault among its own packages is not the lock's."""
@@ -71,17 +73,21 @@ def active_cases(
         if not _fits_machine(rule, target) or present & set(map(canonicalize_name, rule.unless)):
             continue
         known = (code or CodeNames()).uses(rule.uses) if rule.uses else True
+        if not requested.isdisjoint(map(canonicalize_name, rule.uses)):
+            known = True
         if known is False:
             continue
         used = known or rule.assume_used
         binding = used and rule.effect != "advise"
+        # A fault that one more package would cure is no reason to hold another back on a guess.
+        is_wish = not used and rule.effect != "advise" and not rule.unless
         for case in rule.case:
             if case.python is not None and python not in SpecifierSet(case.python):
                 continue
             if binding and rule.standing == "surveyed":
                 cases += _surveyed_cases(rule, case, case.names[0] in unasked)
             else:
-                cases.append(ActiveCase(rule, case, binding))
+                cases.append(ActiveCase(rule, case, binding, is_wish=is_wish))
     return cases
 
 

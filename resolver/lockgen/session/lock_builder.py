@@ -12,7 +12,7 @@ from lockgen.lockfile.record import FORMAT, AppliedRule, Evidence, Lock, Pin
 from lockgen.model.errors import Refusal, Unsatisfiable
 from lockgen.model.releases import Release
 from lockgen.model.requirements import UserRequirement
-from lockgen.rules.rule import DERIVED
+from lockgen.rules.rule import DERIVED, covers
 from lockgen.session.image_fit import WAY_OUT, machine_fault
 from lockgen.session.other_machines import ways_out
 from lockgen.session.plan import Plan, recordable
@@ -94,21 +94,34 @@ def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
 def _still_holding(
     previous: Lock | None, solution: Solution, settings: Settings
 ) -> Iterator[tuple[AppliedRule, list[str]]]:
-    """Kept pins never meet the wheels that were turned down, so the reason is carried over."""
-    if (
-        previous is None
-        or previous.target != solution.problem.request.target
-        or settings.no_wheel_facts
-    ):
+    """Kept pins never meet what was turned down for a wheel or a wish, so the reason is kept."""
+    if previous is None or previous.target != solution.problem.request.target:
         return
     before, now = previous.versions(), solution.graph.versions
     holdbacks = with_indirect(solution.problem, solution.graph, solution.holdbacks)
     for rule in previous.rules:
         names = [name for name, pin in previous.pins.items() if rule.id in pin.rules]
-        is_derived = rule.id.startswith(DERIVED) and rule.effect == "forbid"
         stayed = names and all(n in holdbacks and before.get(n) == now.get(n) for n in names)
-        if is_derived and stayed and rule.id not in settings.ignore_rules:
+        if rule.effect != "forbid" or not stayed or rule.id in settings.ignore_rules:
+            continue
+        is_derived = rule.id.startswith(DERIVED) and not settings.no_wheel_facts
+        if is_derived or _is_still_wished(rule.id, names, solution):
             yield rule, names
+
+
+def _is_still_wished(rule_id: str, held: list[str], solution: Solution) -> bool:
+    """Whether the pins beside the held ones are still those that the rule is about."""
+    request = solution.problem.request
+    installed = {**request.image, **solution.graph.versions}
+    return any(
+        all(
+            member.name in held
+            or (member.name in installed and covers(member, installed[member.name]))
+            for member in active.case.members
+        )
+        for active in request.cases
+        if active.is_wish and active.rule.id == rule_id
+    )
 
 
 def _tries_resuming(session: Session, effects: list[RuleEffect]) -> bool:

@@ -19,12 +19,13 @@ from lockgen.model.requirements import (
     parse_requirement,
     with_extras,
 )
-from lockgen.rules.scope import active_cases
+from lockgen.rules.scope import ActiveCase, active_cases
 from lockgen.session.named_targets import on_its_target
 from lockgen.session.session import Session
 from lockgen.solver.request import Request
 from lockgen.system.context import Context
 from lockgen.system.locations import relative
+from lockgen.targets.gpus import is_cuda_library
 from lockgen.targets.interpreter import Interpreter
 
 _BESIDE_A_PROJECT = ("uv.lock", "poetry.lock", "pdm.lock")
@@ -97,8 +98,15 @@ class PinnedFile:
             # A pin that needs a compiler has to move, which a kept one would not.
             if not (name in releases and releases[name].needs_build and releases[name].native)
         }
-        cases = active_cases(session.rules, request.target, session.names, self.exact.keys())
-        return replace(request, requirements=requirements, cases=cases, kept=kept)
+        cases = self.cases(session)
+        return replace(
+            request, requirements=requirements, cases=cases, kept=kept, grants_wishes=False
+        )
+
+    def cases(self, session: Session) -> list[ActiveCase]:
+        """Every pin counts as asked for, but for what any freeze of torch holds, like triton."""
+        asked = {name for name in (*self.exact, *self.loose) if not is_cuda_library(name)}
+        return active_cases(session.rules, session.request.target, session.names, asked)
 
 
 def _version(stated: UserRequirement) -> Version:

@@ -42,16 +42,20 @@ def rule_effects(solution: Solution) -> Iterator[RuleEffect]:
                 did = f"requires the image's {pin}"
             else:
                 did = f"added {pin}"
-            yield RuleEffect(edge.parent, name, did)
+            yield RuleEffect(edge.parent, name, did + _in_case(edge.parent))
         if holdback := holdbacks.get(name):
             for active in holdback.cases:
-                yield RuleEffect(active, name, f"holds {name} at {pin.version}")
-    locked = graph.versions
-    for active in (*request.cases, *solution.advisories):
-        if not active.binding and active.broken_by(locked, request.image):
-            doubtful = {m.name for m in active.case.members} & set(request.target.unconfirmed)
-            doubt = "".join(f" ({name} is unconfirmed in this image)" for name in sorted(doubtful))
-            yield RuleEffect(active, "", active.advisory() + doubt)
+                yield RuleEffect(active, name, f"holds {name} at {pin.version}{_in_case(active)}")
+    for active in solution.unheeded():
+        doubtful = {m.name for m in active.case.members} & set(request.target.unconfirmed)
+        doubt = "".join(f" ({name} is unconfirmed in this image)" for name in sorted(doubtful))
+        yield RuleEffect(active, "", active.advisory() + doubt)
+
+
+def _in_case(active: ActiveCase) -> str:
+    rule = active.rule
+    is_a_guess = active.is_soft and rule.uses and not rule.assume_used
+    return f", in case your code uses {rule.uses[0]} (pass --code to check)" if is_a_guess else ""
 
 
 def applied_rules(effects: list[RuleEffect]) -> Iterator[AppliedRule]:

@@ -34,7 +34,7 @@ def solve_or_refuse(request: Request, provider: Provider) -> Solution:
 
 
 def _refusal(request: Request, provider: Provider, first: Conflict) -> Unsatisfiable:
-    request = replace(request, effort=_EFFORT_FOR_ADVICE)
+    request = replace(request, effort=_EFFORT_FOR_ADVICE, grants_wishes=False)
     conflicts, set_aside = [first], _culprits(first)[-1:]
     while len(set_aside) == len(conflicts) < _MAX_BLOCKERS:
         try:

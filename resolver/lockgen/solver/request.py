@@ -76,6 +76,8 @@ class Request:
     pre: bool = False
     derive: "Callable[[Request, Mapping[str, Release]], Iterable[ActiveCase]] | None" = None
     """The further rules that these pins break, which only their wheels show."""
+    grants_wishes: bool = True
+    """False for advice, which should change no more than the problem at hand needs."""
     effort: int = MAX_RELEASES_TRIED
 
     @cached_property

@@ -3,22 +3,26 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date
 
 import msgspec
 
-from lockgen.model.errors import Inconclusive
+from lockgen.model.errors import FetchError, Inconclusive
 from lockgen.model.requirements import UserRequirement
+from lockgen.rules.rule import Rule
 from lockgen.rules.scope import ActiveCase
 from lockgen.solver.forward import walk_forward
 from lockgen.solver.graph import Graph
-from lockgen.solver.holdbacks import Holdback, find_holdback, slide_floor
+from lockgen.solver.holdbacks import find_holdback, slide_floor
 from lockgen.solver.image import broken_requirements
 from lockgen.solver.learning import Impossible, LearningSearch
 from lockgen.solver.nogoods import ABSENT, Cause, Skipped, package_of
 from lockgen.solver.partial_solution import PartialSolution
 from lockgen.solver.problem import Problem
 from lockgen.solver.request import Provider, Request
+from lockgen.solver.solution import Solution
+from lockgen.solver.wishes import costs_nothing, unmet_wishes, with_wish
+
+__all__ = ["Conflict", "Solution", "solve"]
 
 _MAX_ROUNDS = 60
 
@@ -31,19 +35,27 @@ class Conflict(Exception):
         self.causes = causes
 
 
-class Solution(msgspec.Struct, frozen=True):
-    problem: Problem
-    graph: Graph
-    holdbacks: dict[str, Holdback]
-    slides: dict[str, date]
-    """Ancient pins that nothing could avoid, each with the day that it falls before."""
-    breaks: Sequence[UserRequirement] = ()
-    """What the image's packages require and no set of pins could keep."""
-    advisories: Sequence[ActiveCase] = ()
-    """What the chosen wheels show that is no reason to move them."""
-
-
 def solve(request: Request, provider: Provider) -> Solution:
+    """Meet all that binds, and then each wish in turn that costs nothing."""
+    solution = _with_wheel_facts(request, provider)
+    tried: set[Rule] = set()
+    while request.grants_wishes and (
+        wishes := [w for w in unmet_wishes(solution) if w not in tried]
+    ):
+        wish = wishes[0]
+        tried.add(wish)
+        try:
+            granted = _with_wheel_facts(with_wish(solution, wish), provider)
+        except FetchError:
+            raise  # a failed download must not decide the pins
+        except (Conflict, Inconclusive):
+            continue
+        if costs_nothing(wish, solution, granted):
+            solution = granted
+    return solution
+
+
+def _with_wheel_facts(request: Request, provider: Provider) -> Solution:
     """Solve, derive what the chosen wheels need, and solve again until they need nothing new."""
     for _ in range(_MAX_ROUNDS):
         try:

@@ -1,0 +1,33 @@
+"""The answer to a request, with what the search learned about it."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import msgspec
+
+from lockgen.model.requirements import UserRequirement
+from lockgen.rules.scope import ActiveCase
+from lockgen.solver.graph import Graph
+from lockgen.solver.holdbacks import Holdback
+from lockgen.solver.problem import Problem
+
+
+class Solution(msgspec.Struct, frozen=True):
+    problem: Problem
+    graph: Graph
+    holdbacks: dict[str, Holdback]
+    slides: dict[str, date]
+    """Ancient pins that nothing could avoid, each with the day that it falls before."""
+    breaks: Sequence[UserRequirement] = ()
+    """What the image's packages require and no set of pins could keep."""
+    advisories: Sequence[ActiveCase] = ()
+    """What the chosen wheels show that is no reason to move them."""
+
+    def unheeded(self) -> list[ActiveCase]:
+        """The cases that do not bind, and that these pins break."""
+        request, locked = self.problem.request, self.graph.versions
+        return [
+            active
+            for active in (*request.cases, *self.advisories)
+            if not active.binding and active.broken_by(locked, request.image)
+        ]

@@ -1,0 +1,105 @@
+"""Wishes: rules that may not matter to this project, and so are obeyed only for free."""
+
+from dataclasses import replace
+
+from lockgen.rules.rule import Rule
+from lockgen.solver.request import Request
+from lockgen.solver.solution import Solution
+
+
+def unmet_wishes(solution: Solution) -> list[Rule]:
+    """Those about what the user asked for come first, since meeting one can settle others."""
+    requested = _requested(solution)
+    wishes = [each for each in solution.unheeded() if each.is_wish]
+    wishes.sort(key=lambda each: len(set(each.case.names) - requested))
+    return [each.rule for each in wishes]
+
+
+def with_wish(solution: Solution, wish: Rule) -> Request:
+    """All of the rule's cases bind, or the search could escape from one into the next."""
+    request = solution.problem.request
+    own = [
+        replace(each, binding=True, is_soft=True, is_wish=False)
+        for each in (*request.cases, *solution.advisories)
+        if each.is_wish and each.rule.id == wish.id
+    ]
+    others = [each for each in request.cases if not (each.is_wish and each.rule.id == wish.id)]
+    return replace(request, cases=[*others, *own], needed={})
+
+
+def costs_nothing(wish: Rule, before: Solution, after: Solution) -> bool:
+    return not (
+        after.slides.keys() - before.slides.keys()
+        or _builds(after) - _builds(before)
+        or _prereleases(after) - _prereleases(before)
+        or _harms_the_image(wish, before, after)
+        or _breaks_a_rule(wish, before, after)
+        or _drops_a_security_fix(before, after)
+        or _moves_a_bystander(wish, before, after)
+    )
+
+
+def _requested(solution: Solution) -> set[str]:
+    return {each.name for each in solution.problem.request.requirements}
+
+
+def _builds(solution: Solution) -> set[str]:
+    return {name for name, pin in solution.graph.pins.items() if pin.needs_build}
+
+
+def _prereleases(solution: Solution) -> set[str]:
+    """Some projects publish nothing else, so only those that pass over a final release count."""
+    versions = solution.problem.provider.versions
+    return {
+        name
+        for name, pin in solution.graph.pins.items()
+        if pin.version.is_prerelease and not all(each.is_prerelease for each in versions(name))
+    }
+
+
+def _replaced(solution: Solution) -> set[str]:
+    image, pins = solution.problem.request.image, solution.graph.pins
+    return {name for name in image.keys() & pins.keys() if pins[name].version != image[name]}
+
+
+def _gone_back(before: Solution, after: Solution) -> set[str]:
+    old, new = before.graph.pins, after.graph.pins
+    return {name for name in old.keys() & new.keys() if new[name].version < old[name].version}
+
+
+def _harms_the_image(wish: Rule, before: Solution, after: Solution) -> bool:
+    """A use that nobody has shown is not even worth replacing one of the image's packages."""
+    replaces_more = _replaced(after) - _replaced(before)
+    return bool(set(after.breaks) - set(before.breaks) or (wish.uses and replaces_more))
+
+
+def _breaks_a_rule(wish: Rule, before: Solution, after: Solution) -> bool:
+    """The wish itself is still broken, or a soft rule was waived to make room for it."""
+    known = {each.rule.id for each in before.unheeded()} - {wish.id}
+    return any(
+        each.rule.id == wish.id or (each.rule.effect != "advise" and not each.is_wish)
+        for each in after.unheeded()
+        if each.rule.id not in known
+    )
+
+
+def _drops_a_security_fix(before: Solution, after: Solution) -> bool:
+    """A rule that names a security fix loses it where going back is what obeys the rule."""
+    gone_back, image = _gone_back(before, after), before.problem.request.image
+    return any(
+        not gone_back.isdisjoint(each.case.names)
+        and each.broken_by(before.graph.versions, image)
+        and not each.broken_by(after.graph.versions, image)
+        for each in after.problem.request.cases
+        if each.rule.security
+    )
+
+
+def _moves_a_bystander(wish: Rule, before: Solution, after: Solution) -> bool:
+    named = {each.name for case in wish.case for each in (*case.members, *case.required)}
+    gone_back, requested = _gone_back(before, after), _requested(before)
+    if gone_back.isdisjoint(named):
+        # Whatever went back only escaped to before it set the limit that stood in the way.
+        return bool(gone_back)
+    # A matter between two mere dependencies does not hold back what the user asked for.
+    return requested.isdisjoint(named) and not requested.isdisjoint(gone_back)

@@ -7,18 +7,18 @@ from pathlib import Path
 import msgspec
 
 from lockgen.inputs.settings import Settings
-from lockgen.model.errors import BadInput, Inconclusive, Refusal
+from lockgen.model.errors import BadInput, Refusal
 from lockgen.model.text import listed
-from lockgen.rules.scope import ActiveCase
 from lockgen.session.findings import Finding, dependency_findings, machine_findings, rule_findings
 from lockgen.session.gpu_notes import gpu_notes
 from lockgen.session.image_fit import WAY_OUT, machine_fault
+from lockgen.session.one_change import one_change
 from lockgen.session.pinned_file import PinnedFile, open_for_pins, project_beside
 from lockgen.session.session import Session
 from lockgen.session.sound_constraints import Constraint, sound_constraints
-from lockgen.solver.solve import Conflict, solve
 from lockgen.system.context import Context
 from lockgen.system.files import replace_files
+from lockgen.targets.gpus import is_cuda_library
 from lockgen.targets.target import Target
 
 
@@ -106,43 +106,38 @@ def _check_pins(pinned: PinnedFile, session: Session, *, rules_only: bool) -> li
         return [Finding(str(path), fault, fatal=True, fix=WAY_OUT)]
     if not rules_only and versions:
         session.prefetch(replace(request, kept=versions))
-        for name, stated in exact.items():
-            findings += machine_findings(session, stated, versions[name])
-        releases = pinned.releases(session)
-        if not pins.is_resolved:
-            findings += dependency_findings(session, exact, releases, versions)
-        if request.derive:
-            asked = replace(request, requirements=list(exact.values()))
-            derived = session.deriver.every_fault(asked, releases)
-            findings += rule_findings(session, loose | exact, named, derived)
-            notes += gpu_notes(session, asked, releases)
-        session.sources.finder.check_forbidden(exact.keys() - request.target.fixed.keys())
-        is_wrong = any(finding.fatal for finding in findings)
-        if is_wrong and (change := _fix_from_the_solver(session, pinned)):
-            findings = [msgspec.structs.replace(f, fix=change) if f.fatal else f for f in findings]
+        findings += _index_findings(session, pinned, notes)
+        findings = _with_one_change(session, pinned, findings)
     return findings + [Finding(str(path), note, fatal=False) for note in notes]
 
 
-def _fix_from_the_solver(session: Session, pinned: PinnedFile) -> str | None:
-    """One change for the whole file, so that no fix leads into another problem."""
-    exact, releases = pinned.exact, pinned.releases(session)
-    try:
-        graph = solve(pinned.request(session, pinned.roots(session)), session.provider).graph
-    except (Conflict, Inconclusive):
-        return None
-    moved = [
-        f"{name}=={pin.version}"
-        for name, pin in graph.pins.items()
-        if name in exact and not exact[name].requirement.specifier.contains(pin.version, True)
-    ]
-    by_rules = (
-        n for n in graph.pins if any(isinstance(e.parent, ActiveCase) for e in graph.edges[n])
-    )
-    added = [f"{name}=={graph.pins[name].version}" for name in by_rules if name not in exact]
-    gone = sorted(releases.keys() - graph.pins.keys())
-    parts = [
-        f"{verb} {listed(items)}"
-        for verb, items in (("use", moved), ("add", added), ("drop", gone))
-        if items
-    ]
-    return "; ".join(parts) if moved or added else None
+def _index_findings(session: Session, pinned: PinnedFile, notes: list[str]) -> list[Finding]:
+    """What only the releases themselves show. What could not be checked is added to `notes`."""
+    request, exact, versions = session.request, pinned.exact, pinned.versions
+    unfit = {name: list(machine_findings(session, exact[name], versions[name])) for name in exact}
+    findings = [finding for each in unfit.values() for finding in each]
+    releases = pinned.releases(session)
+    if not pinned.pins.is_resolved:
+        findings += dependency_findings(session, exact, releases, versions)
+    if request.derive:
+        stated = pinned.loose | exact
+        asked = replace(request, requirements=list(stated.values()))
+        derived = session.deriver.every_fault(asked, releases)
+        if any(finding.fatal for finding in unfit.get("torch", ())):
+            # Its libraries share its fault, and change when it does.
+            derived = [each for each in derived if not all(map(is_cuda_library, each.case.names))]
+        findings += rule_findings(session, stated, dict.fromkeys(stated) | versions, derived)
+        notes += gpu_notes(session, asked, releases)
+    session.sources.finder.check_forbidden(exact.keys() - request.target.fixed.keys())
+    return findings
+
+
+def _with_one_change(
+    session: Session, pinned: PinnedFile, findings: list[Finding]
+) -> list[Finding]:
+    places = {finding.place for finding in findings if finding.fatal}
+    if not places:
+        return findings
+    at_fault = [name for name, stated in pinned.exact.items() if str(stated.place) in places]
+    change = one_change(session, pinned, at_fault)
+    return [msgspec.structs.replace(f, fix=change) if change and f.fatal else f for f in findings]

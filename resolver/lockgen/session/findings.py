@@ -129,6 +129,9 @@ def _fix_by_the_rules(
     """For when there is no index to solve against. It names no range that another rule forbids."""
     if active.rule.effect == "require" or active.case.compare:
         return remedy(active.rule, active.case)
+    if active.rule.id.startswith(f"{DERIVED}gpu-"):
+        # Only this release was read, so nothing shows that another would fit.
+        return active.rule.advice or f"do without {active.case}"
     machine, escapes = {**image, **pins}, []
     for name in active.case.names:
         others = [

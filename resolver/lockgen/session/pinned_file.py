@@ -76,18 +76,34 @@ class PinnedFile:
 
         Those that only came along are left free to go, or they would hold their parents in place.
         """
-        request, provider = session.request, session.provider
-        needed = {
-            each.name
-            for release in self.releases(session).values()
-            for each in request.dependencies(provider.metadata(release))
-            if each.specifier.contains(self.versions.get(each.name) or "0", prereleases=True)
-        }
+        provider, needed = session.provider, self._needed(session)
         return [
             UserRequirement(parse_requirement(with_extras(name, e.requirement.extras)), e.place)
             for name, e in self.exact.items()
             if name not in needed and provider.versions(name)
         ]
+
+    def _needed(self, session: Session) -> set[str]:
+        """By another pin, or by an extra that a pin asks of another."""
+        request, provider, releases = session.request, session.provider, self.releases(session)
+        needed: set[str] = set()
+        if "torch" in self.exact.keys() - releases.keys():
+            needed.update(filter(is_cuda_library, self.exact))  # its own list cannot be read
+        pending = [
+            (n, extra) for n in releases for extra in ("", *self.exact[n].requirement.extras)
+        ]
+        seen = set(pending)
+        while pending:
+            name, extra = pending.pop()
+            for each in request.dependencies(provider.metadata(releases[name]), extra):
+                if each.name != name and each.specifier.contains(
+                    self.versions.get(each.name) or "0", prereleases=True
+                ):
+                    needed.add(each.name)
+                further = {(each.name, e) for e in each.extras if each.name in releases} - seen
+                seen |= further
+                pending += further
+        return needed
 
     def request(self, session: Session, requirements: Sequence[UserRequirement]) -> Request:
         """It keeps these pins where it can."""

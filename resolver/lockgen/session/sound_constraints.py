@@ -7,10 +7,11 @@ from dataclasses import replace
 import msgspec
 from packaging.version import Version
 
-from lockgen.model.errors import Inconclusive, Place
+from lockgen.model.errors import Inconclusive, Place, Refusal
 from lockgen.model.requirements import UserRequirement, parse_requirement
-from lockgen.model.text import one_line
+from lockgen.model.text import listed, one_line
 from lockgen.rules.scope import ActiveCase
+from lockgen.session.one_change import new_prereleases
 from lockgen.session.pinned_file import PinnedFile
 from lockgen.session.rule_effects import rule_effects
 from lockgen.session.session import Session
@@ -44,9 +45,16 @@ def sound_constraints(session: Session, pinned: PinnedFile) -> list[Constraint]:
         request = replace(request, requirements=[*own, *exact])
     except Conflict:
         sound = solve_or_refuse(request, session.provider)
+    if early := new_prereleases(sound.graph, pinned):
+        raise Refusal(
+            f"only a pre-release avoids the problems: {listed(map(str, early))}",
+            "pin it yourself to accept that",
+        )
     found = list(_steps(pinned.versions, sound))
     # lockgen's own solver would avoid these unasked, which would make their constraints look idle.
-    unsuited = pinned.versions.keys() - (request.kept.keys() & pinned.releases(session).keys())
+    releases = pinned.releases(session)
+    suited = {n for n, each in releases.items() if not session.provider.metadata(each).obstacle}
+    unsuited = pinned.versions.keys() - (request.kept.keys() & suited)
     for _ in range(_MOST_ROUNDS):
         if not (further := [c for c in _unsound(session, request, found) if c not in found]):
             break
@@ -96,7 +104,7 @@ def _steps(before: Mapping[str, Version], sound: Solution) -> Iterator[Constrain
             bound = f"<{min(later, default=old).public}"
         if old in versions and not reason:
             release = problem.provider.release(name, old)
-            if obstacle := problem.obstacle(release):
+            if obstacle := problem.obstacle(release) or problem.provider.metadata(release).obstacle:
                 reason = f"{release} {obstacle.text}."
             elif release.needs_build:
                 reason = f"{release} has no wheel for {problem.request.target.summary()}."

@@ -109,6 +109,7 @@ def _nearest(request: Request, provider: Provider, stated: UserRequirement) -> s
     near = {stated.name: anchor} if anchor else {}
     with suppress(Conflict, Inconclusive):
         solution = solve(replace(loosened, kept=kept, near=near), provider)
-        if pin := solution.graph.pins.get(stated.name):
+        pin = solution.graph.pins.get(stated.name)
+        if pin and (not pin.version.is_prerelease or (anchor and anchor.is_prerelease)):
             return f"change {stated} to {bare}=={pin.version} ({stated.place})"
     return None

@@ -40,6 +40,8 @@ class Policy:
             return None
         if release.yanked is not None and not self._pinned_by_user(release):
             return Obstacle("yanked", "is yanked" + (release.yanked and f" ({release.yanked})"))
+        if self._is_a_placeholder(release):
+            return Obstacle("ancient", "is only a placeholder for the name")
         floor = self._request.floors.get(release.name)
         if floor and release.uploaded and release.uploaded < floor:
             return Obstacle("ancient", "is over two years behind; pin it yourself to accept that")
@@ -84,6 +86,17 @@ class Policy:
             else:
                 yield release
         yield from prereleases
+
+    def _is_a_placeholder(self, release: Release) -> bool:
+        """A 0.0.0a0 holds nothing, so it breaks no rule, and a search would escape to it."""
+        version = release.version
+        return (
+            version.is_prerelease
+            and version.major == version.minor == 0
+            and release.name in self._request.binding_on
+            and not all(each.is_prerelease for each in self._provider.versions(release.name))
+            and not self._pinned_by_user(release)
+        )
 
     def _pinned_by_user(self, release: Release) -> bool:
         pins = self._request.exact_pins.get(release.name, ())

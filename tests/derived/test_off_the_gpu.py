@@ -205,7 +205,7 @@ def test_a_page_of_prebuilt_wheels(tools, other_index, project):
             {"setuptools": "81.0", "wheel": "1.0", "helper": "1.0"},
         ),
         (["setuptools<80"], [], {}),
-        ([], ["--as-of", "2025-01-01"], {}),
+        ([], ["--as-of", "2025-01-01"], {"setuptools": "81.0", "wheel": "1.0"}),
     ],
 )
 def test_a_build_that_imports_pkg_resources_gets_a_setuptools_that_has_it(
@@ -264,5 +264,5 @@ def test_a_compiled_package_does_not_escape_to_an_older_build(index, project):
     index.add_source("app 2.0", {"pyproject.toml": '[build-system]\nrequires = ["setuptools<60"]'})
     index.add("app 2.0", tag="cp311-cp311-manylinux2014_x86_64")
     error = project.lock("app", "--python", "3.12", code=1).stderr
-    assert "asks for setuptools<60, which cannot run on Python 3.12 or later" in error
+    assert "needs setuptools<60, which cannot run on Python 3.12 or later" in error
     assert "Use Python 3.11" in error

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import suppress
 from functools import partial
 
+from lockgen.derived.backends import backend_rules
 from lockgen.derived.code_names import code_rules, names_by_package
 from lockgen.derived.cuda_builds import (
     CudaBuild,
@@ -37,7 +38,7 @@ from lockgen.model.releases import Release
 from lockgen.model.text import listed
 from lockgen.model.versions import newer_than
 from lockgen.rules.rule import DERIVED, Case
-from lockgen.rules.scope import ActiveCase
+from lockgen.rules.scope import ActiveCase, CodeNames
 from lockgen.solver.policy import Policy
 from lockgen.solver.request import Provider, Request
 from lockgen.system.once import Once
@@ -53,7 +54,9 @@ class Deriver:
         workers: Workers,
         ignored: Collection[str],
         code: Sequence[CodeImport],
+        names: CodeNames,
     ) -> None:
+        self._names = names
         self._code = code
         self._provider = provider
         self._facts = facts
@@ -124,6 +127,7 @@ class Deriver:
         if by_name:
             candidates = [c for c in candidates if not (c in by_name or is_cuda_library(c.name))]
         yield self._found([lost_extra_rules(pinned)])
+        yield self._found(backend_rules(pinned, each, self._names) for each in pinned.pins.values())
         for release in candidates:
             self._workers.submit(partial(self._build, pinned, release))
         for release in old_binaries:

@@ -1,12 +1,13 @@
 """`knowledge/packages.toml`."""
 
 import fnmatch
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from lockgen.model.requirements import requirement_name
 from lockgen.model.schema import Strict
 from lockgen.system.documents import Document, knowledge_path
 
@@ -20,6 +21,16 @@ class CudaTag(Strict, kw_only=True, frozen=True):
     tag: str
 
 
+class Backend(Strict, kw_only=True, frozen=True):
+    needs: str
+    releases: str = ""
+    """Those of the package that can run on it."""
+
+    @property
+    def name(self) -> str:
+        return requirement_name(self.needs)
+
+
 class KnownPackage(Strict, kw_only=True, frozen=True, rename="kebab"):
     source: str = ""
     exact_cuda: str | None = None
@@ -29,6 +40,11 @@ class KnownPackage(Strict, kw_only=True, frozen=True, rename="kebab"):
     gpu_extra: str | None = None
     gpu_packages: str | None = None
     """A pattern for what that extra installs. Without it, the package runs on the CPU."""
+    editions: tuple[str, ...] = ()
+    """Patterns for other distributions that provide its module."""
+    backends: tuple[Backend, ...] = ()
+    """It declares none, and imports the first unless `backend_variable` names another."""
+    backend_variable: str | None = None
     renamed_to: str | None = None
     """Its releases only fail to install, and name this package."""
     same_files_as: tuple[str, ...] = ()
@@ -55,6 +71,11 @@ class KnownPackage(Strict, kw_only=True, frozen=True, rename="kebab"):
 
 def known_package(name: str) -> KnownPackage:
     return _all().get(name, _UNKNOWN)
+
+
+def has_an_edition(name: str, installed: Collection[str]) -> bool:
+    """Whether another distribution stands in for it, as tensorflow-cpu does."""
+    return any(fnmatch.filter(installed, pattern) for pattern in known_package(name).editions)
 
 
 def renamed_packages() -> dict[str, str]:

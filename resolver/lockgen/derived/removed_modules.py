@@ -6,6 +6,7 @@ from datetime import date
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from lockgen.derived.packages import has_an_edition
 from lockgen.derived.pinned import Pinned, derived_rule, only
 from lockgen.model.releases import Release
 from lockgen.model.text import listed
@@ -56,7 +57,7 @@ def import_rules(pinned: Pinned, release: Release) -> Iterator[ActiveCase]:
     gone |= {m: d for m, d in known_modules().items() if canonicalize_name(m) == d}
     versions = {name: pin.version for name, pin in pinned.pins.items()}
     installed = {**pinned.request.image, **versions}
-    modules = pinned.imports(release).modules
+    modules = [m for m in pinned.imports(release).modules if not has_an_edition(m, installed)]
     used = [m for m in modules if m in gone and Case((), (gone[m],)).broken_by(installed)]
     needed = {gone[m] for m in used} - ({"setuptools"} if "pkg_resources" in used else set())
     case = Case(only(release).packages, tuple(sorted(needed)))

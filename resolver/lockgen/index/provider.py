@@ -249,8 +249,6 @@ class IndexProvider:
             may_use_cuda=declaration.may_use_cuda,
             modules=declaration.modules,
             builds_with_torch=declaration.builds_with_torch,
-            build_requires=declaration.build_requires or (),
-            builds_with_pkg_resources=declaration.builds_with_pkg_resources,
             renamed=tuple(
                 name
                 for name in (parse_dependency(text).name for text in by_extra.get("", ()))

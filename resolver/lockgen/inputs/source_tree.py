@@ -12,6 +12,7 @@ from typing import Any
 
 import msgspec
 
+from lockgen.inputs.setup_script import setup_needs
 from lockgen.model.declarations import Declaration, parse_core_metadata, under_conditions
 from lockgen.system.documents import read_text
 from lockgen.system.python_source import parse_python
@@ -75,6 +76,7 @@ def read_source_tree(files: Files) -> Declaration:
         build_requires=build_requires,
         builds_with_pkg_resources=build_requires is not None
         and bool(re.search(_IMPORTS_PKG_RESOURCES, files.get("setup.py", ""))),
+        setup_needs=setup_needs(files.get("setup.py", "")),
         compiles="Cargo.toml" in files or bool(_NATIVE_BUILD.search(build_script)),
     )
 

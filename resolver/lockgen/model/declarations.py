@@ -40,6 +40,8 @@ class Declaration(msgspec.Struct, frozen=True, array_like=True):
     build_requires: tuple[str, ...] | None = None
     """What its build asks for, where setuptools is the backend."""
     builds_with_pkg_resources: bool = False
+    setup_needs: tuple[str, ...] = ()
+    """The modules and old features that its setup.py relies on."""
 
     def built_like(self, source: "Declaration") -> "Declaration":
         """A wheel can stand in for a source release's dependencies, but not for its build."""
@@ -49,6 +51,7 @@ class Declaration(msgspec.Struct, frozen=True, array_like=True):
             builds_with_torch=source.builds_with_torch,
             build_requires=source.build_requires,
             builds_with_pkg_resources=source.builds_with_pkg_resources,
+            setup_needs=source.setup_needs,
         )
 
 

@@ -75,8 +75,6 @@ class Metadata(msgspec.Struct, frozen=True):
     may_use_cuda: bool = True
     modules: tuple[str, ...] = ()
     builds_with_torch: bool = False
-    build_requires: tuple[str, ...] = ()
-    builds_with_pkg_resources: bool = False
     renamed: tuple[str, ...] = ()
     """Dependencies that it asks for under a name which no longer installs."""
     declaration: Declaration = _NOTHING_DECLARED

@@ -36,8 +36,8 @@ def gpu_notes(session: Session, request: Request, pins: Mapping[str, Release]) -
         known = known_package(name)
         if known.compiles_on_first_use:
             yield f"{name} compiles operators on first use, which needs an nvcc for torch's CUDA"
-        wants_the_gpu = target.gpu and not target.image and name in pinned.requested
-        if wants_the_gpu and known.lacks_gpu_packages(pins):
+        lacks_cuda = target.gpu and not target.image and known.lacks_gpu_packages(pins)
+        if lacks_cuda and (name in pinned.requested or not pinned.parents(name)):
             fix = f"for the GPU, ask for {name}[{known.gpu_extra}]"
             yield f"{name} is locked without its CUDA libraries; {fix}"
     if target.driver is None:

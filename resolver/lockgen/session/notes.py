@@ -124,7 +124,7 @@ def _about_installing(lock: Lock) -> Iterator[str]:
     if later := built_last(lock):
         steps = ", then ".join(f"`{command}`" for command in install_commands(lock))
         needs = "torch, and nvcc for GPU code" if built_against_torch(lock) else "the locked tools"
-        yield f"the build of {listed(later)} needs {needs}; run {steps}"
+        yield f"installing {listed(later)} needs {needs}; run {steps}"
     if lock.overrides:
         yield "overrides contradict some metadata, so install with `pip install --no-deps`"
 

@@ -124,6 +124,7 @@ class Session:
             self._workers,
             settings.ignore_rules,
             code_imports([root / path for path in settings.code], root) if settings.code else (),
+            self.names,
         )
         self.prebuilt = PrebuiltFinder(
             self.sources.transport, self.sources.reader, context, settings.wheel_sites

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from lockgen.derived.source_builds import builds_with_torch, is_built
+from lockgen.derived.source_builds import builds_with_torch
 from lockgen.lockfile.record import Lock, Pin
 from lockgen.model.releases import Release
 from lockgen.session.plan import Plan
@@ -16,7 +16,7 @@ def with_a_way_to_build(
 ) -> Pin:
     """For a build against torch: its makers' wheel, or else a second phase of installing."""
     if session.settings.no_wheel_facts or not builds_with_torch(session.provider, release):
-        if is_built(release) and _has_locked_tools(solution, release):
+        if _has_locked_tools(solution, release):
             return msgspec.structs.replace(pin, no_build_isolation=True, needs_only_tools=True)
         return pin
     request, previous, pins = solution.problem.request, plan.previous, solution.graph.pins

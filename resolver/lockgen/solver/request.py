@@ -38,6 +38,9 @@ class Provider(Protocol):
     def torch_build(self, release: Release) -> TorchBuild | None:
         """None where the wheel does not say."""
 
+    def index_build(self, name: str, version: Version) -> Release | None:
+        """The index's release of that version, whatever its date, if it suits the target."""
+
     def image_requirements(self) -> Mapping[str, Sequence[Requirement]]:
         """What each of the image's preinstalled packages requires, where that is known."""
 

@@ -5,8 +5,9 @@ import pytest
 
 @pytest.fixture(autouse=True)
 def releases(index):
-    for release in ("pytz 2011", "pytz 2020.1", "pip 24.0", "pip 25.0"):
+    for release in ("pytz 2011", "pytz 2020.1", "pip 24.0"):
         index.add(release)
+    index.add("pip 25.0", python=">=3.8")
 
 
 @pytest.mark.parametrize(
@@ -34,10 +35,11 @@ def test_the_lock_brings_a_pip_that_installs_it(index, project, declared, versio
 
 def test_a_newer_pip_is_a_conflict(index, project):
     index.add("frames 0.24", "pytz>=2011k")
-    assert "only pip<24.1 accepts" in project.lock("frames\npip>=25", code=1).stderr
+    assert "pip<24.1" in project.lock("frames\npip>=25", code=1).stderr
 
 
-def test_a_slip_needs_nothing_where_every_pip_is_lenient(index, project):
-    index.add("frames 0.24", "pytz>=2011.*")
+@pytest.mark.parametrize(("declared", "pip"), [("pytz>=2011.*", None), ("pytz>=2011k", "24.0")])
+def test_where_every_pip_is_lenient_only_what_uv_refuses_needs_one(index, project, declared, pip):
+    index.add("frames 0.24", declared)
     project.lock("frames", "--python", "3.7")
-    assert "pip" not in project.pins()
+    assert project.pins().get("pip") == pip

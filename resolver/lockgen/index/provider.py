@@ -17,7 +17,6 @@ from lockgen.index.releases import FileFilter, located
 from lockgen.inputs.selection import DependencyEdit
 from lockgen.model.declarations import (
     Declaration,
-    malformed,
     parse_dependency,
     split_by_extra,
     under_conditions,
@@ -40,6 +39,7 @@ from lockgen.targets.gpus import (
     is_torch_library,
 )
 from lockgen.targets.target import Target
+from lockgen.targets.torch_builds import image_build
 
 Declared = Mapping[Requirement, Sequence[Requirement]]
 """Dependencies that the user states for the releases that a requirement matches."""
@@ -90,7 +90,10 @@ class IndexProvider:
         return self._metadata.get((release.name, release.version), lambda: self._read(release))
 
     def torch_build(self, release: Release) -> TorchBuild | None:
-        return self._reader.torch_build(release.files[0])
+        if release.origin != "image":
+            return self._reader.torch_build(release.files[0])
+        twin = self.index_build(release.name, release.version)
+        return image_build(release.version, self._target, self.torch_build(twin) if twin else None)
 
     def image_requirements(self) -> Mapping[str, Sequence[Requirement]]:
         return self.image_contents.requirements
@@ -158,7 +161,7 @@ class IndexProvider:
         for edit in self._edits:
             metadata = edit.applied(metadata) if edit.concerns(release) else metadata
         self.on_metadata(release, metadata)
-        if release.name == "torch" and release.files and not metadata.obstacle:
+        if release.name == "torch" and (release.files or release.origin == "image"):
             return self._with_gpu_fit(release, metadata)
         return metadata
 
@@ -252,14 +255,12 @@ class IndexProvider:
             may_use_cuda=declaration.may_use_cuda,
             modules=declaration.modules,
             builds_with_torch=declaration.builds_with_torch,
-            build_requires=declaration.build_requires or (),
-            builds_with_pkg_resources=declaration.builds_with_pkg_resources,
             renamed=tuple(
                 name
                 for name in (parse_dependency(text).name for text in by_extra.get("", ()))
                 if name in self._renamed
             ),
-            malformed=tuple(malformed(declaration.requires)),
+            declaration=declaration,
             optional=cache(lambda extra: list(optional(extra))),
         )
 
@@ -279,7 +280,9 @@ class IndexProvider:
         )
 
     def _with_gpu_fit(self, release: Release, metadata: Metadata) -> Metadata:
-        if not constrains_torch(self._target):
+        # A fixed torch leaves nothing to choose, so the session judges it before any search.
+        is_fixed = release.name in self._target.fixed
+        if is_fixed or metadata.obstacle or not constrains_torch(self._target):
             return metadata
         build = self.torch_build(release)
         if build is None:

@@ -22,10 +22,6 @@ _NEEDED_HEADER = re.compile(
 )
 
 _CLAUSE = re.compile(r"(===|[<>]=?|[=!]=)\s*([^\s,()<>=!~]+)")
-_PLAIN_CLAUSE = r"(?:[<>]=?|[=!]=|~=) ?\d+(?:\.\d+)+"
-_PLAINLY_VALID = re.compile(
-    rf"[\w.-]+(?:\[[\w,-]+\])? ?\(?(?:{_PLAIN_CLAUSE}(?:, ?{_PLAIN_CLAUSE})*)?\)? ?(?:;|$)"
-)
 
 
 class Declaration(msgspec.Struct, frozen=True, array_like=True):
@@ -47,6 +43,8 @@ class Declaration(msgspec.Struct, frozen=True, array_like=True):
     build_requires: tuple[str, ...] | None = None
     """What its build asks for, where setuptools is the backend."""
     builds_with_pkg_resources: bool = False
+    setup_needs: tuple[str, ...] = ()
+    """The modules and old features that its setup.py relies on."""
 
     def built_like(self, source: "Declaration") -> "Declaration":
         """A wheel can stand in for a source release's dependencies, but not for its build."""
@@ -56,6 +54,7 @@ class Declaration(msgspec.Struct, frozen=True, array_like=True):
             builds_with_torch=source.builds_with_torch,
             build_requires=source.build_requires,
             builds_with_pkg_resources=source.builds_with_pkg_resources,
+            setup_needs=source.setup_needs,
         )
 
 
@@ -109,21 +108,10 @@ def parse_dependency(text: str) -> Requirement:
     return parse_requirement(text)
 
 
-def malformed(requires: Iterable[str]) -> list[str]:
-    """The requirements for which pip, from 24.1, refuses a release, even under an unused extra."""
-    # Parsing every extra of every release would be slow.
-    doubtful = (text for text in requires if not _PLAINLY_VALID.match(text))
-    return [text for text in doubtful if not _is_valid(text)]
-
-
 def is_only_a_slip(text: str) -> bool:
     """uv mends these by itself, and refuses a version such as `2011k`."""
-    return _is_valid(_without_slips(text))
-
-
-def _is_valid(text: str) -> bool:
     try:
-        parse_requirement(text)
+        parse_requirement(_without_slips(text))
     except ValueError:
         return False
     return True

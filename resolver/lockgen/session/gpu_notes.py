@@ -10,6 +10,7 @@ from lockgen.derived.source_builds import builds_with_torch
 from lockgen.lockfile.record import Lock
 from lockgen.model.releases import Release
 from lockgen.model.text import listed
+from lockgen.session.image_fit import unchecked_torch
 from lockgen.session.session import Session
 from lockgen.solver.request import Provider, Request
 from lockgen.solver.solve import Solution
@@ -20,6 +21,7 @@ _YEARS_BEHIND = timedelta(days=730)
 
 def gpu_notes(session: Session, request: Request, pins: Mapping[str, Release]) -> Iterator[str]:
     pinned, target = session.deriver.pinned(request, pins, explores=False), request.target
+    yield from unchecked_torch(target, session.provider)
     if session.settings.no_wheel_facts:
         yield "--no-wheel-facts: apart from torch's, no wheel was checked against the machine"
         return
@@ -34,8 +36,8 @@ def gpu_notes(session: Session, request: Request, pins: Mapping[str, Release]) -
         known = known_package(name)
         if known.compiles_on_first_use:
             yield f"{name} compiles operators on first use, which needs an nvcc for torch's CUDA"
-        wants_the_gpu = target.gpu and not target.image and name in pinned.requested
-        if wants_the_gpu and known.lacks_gpu_packages(pins):
+        lacks_cuda = target.gpu and not target.image and known.lacks_gpu_packages(pins)
+        if lacks_cuda and (name in pinned.requested or not pinned.parents(name)):
             fix = f"for the GPU, ask for {name}[{known.gpu_extra}]"
             yield f"{name} is locked without its CUDA libraries; {fix}"
     if target.driver is None:

@@ -34,7 +34,7 @@ def solve_or_refuse(request: Request, provider: Provider) -> Solution:
 
 
 def _refusal(request: Request, provider: Provider, first: Conflict) -> Unsatisfiable:
-    request = replace(request, effort=_EFFORT_FOR_ADVICE)
+    request = replace(request, effort=_EFFORT_FOR_ADVICE, grants_wishes=False)
     conflicts, set_aside = [first], _culprits(first)[-1:]
     while len(set_aside) == len(conflicts) < _MAX_BLOCKERS:
         try:
@@ -110,6 +110,7 @@ def _nearest(request: Request, provider: Provider, stated: UserRequirement) -> s
     near = {stated.name: anchor} if anchor else {}
     with suppress(Conflict, Inconclusive):
         solution = solve(replace(loosened, kept=kept, near=near), provider)
-        if pin := solution.graph.pins.get(stated.name):
+        pin = solution.graph.pins.get(stated.name)
+        if pin and (not pin.version.is_prerelease or (anchor and anchor.is_prerelease)):
             return f"change {stated} to {bare}=={pin.version} ({stated.place})"
     return None

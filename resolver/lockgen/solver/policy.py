@@ -43,6 +43,8 @@ class Policy:
         is_early = release.version.is_prerelease and release.origin == "index"
         if is_early and self._request.takes_prereleases(release.name) is False:
             return Obstacle("prerelease", "is a pre-release, which your settings rule out")
+        if self._is_a_placeholder(release):
+            return Obstacle("ancient", "is only a placeholder for the name")
         floor = self._request.floors.get(release.name)
         if floor and release.uploaded and release.uploaded < floor:
             return Obstacle("ancient", "is over two years behind; pin it yourself to accept that")
@@ -87,6 +89,17 @@ class Policy:
             else:
                 yield release
         yield from prereleases
+
+    def _is_a_placeholder(self, release: Release) -> bool:
+        """A 0.0.0a0 holds nothing, so it breaks no rule, and a search would escape to it."""
+        version = release.version
+        return (
+            version.is_prerelease
+            and version.major == version.minor == 0
+            and release.name in self._request.binding_on
+            and not all(each.is_prerelease for each in self._provider.versions(release.name))
+            and not self._pinned_by_user(release)
+        )
 
     def _pinned_by_user(self, release: Release) -> bool:
         pins = self._request.exact_pins.get(release.name, ())

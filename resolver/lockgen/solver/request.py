@@ -40,6 +40,9 @@ class Provider(Protocol):
     def torch_build(self, release: Release) -> TorchBuild | None:
         """None where the wheel does not say."""
 
+    def index_build(self, name: str, version: Version) -> Release | None:
+        """The index's release of that version, whatever its date, if it suits the target."""
+
     def image_requirements(self) -> Mapping[str, Sequence[Requirement]]:
         """What each of the image's preinstalled packages requires, where that is known."""
 
@@ -81,6 +84,8 @@ class Request:
     resolution: Resolution = "highest"
     derive: "Callable[[Request, Mapping[str, Release]], Iterable[ActiveCase]] | None" = None
     """The further rules that these pins break, which only their wheels show."""
+    grants_wishes: bool = True
+    """False for advice, which should change no more than the problem at hand needs."""
     effort: int = MAX_RELEASES_TRIED
 
     @cached_property

@@ -48,6 +48,12 @@ def test_each_gives_the_same_pins(project, name, saved):
     assert project.pins() == {"app": "1.0", "lib": "1.0"}
 
 
+@pytest.mark.parametrize("name", ["train.py", "train.ipynb"])
+def test_the_case_of_the_extension_does_not_matter(project, name):
+    project.run("-t", "linux", project.write(name.upper(), FILES[name]))
+    assert project.pins() == {"app": "1.0", "lib": "1.0"}
+
+
 def test_a_pipfile_has_a_dev_group(project):
     project.write("Pipfile", FILES["Pipfile"])
     project.run("-t", "linux", "Pipfile", "--group", "dev")

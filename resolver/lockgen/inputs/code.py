@@ -110,7 +110,7 @@ def code_files(path: Path) -> Iterator[Path]:
 
 def code_cells(path: Path) -> list[str]:
     text = read_text(path)
-    if path.suffix != ".ipynb":
+    if path.suffix.lower() != ".ipynb":
         return [text]
     try:
         cells = json.loads(text)["cells"]

@@ -43,11 +43,11 @@ def read_inputs(root: Path, settings: Settings, interpreter: Interpreter) -> Spe
                 from lockgen.inputs.conda import read_environment
 
                 read_environment(path, spec, interpreter, is_only_input=len(settings.inputs) == 1)
-            elif path.suffix == ".py":
+            elif path.suffix.lower() == ".py":
                 from lockgen.inputs.scripts import read_script
 
                 read_script(path, spec, interpreter)
-            elif path.suffix == ".ipynb":
+            elif path.suffix.lower() == ".ipynb":
                 from lockgen.inputs.notebooks import read_notebook
 
                 read_notebook(path, spec, interpreter)

@@ -53,7 +53,7 @@ def read_script(path: Path, spec: Specification, interpreter: Interpreter) -> No
 
 
 def _block(path: Path, root: Path) -> tuple[Place, Table]:
-    text, name = read_text(path).replace("\r\n", "\n"), relative(path, root)
+    text, name = re.sub(r"\r\n?", "\n", read_text(path)), relative(path, root)
     block = _BLOCK.search(text)
     if block is None:
         cause = f"{name} is code, not requirements: it has no `# /// script` block"

@@ -88,6 +88,15 @@ def test_which_extras_count(engines, project, requires, version):
     assert project.pins()["engine"] == version
 
 
+def test_a_features_helper_is_held_only_if_you_asked_for_it(engines, project):
+    engines.add("app 1", under("text"), under("text", "parser"), code=GUARDED)
+    engines.add("other 1", "engine")
+    project.lock("app\nother")
+    assert project.pins()["engine"] == "4"
+    project.lock("app\nengine")
+    assert project.pins()["engine"] == "2"
+
+
 def test_it_yields_to_a_pin_and_does_not_escape_to_before_the_range(engines, project):
     engines.add("app 1", under("engine", "engine>=1"), code=GUARDED)
     engines.add("app 2", RANGE, code=GUARDED)

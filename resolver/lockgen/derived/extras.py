@@ -11,17 +11,18 @@ from packaging.utils import canonicalize_name
 from lockgen.derived.pinned import Pinned
 from lockgen.model.declarations import parse_dependency
 from lockgen.model.releases import Release
+from lockgen.rules.modules import known_distribution
 
 _EXTRA = re.compile(r"""extra\s*==\s*["']([\w.-]+)["']""")
 _BOUNDED = re.compile(r"\s*([\w.-]+)[^;]*[<>=][^;]*;.*extra")
-_FOR_DEVELOPERS = re.compile(
+_NOT_FOR_A_JOB = re.compile(
     r"(?<![a-z])(?:"
     r"(?:py|unit|doc)?test(?:s|ing)?|cov(?:erage)?|ci|tox|nox|qa|e2e"
     r"|dev(?:el|elop|eloper|elopment|tools)?|contributing|maintainer|build|release|publish"
     r"|docs?|documentation|sphinx|mkdocs|rtd|examples?|tutorials?|demos?"
     r"|lint(?:ing|ers?)?|quality|(?:code)?style|formatting|check(?:s|ing)?|pre-?commit"
     r"|typing|types|typecheck(?:ing)?|mypy|stubs|bench(?:marks?|marking)?"
-    r"|min(?:imum)?|oldest|lowest|pinned|locked|strict"
+    r"|min(?:imum)?|oldest|lowest|pinned|locked|strict|cli"
     r")(?![a-z])"
 )
 _COLLECTS_OTHERS = re.compile(r"(?<![a-z])(?:all|full|complete|everything)(?![a-z])")
@@ -46,10 +47,10 @@ def supported_ranges(pinned: Pinned, release: Release, name: str) -> dict[str, R
     ranges = {
         extra: requirement
         for extra, requirement in asked.items()
-        if not (_FOR_DEVELOPERS.search(extra) or _COLLECTS_OTHERS.search(extra))
+        if not (_NOT_FOR_A_JOB.search(extra) or _COLLECTS_OTHERS.search(extra))
     }
     if not ranges:
-        repeated = [each.specifier for e, each in asked.items() if _FOR_DEVELOPERS.search(e)]
+        repeated = [each.specifier for e, each in asked.items() if _NOT_FOR_A_JOB.search(e)]
         ranges = {e: each for e, each in asked.items() if each.specifier not in repeated}
     in_use = (_is_in_use(pinned, release, extra, extras[extra].keys(), name) for extra in ranges)
     return ranges if any(in_use) else {}
@@ -59,19 +60,18 @@ def _is_in_use(
     pinned: Pinned, release: Release, extra: str, packages: Collection[str], name: str
 ) -> bool:
     """Whether the extra's range for `name` is about something that this lock could do."""
+    is_needed_anyway = any(each.name == name for each in pinned.dependencies(release))
     if _is_named_after(extra, name):
-        return True
-    if extra == "cli" and not _is_wanted(pinned, release.name):
-        return False  # nobody runs the command of a mere dependency
+        return extra == name or not is_needed_anyway  # `pydantic-v1` is a variant to opt in to
     absent = set(packages) - pinned.pins.keys() - pinned.request.image.keys()
-    if any(each.name == name for each in pinned.dependencies(release)):
-        # It narrows an ordinary dependency, for the sake of the extra's other packages.
-        return len(packages) > 1 and not absent
-    if not (_is_wanted(pinned, release.name) or _is_wanted(pinned, name)):
-        return not absent
-    # A `flax` extra's limit on SciPy means nothing without flax.
-    subjects = {each for each in packages if _is_named_after(extra, each)}
-    return not subjects or not subjects <= absent
+    if subjects := {each for each in packages if _is_named_after(extra, each)}:
+        return not subjects <= absent  # a `flax` extra's limit on SciPy is for flax's sake
+    if is_needed_anyway:
+        return False  # its ordinary range is the one for ordinary use
+    if len(packages) == 1:
+        return True
+    # One of a feature's several helpers, such as tqdm, is usually locked for another reason.
+    return _is_wanted(pinned, name) and (_is_wanted(pinned, release.name) or not absent)
 
 
 def _is_wanted(pinned: Pinned, name: str) -> bool:
@@ -80,7 +80,8 @@ def _is_wanted(pinned: Pinned, name: str) -> bool:
 
 
 def _is_named_after(extra: str, package: str) -> bool:
-    return f"-{extra}-" in f"-{package}-" or f"-{package}-" in f"-{extra}-"
+    shares_a_word = f"-{extra}-" in f"-{package}-" or f"-{package}-" in f"-{extra}-"
+    return shares_a_word or package in (f"py{extra}", known_distribution(extra))
 
 
 def _by_extra(pinned: Pinned, release: Release) -> dict[str, dict[str, Requirement]]:

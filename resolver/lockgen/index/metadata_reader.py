@@ -38,7 +38,7 @@ class MetadataReader:
 
     def declaration(self, file: Artifact, subdirectory: str = "") -> Declaration:
         read = partial(self._read_declaration, subdirectory=subdirectory)
-        kind = "metadata" if file.is_wheel else "source-metadata-4"
+        kind = "metadata" if file.is_wheel else "source-metadata-5"
         return self._remembered(kind, file, Declaration, read, subdirectory)
 
     def torch_build(self, file: Artifact) -> TorchBuild | None:

@@ -69,7 +69,11 @@ def _gone_back(before: Solution, after: Solution) -> set[str]:
 
 def _harms_the_image(wish: Rule, before: Solution, after: Solution) -> bool:
     """A use that nobody has shown is not even worth replacing one of the image's packages."""
-    replaces_more = _replaced(after) - _replaced(before)
+    replaces_more, target = _replaced(after) - _replaced(before), after.problem.request.target
+    if target.image or target.fixed:
+        # Its list may be incomplete, so an added package could replace one as well.
+        added = after.graph.pins.keys() - before.graph.pins.keys() - target.preinstalled.keys()
+        replaces_more |= added & {each.name for case in wish.case for each in case.required}
     return bool(set(after.breaks) - set(before.breaks) or (wish.uses and replaces_more))
 
 

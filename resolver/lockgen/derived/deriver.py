@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import suppress
 from functools import partial
 
+from lockgen.derived.backends import backend_rules
 from lockgen.derived.code_names import code_rules, names_by_package
 from lockgen.derived.cuda_builds import (
     CudaBuild,
@@ -25,6 +26,7 @@ from lockgen.derived.missing_names import (
     names_by_dependency,
 )
 from lockgen.derived.numpy_abi import could_be_built_for_numpy_1, numpy_rules
+from lockgen.derived.optional_ranges import optional_range_rules
 from lockgen.derived.overlaps import overlap_rules, possible_overlaps
 from lockgen.derived.packages import known_package
 from lockgen.derived.pinned import Pinned, derived_rule
@@ -36,7 +38,7 @@ from lockgen.model.releases import Release
 from lockgen.model.text import listed
 from lockgen.model.versions import newer_than
 from lockgen.rules.rule import DERIVED, Case
-from lockgen.rules.scope import ActiveCase
+from lockgen.rules.scope import ActiveCase, CodeNames
 from lockgen.solver.policy import Policy
 from lockgen.solver.request import Provider, Request
 from lockgen.system.once import Once
@@ -52,7 +54,9 @@ class Deriver:
         workers: Workers,
         ignored: Collection[str],
         code: Sequence[CodeImport],
+        names: CodeNames,
     ) -> None:
+        self._names = names
         self._code = code
         self._provider = provider
         self._facts = facts
@@ -123,6 +127,7 @@ class Deriver:
         if by_name:
             candidates = [c for c in candidates if not (c in by_name or is_cuda_library(c.name))]
         yield self._found([lost_extra_rules(pinned)])
+        yield self._found(backend_rules(pinned, each, self._names) for each in pinned.pins.values())
         for release in candidates:
             self._workers.submit(partial(self._build, pinned, release))
         for release in old_binaries:
@@ -143,6 +148,7 @@ class Deriver:
         yield self._found(import_rules(pinned, each) for each in old_code)
         yield self._found(build_rules(pinned, each) for each in pinned.pins.values())
         yield self._found(function_rules(pinned, each) for each in drifted)
+        yield self._found(optional_range_rules(pinned, each) for each in pinned.pins.values())
 
     def _missing_names(self, pinned: Pinned, releases: list[Release]) -> Iterator[list[ActiveCase]]:
         """What the user asked for is certain to be imported, and so is whatever that imports."""

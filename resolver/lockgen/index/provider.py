@@ -14,6 +14,7 @@ from lockgen.index.finder import Finder
 from lockgen.index.image_contents import ImageContents
 from lockgen.index.metadata_reader import MetadataReader
 from lockgen.index.releases import FileFilter, located
+from lockgen.inputs.selection import DependencyEdit
 from lockgen.model.declarations import (
     Declaration,
     parse_dependency,
@@ -38,6 +39,7 @@ from lockgen.targets.gpus import (
     is_torch_library,
 )
 from lockgen.targets.target import Target
+from lockgen.targets.torch_builds import image_build
 
 Declared = Mapping[Requirement, Sequence[Requirement]]
 """Dependencies that the user states for the releases that a requirement matches."""
@@ -55,7 +57,9 @@ class IndexProvider:
         direct: Mapping[str, tuple[Release, Declaration]],
         context: Context,
         renamed: Mapping[str, str],
+        edits: Sequence[DependencyEdit] = (),
     ) -> None:
+        self._edits = edits
         self._renamed = renamed
         self._target = target
         self._image = target.image_versions()
@@ -87,7 +91,10 @@ class IndexProvider:
         return self._metadata.get((release.name, release.version), lambda: self._read(release))
 
     def torch_build(self, release: Release) -> TorchBuild | None:
-        return self._reader.torch_build(release.files[0])
+        if release.origin != "image":
+            return self._reader.torch_build(release.files[0])
+        twin = self.index_build(release.name, release.version)
+        return image_build(release.version, self._target, self.torch_build(twin) if twin else None)
 
     def image_requirements(self) -> Mapping[str, Sequence[Requirement]]:
         return self.image_contents.requirements
@@ -117,7 +124,7 @@ class IndexProvider:
 
     def index_build(self, name: str, version: Version) -> Release | None:
         """The index's release of the same version as one of the image's, whatever its date."""
-        undated = msgspec.structs.replace(self._files, as_of=None)
+        undated = msgspec.structs.replace(self._files, as_of=None, date_limits=())
         for near in dict.fromkeys((version.public, version.base_version, str(version))):
             if files := self._files_of(name, Version(near)):
                 release = undated.release(name, Version(near), files)
@@ -165,8 +172,10 @@ class IndexProvider:
             metadata = self._read_from_image(release)
         else:
             metadata = self._interpret(release, self._declaration(release))
+        for edit in self._edits:
+            metadata = edit.applied(metadata) if edit.concerns(release) else metadata
         self.on_metadata(release, metadata)
-        if release.name == "torch" and release.files and not metadata.obstacle:
+        if release.name == "torch" and (release.files or release.origin == "image"):
             return self._with_gpu_fit(release, metadata)
         return metadata
 
@@ -231,7 +240,8 @@ class IndexProvider:
 
     def _interpret(self, release: Release, declaration: Declaration) -> Metadata:
         if (stated := self._stated(release)) is not None:
-            return Metadata(tuple(map(self._unspoofable, stated)))
+            extras = frozenset(split_by_extra(map(str, stated))) - {""}
+            return Metadata(tuple(map(self._unspoofable, stated)), extras)
         if declaration.broken:
             return _unreadable(declaration.broken)
         if not self._files.interpreter.supports(declaration.requires_python):
@@ -261,13 +271,12 @@ class IndexProvider:
             may_use_cuda=declaration.may_use_cuda,
             modules=declaration.modules,
             builds_with_torch=declaration.builds_with_torch,
-            build_requires=declaration.build_requires or (),
-            builds_with_pkg_resources=declaration.builds_with_pkg_resources,
             renamed=tuple(
                 name
                 for name in (parse_dependency(text).name for text in by_extra.get("", ()))
                 if name in self._renamed
             ),
+            declaration=declaration,
             optional=cache(lambda extra: list(optional(extra))),
         )
 
@@ -287,7 +296,9 @@ class IndexProvider:
         )
 
     def _with_gpu_fit(self, release: Release, metadata: Metadata) -> Metadata:
-        if not constrains_torch(self._target):
+        # A fixed torch leaves nothing to choose, so the session judges it before any search.
+        is_fixed = release.name in self._target.fixed
+        if is_fixed or metadata.obstacle or not constrains_torch(self._target):
             return metadata
         build = self.torch_build(release)
         if build is None:

@@ -2,33 +2,32 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
+from lockgen.inputs import uv_configuration
 from lockgen.inputs.project_sources import ProjectSources
+from lockgen.inputs.tables import Table
 from lockgen.inputs.uv_settings import UvIndexSettings, uv_indexes
-from lockgen.system.documents import Document
-from lockgen.system.locations import local_path, user_folder
-from lockgen.system.pip_config import pip_setting
+from lockgen.model.errors import BadInput
+from lockgen.system.documents import subject_of
+from lockgen.system.locations import local_path
+from lockgen.system.pip_config import is_on, pip_setting
 
 
-def project_indexes(root: Path, inputs: Sequence[str]) -> Iterator[tuple[ProjectSources, Path]]:
-    """uv's nearest configuration for the project and for each input, with the folder it is in."""
-    if _is_on(os.environ.get("UV_NO_CONFIG")) or os.environ.get("UV_CONFIG_FILE"):
-        return
-    for start in _folders(root, inputs):
-        for folder in (start, *start.parents):
-            if sources := _in_folder(folder):
-                yield sources, folder
-                break
+def project_indexes(root: Path, inputs: Sequence[str]) -> list[ProjectSources]:
+    """From uv's configuration for each input and for the project. Earlier ones win."""
+    folders = _folders(root, inputs)
+    tables = [t for folder in folders for t in uv_configuration.of_the_project(folder, root)]
+    return [_from_table(table, root) for table in tables]
 
 
-def machine_indexes() -> ProjectSources:
+def machine_indexes(root: Path) -> ProjectSources:
     """What the variables and the user's and system's files say, but for pip's default index."""
-    layers = [_from_uvs_variables(), *map(_from_file, uv_config_files()), _from_pip()]
+    files = (_from_table(table, root) for table in uv_configuration.of_the_machine(root))
+    layers = [_from_uvs_variables(), *files, _from_pip()]
     return ProjectSources(
         index_url=next((each.index_url for each in layers if each.index_url), None),
         before=[url for each in layers for url in each.before],
@@ -43,25 +42,12 @@ def machine_indexes() -> ProjectSources:
 def index_names(root: Path, inputs: Sequence[str]) -> dict[str, str]:
     """Each index that the project gives a name, without reading its requirements."""
     names: dict[str, str] = {}
-    for sources, _ in project_indexes(root, inputs):
+    for sources in reversed(project_indexes(root, inputs)):
         names |= sources.names
     for folder in _folders(root, inputs):
-        if (path := folder / "pyproject.toml").is_file():
-            document = Document(path)
-            poetry = document.convert(_tool(document, "poetry") or {}, _Poetry)
-            names |= {each.name: each.url for each in poetry.source if each.url}
+        poetry = Table.in_file(folder / "pyproject.toml", root).under("tool", "poetry")
+        names |= {e.name: e.url for e in poetry.get("source", list[_PoetrySource]) or () if e.url}
     return names
-
-
-def uv_config_files() -> list[Path]:
-    """Outside the project, in uv's order: earlier ones win."""
-    if chosen := os.environ.get("UV_CONFIG_FILE"):
-        return [Path(chosen)]
-    if _is_on(os.environ.get("UV_NO_CONFIG")):
-        return []
-    shared = (os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(os.pathsep)
-    folders = [user_folder("XDG_CONFIG_HOME"), *map(Path, shared), Path("/etc")]
-    return [path for folder in folders if (path := folder / "uv" / "uv.toml").is_file()]
 
 
 class _PoetrySource(msgspec.Struct):
@@ -69,36 +55,19 @@ class _PoetrySource(msgspec.Struct):
     url: str | None = None
 
 
-class _Poetry(msgspec.Struct):
-    source: list[_PoetrySource] = []
-
-
 def _folders(root: Path, inputs: Sequence[str]) -> list[Path]:
-    return list(dict.fromkeys(e.resolve() for e in (*((root / i).parent for i in inputs), root)))
+    return list(dict.fromkeys([*((root / each).parent for each in inputs), root]))
 
 
-def _tool(document: Document, name: str) -> Any:
-    return document.convert(document.data.get("tool", {}), dict[str, Any]).get(name)
-
-
-def _in_folder(folder: Path) -> ProjectSources | None:
-    if (path := folder / "uv.toml").is_file():
-        document = Document(path)
-        return uv_indexes(document.convert(document.data, UvIndexSettings))
-    if (path := folder / "pyproject.toml").is_file():
-        document = Document(path)
-        if (table := _tool(document, "uv")) is not None:
-            return uv_indexes(document.convert(table, UvIndexSettings))
-    return None
-
-
-def _from_file(path: Path) -> ProjectSources:
+def _from_table(table: Table, root: Path) -> ProjectSources:
     def located(location: str) -> str:
-        relative = local_path(location)
-        return str(path.parent.absolute() / relative) if relative else location
+        path = local_path(location)
+        return os.path.abspath((root / table.start.source).parent / path) if path else location
 
-    document = Document(path)
-    sources = uv_indexes(document.convert(document.data, UvIndexSettings))
+    try:
+        sources = uv_indexes(msgspec.convert(table.data, UvIndexSettings))
+    except msgspec.ValidationError as error:
+        raise BadInput(str(error), place=table.place(subject_of(error))) from error
     sources.index_url = sources.index_url and located(sources.index_url)
     for urls in (sources.before, sources.flat, sources.find_links):
         urls[:] = map(located, urls)
@@ -126,9 +95,5 @@ def _from_pip() -> ProjectSources:
     return ProjectSources(
         after=(pip_setting("extra-index-url") or "").split(),
         find_links=(pip_setting("find-links") or "").split(),
-        no_index=_is_on(pip_setting("no-index")),
+        no_index=is_on(pip_setting("no-index")),
     )
-
-
-def _is_on(value: str | None) -> bool:
-    return (value or "").lower() in ("1", "true", "yes", "on")

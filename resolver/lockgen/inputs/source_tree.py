@@ -12,6 +12,8 @@ from typing import Any
 
 import msgspec
 
+from lockgen.inputs.budget import MAX_TEXT_BYTES
+from lockgen.inputs.setup_script import setup_needs
 from lockgen.model.declarations import Declaration, parse_core_metadata, under_conditions
 from lockgen.system.documents import read_text
 from lockgen.system.python_source import parse_python
@@ -78,6 +80,7 @@ def read_source_tree(files: Files) -> Declaration:
         and bool(re.search(_IMPORTS_PKG_RESOURCES, files.get("setup.py", ""))),
         is_computed=not _promises_static_metadata(files.get("PKG-INFO", ""))
         and any(each.is_computed for each in stated),
+        setup_needs=setup_needs(files.get("setup.py", "")),
         compiles="Cargo.toml" in files or bool(_NATIVE_BUILD.search(build_script)),
     )
 
@@ -276,7 +279,11 @@ def folder_files(folder: Path) -> dict[str, str]:
     """A working copy's build files. Its egg-info is left out, since it may be stale."""
 
     def read(names: Iterable[str]) -> dict[str, str]:
-        return {name: read_text(folder / name) for name in names if (folder / name).is_file()}
+        return {
+            name: read_text(folder / name, MAX_TEXT_BYTES)
+            for name in names
+            if (folder / name).is_file()
+        }
 
     files = read(["pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml", "uv.toml"])
     return files | read(referenced_files(files))

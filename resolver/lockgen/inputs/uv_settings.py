@@ -60,8 +60,7 @@ class UvIndexSettings(_IndexSettings, frozen=True, rename="kebab"):
 
 class UvSettings(UvIndexSettings, frozen=True, rename="kebab"):
     sources: dict[str, Source | list[Source]] = {}
-    constraint_dependencies: tuple[str, ...] = ()
-    override_dependencies: tuple[str, ...] = ()
+    dev_dependencies: tuple[str, ...] = ()
 
 
 def uv_indexes(settings: UvIndexSettings) -> ProjectSources:

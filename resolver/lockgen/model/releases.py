@@ -10,7 +10,10 @@ import msgspec
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from lockgen.model.declarations import Declaration
+
 Origin = Literal["index", "image", "url"]
+_NOTHING_DECLARED = Declaration()
 
 
 class Artifact(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -58,7 +61,7 @@ class SourceTree(msgspec.Struct, frozen=True):
 class Obstacle(msgspec.Struct, frozen=True):
     """Why the target cannot use a release. `text` follows the release's name in a sentence."""
 
-    kind: Literal["date", "python", "files", "yanked", "metadata", "gpu", "ancient"]
+    kind: Literal["date", "python", "files", "yanked", "metadata", "gpu", "ancient", "prerelease"]
     text: str
 
 
@@ -98,10 +101,10 @@ class Metadata(msgspec.Struct, frozen=True):
     may_use_cuda: bool = True
     modules: tuple[str, ...] = ()
     builds_with_torch: bool = False
-    build_requires: tuple[str, ...] = ()
-    builds_with_pkg_resources: bool = False
     renamed: tuple[str, ...] = ()
     """Dependencies that it asks for under a name which no longer installs."""
+    declaration: Declaration = _NOTHING_DECLARED
+    """The release's own words, for what only an inspection asks about."""
     limits: tuple[Requirement, ...] = ()
     """Ranges that bind a package only if something else brings it into the lock."""
     optional: Callable[[str], Iterable[Requirement]] = lambda extra: ()

@@ -12,7 +12,8 @@ from lockgen.lockfile.record import FORMAT, AppliedRule, Evidence, Lock, Pin
 from lockgen.model.errors import Refusal, Unsatisfiable
 from lockgen.model.releases import Release
 from lockgen.model.requirements import UserRequirement
-from lockgen.rules.rule import DERIVED
+from lockgen.rules.rule import DERIVED, covers
+from lockgen.session.image_fit import WAY_OUT, machine_fault
 from lockgen.session.other_machines import ways_out
 from lockgen.session.plan import Plan, recordable
 from lockgen.session.provenance import Origin, Provenance
@@ -23,7 +24,6 @@ from lockgen.solver.graph import Edge
 from lockgen.solver.holdbacks import with_indirect
 from lockgen.solver.request import Request
 from lockgen.solver.solve import Solution
-from lockgen.targets.gpus import driver_fault
 
 _RESUME_NAMES = ("resume_from_checkpoint", "get_last_checkpoint")
 _TRAINER_NAMES = (
@@ -40,9 +40,9 @@ class Locked(msgspec.Struct, frozen=True):
 
 
 def make_lock(plan: Plan, session: Session, request: Request) -> Locked:
-    if fault := driver_fault(plan.target):
-        raise Refusal(fault, "choose another image or machine, or correct --driver")
     session.prefetch(request)
+    if fault := machine_fault(plan.target, session.provider):
+        raise Refusal(fault, WAY_OUT)
     with session.spec.reporting_problems():
         try:
             solution = session.solve(request)
@@ -68,6 +68,10 @@ def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
     metadata = map(session.provider.metadata, solution.graph.pins.values())
     old_names = [name for each in metadata for name in each.renamed]
     provenance = Provenance(session.sources, solution.graph.pins.values())
+    # The same goes for dependencies that the user has dropped or replaced.
+    selection = session.spec.selection
+    edited = [n for n, pin in solution.graph.pins.items() if selection.replaces_dependencies(pin)]
+    edited += selection.contradicted
     lock = Lock(
         format=FORMAT,
         target=plan.target,
@@ -76,7 +80,8 @@ def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
         configured=plan.configured,
         follows=plan.follows,
         requested=tuple(sorted({str(stated) for stated in session.request.requirements})),
-        overrides=tuple(sorted({*map(str, request.overrides), *old_names})),
+        overrides=tuple(sorted({*map(str, request.overrides), *old_names, *edited})),
+        resolution=request.resolution,
         indexes=provenance.indexes,
         pins={
             name: with_a_way_to_build(
@@ -100,21 +105,34 @@ def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
 def _still_holding(
     previous: Lock | None, solution: Solution, settings: Settings
 ) -> Iterator[tuple[AppliedRule, list[str]]]:
-    """Kept pins never meet the wheels that were turned down, so the reason is carried over."""
-    if (
-        previous is None
-        or previous.target != solution.problem.request.target
-        or settings.no_wheel_facts
-    ):
+    """Kept pins never meet what was turned down for a wheel or a wish, so the reason is kept."""
+    if previous is None or previous.target != solution.problem.request.target:
         return
     before, now = previous.versions(), solution.graph.versions
     holdbacks = with_indirect(solution.problem, solution.graph, solution.holdbacks)
     for rule in previous.rules:
         names = [name for name, pin in previous.pins.items() if rule.id in pin.rules]
-        is_derived = rule.id.startswith(DERIVED) and rule.effect == "forbid"
         stayed = names and all(n in holdbacks and before.get(n) == now.get(n) for n in names)
-        if is_derived and stayed and rule.id not in settings.ignore_rules:
+        if rule.effect != "forbid" or not stayed or rule.id in settings.ignore_rules:
+            continue
+        is_derived = rule.id.startswith(DERIVED) and not settings.no_wheel_facts
+        if is_derived or _is_still_wished(rule.id, names, solution):
             yield rule, names
+
+
+def _is_still_wished(rule_id: str, held: list[str], solution: Solution) -> bool:
+    """Whether the pins beside the held ones are still those that the rule is about."""
+    request = solution.problem.request
+    installed = {**request.image, **solution.graph.versions}
+    return any(
+        all(
+            member.name in held
+            or (member.name in installed and covers(member, installed[member.name]))
+            for member in active.case.members
+        )
+        for active in request.cases
+        if active.is_wish and active.rule.id == rule_id
+    )
 
 
 def _tries_resuming(session: Session, effects: list[RuleEffect]) -> bool:
@@ -147,6 +165,7 @@ def _pin(
         by_url=origin.by_url,
         built_from_source=release.needs_build,
         assumed=metadata.assumed,
+        dependencies_replaced=session.spec.selection.replaces_dependencies(release),
     )
 
 

@@ -126,7 +126,7 @@ def _about_installing(lock: Lock) -> Iterator[str]:
     if later := built_last(lock):
         steps = ", then ".join(f"`{command}`" for command in install_commands(lock))
         needs = "torch, and nvcc for GPU code" if built_against_torch(lock) else "the locked tools"
-        yield f"the build of {listed(later)} needs {needs}; run {steps}"
+        yield f"installing {listed(later)} needs {needs}; run {steps}"
     for name in (name for name in variables(lock) if name.startswith("LOCKGEN_")):
         yield f"a URL's token was kept out of the lock: set {name} to it wherever the lock is used"
     if lock.overrides:

@@ -19,12 +19,13 @@ from lockgen.model.requirements import (
     parse_requirement,
     with_extras,
 )
-from lockgen.rules.scope import active_cases
+from lockgen.rules.scope import ActiveCase, active_cases
 from lockgen.session.named_targets import on_its_target
 from lockgen.session.session import Session
 from lockgen.solver.request import Request
 from lockgen.system.context import Context
 from lockgen.system.locations import relative
+from lockgen.targets.gpus import is_cuda_library
 from lockgen.targets.interpreter import Interpreter
 
 _BESIDE_A_PROJECT = ("uv.lock", "poetry.lock", "pdm.lock")
@@ -75,18 +76,34 @@ class PinnedFile:
 
         Those that only came along are left free to go, or they would hold their parents in place.
         """
-        request, provider = session.request, session.provider
-        needed = {
-            each.name
-            for release in self.releases(session).values()
-            for each in request.dependencies(provider.metadata(release))
-            if each.specifier.contains(self.versions.get(each.name) or "0", prereleases=True)
-        }
+        provider, needed = session.provider, self._needed(session)
         return [
             UserRequirement(parse_requirement(with_extras(name, e.requirement.extras)), e.place)
             for name, e in self.exact.items()
             if name not in needed and provider.versions(name)
         ]
+
+    def _needed(self, session: Session) -> set[str]:
+        """By another pin, or by an extra that a pin asks of another."""
+        request, provider, releases = session.request, session.provider, self.releases(session)
+        needed: set[str] = set()
+        if "torch" in self.exact.keys() - releases.keys():
+            needed.update(filter(is_cuda_library, self.exact))  # its own list cannot be read
+        pending = [
+            (n, extra) for n in releases for extra in ("", *self.exact[n].requirement.extras)
+        ]
+        seen = set(pending)
+        while pending:
+            name, extra = pending.pop()
+            for each in request.dependencies(provider.metadata(releases[name]), extra):
+                if each.name != name and each.specifier.contains(
+                    self.versions.get(each.name) or "0", prereleases=True
+                ):
+                    needed.add(each.name)
+                further = {(each.name, e) for e in each.extras if each.name in releases} - seen
+                seen |= further
+                pending += further
+        return needed
 
     def request(self, session: Session, requirements: Sequence[UserRequirement]) -> Request:
         """It keeps these pins where it can."""
@@ -97,8 +114,15 @@ class PinnedFile:
             # A pin that needs a compiler has to move, which a kept one would not.
             if not (name in releases and releases[name].needs_build and releases[name].native)
         }
-        cases = active_cases(session.rules, request.target, session.names, self.exact.keys())
-        return replace(request, requirements=requirements, cases=cases, kept=kept)
+        cases = self.cases(session)
+        return replace(
+            request, requirements=requirements, cases=cases, kept=kept, grants_wishes=False
+        )
+
+    def cases(self, session: Session) -> list[ActiveCase]:
+        """Every pin counts as asked for, but for what any freeze of torch holds, like triton."""
+        asked = {name for name in (*self.exact, *self.loose) if not is_cuda_library(name)}
+        return active_cases(session.rules, session.request.target, session.names, asked)
 
 
 def _version(stated: UserRequirement) -> Version:

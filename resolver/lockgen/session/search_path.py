@@ -26,10 +26,12 @@ def named_indexes(settings: Settings, spec: Specification) -> Indexes:
     for host in (host for host in hosts if not re.fullmatch(r"[\w.:\[\]-]+", host)):
         raise BadInput(f"--trusted-host takes a host name and perhaps a port, not {host!r}")
     own_index_url = spec.index_url
-    for sources, folder in reversed(list(project_indexes(spec.root, settings.inputs))):
-        spec.add_sources(sources, folder)
+    for sources in project_indexes(spec.root, settings.inputs):
+        own_index_url = own_index_url or sources.index_url
+        spec.add_sources(sources, spec.root)
+    spec.index_url = own_index_url
     return Indexes(
-        settings.index_url or own_index_url or spec.index_url,
+        settings.index_url or own_index_url,
         (*settings.extra_index_urls, *spec.extra_index_urls),
         (*settings.find_links, *spec.find_links),
         spec.no_index,

@@ -29,6 +29,7 @@ from lockgen.session.computed_dependencies import BackendReader
 from lockgen.session.locked_indexes import LockedIndexes
 from lockgen.session.prebuilt import PrebuiltFinder
 from lockgen.session.search_path import named_indexes
+from lockgen.session.selection import alternatives_as_constraints, edits_for_links
 from lockgen.session.sources import Sources
 from lockgen.solver.request import Request
 from lockgen.solver.solve import Solution
@@ -72,7 +73,10 @@ class Session:
         self.names = code_names(root, settings)
         self.backends = BackendReader(target, lambda: self.sources.access, context, settings.as_of)
         self.sources = sources = self._open_sources(interpreter, locked)
-        files = FileFilter(interpreter, settings.as_of, spec.only_binary, spec.no_binary)
+        selection = spec.selection
+        files = FileFilter(
+            interpreter, settings.as_of, spec.only_binary, spec.no_binary, selection.date_limits
+        )
         self.direct: dict[str, DirectUrl] = {}
         if spec.links:
             from lockgen.index.direct_urls import DirectUrlReader
@@ -82,6 +86,7 @@ class Session:
                 root, sources.transport, sources.reader, context.cache, files, self._built_link
             )
             self.direct = read_links(spec, target, reader, kept_links or {})
+            selection.edits += edits_for_links(selection, self.direct)
             # Those projects may have named indexes of their own.
             self.sources = self._open_sources(interpreter, locked)
 
@@ -91,7 +96,8 @@ class Session:
             ]
 
         renamed = {old: new for old, new in renamed_packages().items() if old not in self.direct}
-        requirements = on_target(spec.requirements)
+        excluded = selection.excluded
+        requirements = [each for each in on_target(spec.requirements) if each.name not in excluded]
         for number, stated in enumerate(requirements):
             if new := renamed.get(stated.name):
                 spec.notes.append(
@@ -114,6 +120,8 @@ class Session:
             on_target(spec.overrides),
             active_cases(self.rules, target, self.names, {r.name for r in requirements}),
             pre=settings.pre or spec.pre,
+            prereleases=selection.prereleases,
+            resolution=selection.resolution,
         )
         self.provider = IndexProvider(
             target,
@@ -121,11 +129,14 @@ class Session:
             self.sources.reader,
             files,
             self._workers,
-            read_declarations(settings.declare),
+            read_declarations(settings.declare) | selection.metadata,
             {name: (each.release, each.declaration) for name, each in self.direct.items()},
             context,
             renamed,
+            selection.edits,
         )
+        if choices := list(alternatives_as_constraints(selection, self.provider)):
+            self.request = replace(self.request, constraints=[*self.request.constraints, *choices])
 
         self.deriver = Deriver(
             self.provider,
@@ -133,6 +144,7 @@ class Session:
             self._workers,
             settings.ignore_rules,
             code_imports([root / path for path in settings.code], root) if settings.code else (),
+            self.names,
         )
         self.prebuilt = PrebuiltFinder(
             self.sources.transport, self.sources.reader, context, settings.wheel_sites
@@ -159,7 +171,8 @@ class Session:
         return Sources(self.root, named, names, self.context, links, preferences, locked)
 
     def _built_link(self, source: SourceTree, static: Declaration) -> Declaration:
-        declared = {subject.name for subject in read_declarations(self.settings.declare)}
+        stated = read_declarations(self.settings.declare) | self.spec.selection.metadata
+        declared = {subject.name for subject in stated}
         return static if source.label in declared else self.backends.declaration(source, static)
 
     def solve(self, request: Request) -> Solution:

@@ -42,7 +42,7 @@ class Sources:
         """
         self.root, self.named, self._links = root, named, links
         self.locked = locked or LockedIndexes(root, None)
-        machine = machine_indexes()
+        machine = machine_indexes(root)
         self.default = default_url(machine)
         indexes = self.locked.with_the_configured(with_the_machines(named, machine))
         locations = [

@@ -24,6 +24,11 @@ def pip_setting(key: str) -> str | None:
     return os.environ.get("PIP_" + key.upper().replace("-", "_")) or _from_files().get(key)
 
 
+def is_on(value: str | None) -> bool:
+    """For a switch in one of pip's or uv's variables."""
+    return (value or "").lower() in ("1", "true", "yes", "on")
+
+
 @cache
 def _from_files() -> dict[str, str]:
     if not (paths := [path for path in config_files() if path.is_file()]):

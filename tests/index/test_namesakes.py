@@ -211,6 +211,8 @@ def test_a_release_with_several_files_is_verified_beside_a_second_index(
 ):
     index.add("app 1.0")
     index.add_source("app 1.0")
+    other_index.add("lib 1.0")
     assert (
-        "imported" in project.lock("app", "--extra-index-url", other_index.url, "--verify").stdout
+        "imported"
+        in project.lock("app\nlib", "--extra-index-url", other_index.url, "--verify").stdout
     )

@@ -163,6 +163,21 @@ def test_logins_and_the_lack_of_one(project, corp, files, variables, status):
     project.run("export", "--format", "pylock", LOCK)
 
 
+def test_an_index_that_shows_nothing_must_at_least_answer_at_its_root(project, index, corp):
+    flags = "plain", "--extra-index-url", corp.url
+    assert "answers 404 to everything" in project.lock(*flags, code=3).stderr
+    corp.interfere = lambda request: request.path == "/simple/" and request.reply(200)
+    project.lock(*flags)
+
+
+def test_a_pin_with_neither_hash_nor_url_must_have_no_namesake(project, index, corp):
+    project.write("mine/pyproject.toml", PROJECT)
+    lines = "--extra-index-url ${CORP}\n./mine"
+    project.lock(lines, CORP=corp.url)
+    index.add("inhouse 1.0")
+    assert "pip could take inhouse 1.0" in project.lock(lines, code=1, CORP=corp.url).stderr
+
+
 def test_a_login_that_uv_has_stored(project, index, corp, tmp_path):
     corp.login = "me:word"
     project.environment["XDG_DATA_HOME"] = str(tmp_path / "data")

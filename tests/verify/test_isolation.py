@@ -147,7 +147,7 @@ def test_a_strangers_code_sees_no_login(project, index, other_index, home, kerne
     code = "import tool\n" + looks("build", logins + private)
     index.add_source("app 1.0", backend_files("app", "1.0", code, tools=["tool"]))
     start_up = f"import os; exec({looks('start-up', logins)!r})"
-    index.add("lib 2.0", code=looks("import", logins), files={"lib.pth": start_up})
+    index.add("lib 2.0", code=looks("import", logins + private[:1]), files={"lib.pth": start_up})
     project.write("requirements.in", "app\nlib\ninhouse")
     project.environment.pop("HF_HOME", None)
     variables = {"UV_INDEX": url, "HTTPS_PROXY": url, "ANYTHING": SECRET}

@@ -137,7 +137,7 @@ indexes = together(
         "--extra-index-url",
         "extra_index_urls",
         metavar="URL",
-        help="Look here for packages that the main index lacks.",
+        help="Also use this index. Its own packages come before the main index's.",
     ),
     many(
         "-f",

@@ -34,16 +34,16 @@ class IndexClient:
         except ValueError:
             raise BadInput("LOCKGEN_TIMEOUT must be a number of seconds") from None
         self._session = HttpSession(network, _RETRY, timeout, certificates=certificates)
-        self.logins = logins
+        self._logins = logins
 
     def get(
         self, url: str, limit: int, headers: Mapping[str, str], sink: IO[bytes] | None = None
     ) -> Reply:
         for _ in range(_MAX_REDIRECTS):
             url = without_login(url)
-            login = self.logins.find(url)
+            login = self._logins.find(url)
             reply = self._send(url, login, limit, headers, sink)
-            if (another := self.logins.find_after(reply.status, url)) not in (None, login):
+            if (another := self._logins.find_after(reply.status, url)) not in (None, login):
                 reply = self._send(url, another, limit, headers, sink)
             if (wait := _RETRY.wait_after(reply)) is not None:
                 asks = f" and asks to wait {wait:.0f} s" if wait > _RETRY.backoff_max else ""

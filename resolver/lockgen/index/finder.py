@@ -43,7 +43,7 @@ class SearchPath(msgspec.Struct, frozen=True):
     wheelhouses: Collection[str] = ()
     """Folders in this machine's configuration, whose builds of public projects are its own."""
     named: Collection[str] = ()
-    """Indexes with a name, which is what uv and Poetry keep a login under."""
+    """The remote indexes that the project itself names, and so expects something from."""
 
 
 class Preferences(msgspec.Struct, frozen=True):
@@ -136,9 +136,8 @@ class Finder:
         return index in self._has_served and self._page(index, _ON_NO_INDEX).forbidden
 
     def _hides_everything(self, index: str) -> bool:
-        if index in self._has_served or index not in self.search_path.named:
-            return False
-        if self._transport.offline or self._transport.has_login(index):
+        is_doubtful = index in self.search_path.named and index not in self._has_served
+        if not is_doubtful or index in self.search_path.flat or self._transport.offline:
             return False
         return not self._is_open.get(index, lambda: self._pages.lists_its_projects(index))
 

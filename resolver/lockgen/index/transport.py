@@ -46,9 +46,6 @@ class Transport:
         self._refuse_if_offline(url)
         return self._client.get(None, self._connect).get(url, limit, headers or {})
 
-    def has_login(self, url: str) -> bool:
-        return self._client.get(None, self._connect).logins.find(url) is not None
-
     def save(self, url: str, sink: IO[bytes]) -> None:
         """For a file of any size."""
         self._refuse_if_offline(url)

@@ -19,6 +19,7 @@ from lockgen.session.named_targets import named_targets
 from lockgen.session.notes import lock_notes
 from lockgen.session.plan import Plan, make_plan
 from lockgen.session.project_locks import chosen_locks, stored_locks
+from lockgen.session.provenance import refuse_exposed_pins
 from lockgen.session.session import Session
 from lockgen.session.staleness import missing_evidence, staleness
 from lockgen.session.upgrades import Upgrades, open_session, refuse_changed_files, request_for
@@ -148,6 +149,7 @@ def _finish(plan: Plan, session: Session, locked: Locked, options: LockOptions) 
     source = configured_source(plan.root, options.advisories, session.context)
     locked, repair = least_vulnerable(plan, session, locked, source), None
     refuse_changed_files(plan.previous, locked.lock, options.upgrades)
+    refuse_exposed_pins(locked.lock, session.sources.finder)
     if options.verification:
         locked, repair = _verify(
             plan, session, locked, options.verification, options.repair, source

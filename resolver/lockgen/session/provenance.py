@@ -4,10 +4,15 @@ import re
 from collections.abc import Iterable, Sequence
 
 import msgspec
+from packaging.version import Version
 
-from lockgen.lockfile.record import Indexes
+from lockgen.index.finder import Finder
+from lockgen.lockfile.pip_files import unhashable
+from lockgen.lockfile.record import Indexes, Lock
+from lockgen.model.errors import Refusal
 from lockgen.model.releases import Release
 from lockgen.model.secrets import redacted
+from lockgen.model.text import listed
 from lockgen.session.search_path import source_of
 from lockgen.session.sources import Sources
 from lockgen.system.locations import local_path, origin, portable, relative
@@ -131,3 +136,19 @@ class Provenance:
         if login and origin(file.url) == origin(source):
             return url.replace("://", f"://{login[1]}", 1)
         return url
+
+
+def refuse_exposed_pins(lock: Lock, finder: Finder) -> None:
+    """With neither a hash nor a URL, pip takes a version from whichever index has it."""
+    for name, pin in lock.pins.items() if unhashable(lock) else ():
+        if pin.origin != "index" or pin.file_url or not pin.index:
+            continue
+        listing = finder.listing(name)
+        for rival in (each for each in listing.rivals if each not in listing.offers):
+            if rival.files(Version(pin.label)):
+                raise Refusal(
+                    f"pip could take {name} {pin.version} from {rival.source}, since "
+                    f"{listed(unhashable(lock))} has no hash and so the lock has none",
+                    "give pyproject.toml in place of `-e .`, or use a variable only for the "
+                    "login or token in the index's URL",
+                )

@@ -70,9 +70,7 @@ def default_url(machine: ProjectSources) -> str:
     return pip_setting("index-url") or machine.index_url or default_index_url()
 
 
-def search_path(
-    root: Path, indexes: Indexes, named: Indexes, default: str, with_a_name: Iterable[str]
-) -> SearchPath:
+def search_path(root: Path, indexes: Indexes, named: Indexes, default: str) -> SearchPath:
     """`indexes` are all of them, and `named` the project's own."""
 
     def sources(locations: Iterable[str]) -> list[str]:
@@ -84,7 +82,7 @@ def search_path(
     if in_order[1:]:
         public = origin(public_index_url())
         in_order.sort(key=lambda index: (origin(index) == public, index == default))
-    own = sources([*named.further_urls, *named.find_links])
+    own = sources(filter(None, [named.index_url, *named.further_urls, *named.find_links]))
     find_links = sources(indexes.find_links)
     return SearchPath(
         indexes=[] if indexes.no_index else in_order,
@@ -98,7 +96,7 @@ def search_path(
         flat=sources(indexes.flat_index_urls),
         find_links=find_links,
         wheelhouses=[e for e in (*in_order, *find_links) if local_path(e) and e not in own],
-        named=[e for e in sources(with_a_name) if e in own and not local_path(e)],
+        named=[each for each in own if each != default and not local_path(each)],
     )
 
 

@@ -63,7 +63,7 @@ class Sources:
             for name, url in {**machine.names, **names}.items()
             if "${" not in url and (source := source_of(url, root)) in self.spellings
         }
-        path = search_path(root, indexes, named, self.default, names.values())
+        path = search_path(root, indexes, named, self.default)
         added = self.spellings.keys() - {source_of(self.default, root)}
         network = NetworkSettings.from_pip(named.trusted_hosts)
         remote = [url for url in (*addresses, *links) if local_path(url) is None]

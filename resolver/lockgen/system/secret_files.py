@@ -41,5 +41,7 @@ def secret_files() -> list[Path]:
         *(hub / name for name in ("token", "stored_tokens")),
         *map(Path, (*_OF_THE_SYSTEM, *filter(None, named))),
         *config_files(),
+        # A CI checkout keeps its token there.
+        *(folder / ".git" / "config" for folder in (Path.cwd(), *Path.cwd().parents)),
     ]
     return [path for path in places if os.path.exists(path) and path != Path(os.devnull)]

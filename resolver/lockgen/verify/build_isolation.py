@@ -24,7 +24,16 @@ _FOR_BUILDING = (
     r"|TORCH_CUDA_ARCH_LIST|FORCE_CUDA|RUSTUP_HOME|CARGO_NET_OFFLINE"
 )
 _LISTS_OF_TOOLS = (
-    *("PATH", "LD_LIBRARY_PATH", "CUDA_HOME", "CUDA_PATH", "RUSTUP_HOME", "CC", "CXX"),
+    *(
+        "PATH",
+        "CONDA_PREFIX",
+        "LD_LIBRARY_PATH",
+        "CUDA_HOME",
+        "CUDA_PATH",
+        "RUSTUP_HOME",
+        "CC",
+        "CXX",
+    ),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"),
 )
 
@@ -32,6 +41,13 @@ _LISTS_OF_TOOLS = (
 def build_variables() -> dict[str, str]:
     variables = {"RUSTUP_HOME": str(Path.home() / ".rustup"), **scrubbed_environment(_FOR_BUILDING)}
     return {n: without_credentials(v) for n, v in variables.items() if not is_secret_name(n)}
+
+
+def tool_folders() -> list[Path]:
+    """Programs, libraries and certificates, which stay readable inside a hidden folder."""
+    variables = {**os.environ, **build_variables()}
+    texts = (variables.get(name, "") for name in _LISTS_OF_TOOLS)
+    return [Path(each) for text in texts for each in text.split(os.pathsep) if each[:1] == "/"]
 
 
 def run_apart(
@@ -44,9 +60,6 @@ def run_apart(
 ) -> Outcome:
     """Of the home, the current folder and the temporary one, it sees only tools and `readable`."""
     variables = {**build_variables(), **more}
-    texts = [variables.get(name, "") for name in _LISTS_OF_TOOLS]
-    texts.append(os.environ.get("CONDA_PREFIX", ""))
-    tools = [Path(each) for text in texts for each in text.split(os.pathsep) if each[:1] == "/"]
     private = [Path.home(), Path(os.path.expanduser("~" + _account())), Path(tempfile.gettempdir())]
     # In a container, the current folder is often the root.
     hidden = [each for each in (*private, Path.cwd()) if each != Path("/")]
@@ -54,7 +67,7 @@ def run_apart(
         confinement = Confinement(
             [home, *writable],
             [*hidden, *secret_files()],
-            [*tools, *readable],
+            [*tool_folders(), *readable],
             layers if not forbids_writing() and can_overlay(layers.parent) else None,
         )
         variables |= {"HOME": str(home), "TMPDIR": str(home)}

@@ -16,6 +16,7 @@ from lockgen.system.process import Outcome, can_overlay, run, scrubbed_environme
 from lockgen.system.sandbox import Confinement
 from lockgen.system.scratch import scratch_folder
 from lockgen.system.secret_files import secret_files
+from lockgen.verify.build_isolation import tool_folders
 
 Step = Literal["install", "import", "exercise", "smoke train", "probe"]
 STEPS: tuple[Step, ...] = get_args(Step)
@@ -70,7 +71,9 @@ class LockedPython:
     def run(
         self, *arguments: str | Path, cwd: Path | None = None, more: Mapping[str, str] = {}
     ) -> Outcome:
-        return self.run_command([self.path, *arguments], cwd, more)
+        """Only the probe has any business in the project, unless the user installed from there."""
+        hidden = [] if self.is_here or Path.cwd() == Path("/") else [Path.cwd()]
+        return self.run_command([self.path, *arguments], cwd, more, hidden=hidden)
 
     def run_command(
         self,
@@ -79,6 +82,7 @@ class LockedPython:
         more: Mapping[str, str],
         shared: Sequence[Path] = (),
         project: Path | None = None,
+        hidden: Sequence[Path] = (),
     ) -> Outcome:
         """What it writes to `shared` lasts. `project` is a folder that `can_overlay` accepts."""
         with scratch_folder() as home, scratch_folder(self._scratch) as layers:
@@ -88,8 +92,14 @@ class LockedPython:
             named = [Path(value) for value in more.values() if value.startswith("/")]
             confinement = Confinement(
                 [home, *(own if self.has_an_overlay else [self._scratch]), *shared],
-                secret_files(),
-                [self._scratch, cwd or home, *named],
+                [*secret_files(), *hidden],
+                [
+                    self._scratch,
+                    self.path.resolve().parents[1],
+                    cwd or home,
+                    *named,
+                    *tool_folders(),
+                ],
                 layers if self.has_an_overlay else None,
                 project,
             )

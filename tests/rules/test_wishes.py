@@ -59,6 +59,15 @@ def test_it_takes_no_poor_release(index, project, price):
     assert project.pins()["arrays"] == "2"
 
 
+def test_it_does_not_retreat_to_before_a_fault_whose_cure_is_out_of_reach(index, project):
+    for version in (1, 2, 3):
+        index.add(f"vision {version}")
+    project.rule("hue", "vision==2", extra=USES)
+    project.rule("helper", "vision>=2", require=["absent"], extra=USES)
+    project.lock("vision<3")
+    assert project.pins() == {"vision": "2"}
+
+
 def test_it_leaves_the_image_alone(pair, project):
     project.write("image.toml", '[preinstalled]\narrays = "2"')
     project.lock("vision", target="image.toml")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from lockgen.rules.rule import Rule
+from lockgen.rules.rule import Rule, covers
 from lockgen.solver.request import Request
 from lockgen.solver.solution import Solution
 
@@ -35,6 +35,7 @@ def costs_nothing(wish: Rule, before: Solution, after: Solution) -> bool:
         or _harms_the_image(wish, before, after)
         or _breaks_a_rule(wish, before, after)
         or _drops_a_security_fix(before, after)
+        or _retreats(wish, before, after)
         or _moves_a_bystander(wish, before, after)
     )
 
@@ -97,6 +98,23 @@ def _drops_a_security_fix(before: Solution, after: Solution) -> bool:
         for each in after.problem.request.cases
         if each.rule.security
     )
+
+
+def _retreats(wish: Rule, before: Solution, after: Solution) -> bool:
+    """The faulty package went back to before its fault, since the real cure is out of reach."""
+    gone_back, versions = _gone_back(before, after), before.problem.provider.versions
+    for case in wish.case if wish.uses else ():
+        subject = case.members[0]
+        if subject.name in gone_back:
+            newest = next((each for each in versions(subject.name) if not each.is_prerelease), None)
+            is_mended_later = not any(
+                covers(each.member(subject.name), newest)
+                for each in wish.case
+                if subject.name in each.names
+            )
+            if case.require or is_mended_later:
+                return True
+    return False
 
 
 def _moves_a_bystander(wish: Rule, before: Solution, after: Solution) -> bool:

@@ -29,6 +29,8 @@ jobs:
       - name: Replay this shard's rules
         shell: bash
         env:
+          # Rules seldom share a torch, and each one is gigabytes.
+          LOCKGEN_CACHE_GB: "4"
           SHARD: ${{ strategy.job-index }}
           SHARDS: ${{ strategy.job-total }}
         run: |
@@ -37,7 +39,5 @@ jobs:
           status=0
           for ((n = SHARD; n < ${#rules[@]}; n += SHARDS)); do
             lockgen rules test "${rules[n]}" || status=1
-            # Rules seldom share a torch, and each one unpacks to gigabytes.
-            uv cache clean --quiet
           done
           exit "$status"

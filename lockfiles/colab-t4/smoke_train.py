@@ -1024,7 +1024,13 @@ def train_ddp(run: Run) -> Json:
 # --- Importing each requested package, in a process of its own.
 
 NOT_THE_PACKAGE = {"test", "tests", "docs", "examples", "benchmarks", "scripts", "setup", "build"}
-IMPORT_ONE = "import sys; __import__(sys.argv.pop())"
+# Keras imports TensorFlow unless it is told which backend the lock has.
+IMPORT_ONE = (
+    "import importlib.util, os, sys; "
+    "found = list(filter(importlib.util.find_spec, ('tensorflow', 'jax', 'torch'))); "
+    "found and os.environ.setdefault('KERAS_BACKEND', found[0]); "
+    "__import__(sys.argv.pop())"
+)
 
 
 def canonical(name: str) -> str:
@@ -1398,4 +1404,4 @@ DDP_WORKLOADS = [
 if __name__ == "__main__":
     sys.exit(main(WORKLOADS, DDP_WORKLOADS))
 
-# SHA-256 of the above: 7527f4bf3a5da1fd50a7f2e1884ccc5d9cca283a802d1b1ffe416428d5d47533
+# SHA-256 of the above: 10e97a0abbdff1cb2e6056fd6675bea23c4c959cdf8910aa60a5881221d15753

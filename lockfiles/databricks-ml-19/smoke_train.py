@@ -992,7 +992,13 @@ def train_ddp(run: Run) -> Json:
 # --- Importing each requested package, in a process of its own.
 
 NOT_THE_PACKAGE = {"test", "tests", "docs", "examples", "benchmarks", "scripts", "setup", "build"}
-IMPORT_ONE = "import sys; __import__(sys.argv.pop())"
+# Keras imports TensorFlow unless it is told which backend the lock has.
+IMPORT_ONE = (
+    "import importlib.util, os, sys; "
+    "found = list(filter(importlib.util.find_spec, ('tensorflow', 'jax', 'torch'))); "
+    "found and os.environ.setdefault('KERAS_BACKEND', found[0]); "
+    "__import__(sys.argv.pop())"
+)
 
 
 def canonical(name: str) -> str:
@@ -1365,4 +1371,4 @@ DDP_WORKLOADS = [
 if __name__ == "__main__":
     sys.exit(main(WORKLOADS, DDP_WORKLOADS))
 
-# SHA-256 of the above: 22b8a8f2ddbe7a29f543a417e5b7d3e8b710b2c97f5ba0d0e3e1eb12bb23532c
+# SHA-256 of the above: d55fdf469de4d8cd16dd9f0ac114026d10c0463efdcb6c8c50c7e843c8ea7afd

@@ -984,7 +984,13 @@ def train_ddp(run: Run) -> Json:
 # --- Importing each requested package, in a process of its own.
 
 NOT_THE_PACKAGE = {"test", "tests", "docs", "examples", "benchmarks", "scripts", "setup", "build"}
-IMPORT_ONE = "import sys; __import__(sys.argv.pop())"
+# Keras imports TensorFlow unless it is told which backend the lock has.
+IMPORT_ONE = (
+    "import importlib.util, os, sys; "
+    "found = list(filter(importlib.util.find_spec, ('tensorflow', 'jax', 'torch'))); "
+    "found and os.environ.setdefault('KERAS_BACKEND', found[0]); "
+    "__import__(sys.argv.pop())"
+)
 
 
 def canonical(name: str) -> str:
@@ -1357,4 +1363,4 @@ DDP_WORKLOADS = [
 if __name__ == "__main__":
     sys.exit(main(WORKLOADS, DDP_WORKLOADS))
 
-# SHA-256 of the above: 4b1c8298121408355439f0b4e79dc7b36d0a83805cead9e3734dc2d1cdddcfc1
+# SHA-256 of the above: badf535204f27ad81b28b9a326e21b21a7948f6d484a4e4d2d125b403b354919

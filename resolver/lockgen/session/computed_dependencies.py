@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from lockgen.derived.build_tools import needs_to_build
 from lockgen.index.access import IndexAccess
 from lockgen.index.provider import IndexProvider
 from lockgen.model.declarations import Declaration
@@ -19,7 +20,6 @@ from lockgen.solver.solve import Solution
 from lockgen.system.context import Context
 from lockgen.targets.target import Target
 
-_WITH_PKG_RESOURCES = "setuptools<82"
 _SECONDS_FOR_A_BUILD = 600
 _MOST_PASSED_OVER = 3
 
@@ -73,7 +73,7 @@ class BackendReader:
 
         Where the build gives no answer, the publisher's own list stands in. With none, this raises.
         """
-        tools = [*tools, _WITH_PKG_RESOURCES] if static.builds_with_pkg_resources else tools
+        tools = [*tools, *(tool for need in needs_to_build(static) for tool in need.tools)]
         machine = f"{self._target.python_minor} {self._target.architecture} {self._as_of}"
         key, cache = f"{source.identity} {machine} {sorted(tools)}", self._context.cache
         if source.identity and (known := cache.get("built-metadata", key, Declaration)):

@@ -17,6 +17,7 @@ from lockgen.index.transport import Transport
 from lockgen.model.errors import BadInput, FetchError
 from lockgen.model.releases import Artifact, Release
 from lockgen.model.requirements import requirement_name
+from lockgen.model.secrets import with_tokens_hidden
 from lockgen.system.context import Context
 from lockgen.system.locations import origin
 from lockgen.system.once import Once
@@ -42,8 +43,8 @@ class PrebuiltFinder:
         self._sites = {}
         for text in sites:
             name, _, url = text.partition("=")
-            if origin(url) is None or "@" in url:
-                raise BadInput(f"--wheel-site takes NAME=URL, with no login, not {text!r}")
+            if origin(url) is None or "@" in url or with_tokens_hidden(url) != url:
+                raise BadInput(f"--wheel-site takes NAME=URL, with no login or token, not {text!r}")
             self._sites[requirement_name(name)] = url.rstrip("/")
         self._found: Once[str, Prebuilt | None] = Once()
         self.unreachable: dict[str, str] = {}

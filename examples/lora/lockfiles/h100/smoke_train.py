@@ -1051,7 +1051,13 @@ def train_ddp(run: Run) -> Json:
 # --- Importing each requested package, in a process of its own.
 
 NOT_THE_PACKAGE = {"test", "tests", "docs", "examples", "benchmarks", "scripts", "setup", "build"}
-IMPORT_ONE = "import sys; __import__(sys.argv.pop())"
+# Keras imports TensorFlow unless it is told which backend the lock has.
+IMPORT_ONE = (
+    "import importlib.util, os, sys; "
+    "found = list(filter(importlib.util.find_spec, ('tensorflow', 'jax', 'torch'))); "
+    "found and os.environ.setdefault('KERAS_BACKEND', found[0]); "
+    "__import__(sys.argv.pop())"
+)
 
 
 def canonical(name: str) -> str:
@@ -1425,4 +1431,4 @@ DDP_WORKLOADS = [
 if __name__ == "__main__":
     sys.exit(main(WORKLOADS, DDP_WORKLOADS))
 
-# SHA-256 of the above: 2d301ea3387eae940f2a765cb6bdae497aad053579bce04923661f5969db8dab
+# SHA-256 of the above: 3ebd0f2825f8564fce2614d867705248e78c0a67f6f5484b5e4537f2d87f744f

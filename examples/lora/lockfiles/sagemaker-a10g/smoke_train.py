@@ -1026,7 +1026,13 @@ def train_ddp(run: Run) -> Json:
 # --- Importing each requested package, in a process of its own.
 
 NOT_THE_PACKAGE = {"test", "tests", "docs", "examples", "benchmarks", "scripts", "setup", "build"}
-IMPORT_ONE = "import sys; __import__(sys.argv.pop())"
+# Keras imports TensorFlow unless it is told which backend the lock has.
+IMPORT_ONE = (
+    "import importlib.util, os, sys; "
+    "found = list(filter(importlib.util.find_spec, ('tensorflow', 'jax', 'torch'))); "
+    "found and os.environ.setdefault('KERAS_BACKEND', found[0]); "
+    "__import__(sys.argv.pop())"
+)
 
 
 def canonical(name: str) -> str:
@@ -1400,4 +1406,4 @@ DDP_WORKLOADS = [
 if __name__ == "__main__":
     sys.exit(main(WORKLOADS, DDP_WORKLOADS))
 
-# SHA-256 of the above: 127a73eabde0f82a9ae49da9855fbc334e4dfe86e51c24bb12fe512177565cf7
+# SHA-256 of the above: f356bfefbac17630a925e14fa6ad24bbdb33819ed940e83642f2c08d8dc63c9e

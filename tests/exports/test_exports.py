@@ -293,6 +293,13 @@ def test_dockerfile_with_local_sources_copies_the_project(from_folder):
     run_dockerfile(from_folder, ".")
 
 
+def test_dockerfile_does_not_copy_a_projects_secrets_unasked(from_folder):
+    from_folder.write(".env", "TOKEN=hunter2")
+    assert ".env would be copied" in export(from_folder, "dockerfile", code=2).stderr
+    from_folder.write(".dockerignore", ".env")
+    assert "COPY . ./" in export(from_folder, "dockerfile").stdout
+
+
 def install_pylock(project, path="pylock.toml"):
     assert export(project, "pylock", "-o", path).stdout == ""
     Pylock.from_dict(tomllib.loads(project.read(path)))

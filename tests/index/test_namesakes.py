@@ -1,5 +1,6 @@
 """A package comes from the index that its project named, and from the very file that was locked."""
 
+import runpy
 import sys
 
 import pytest
@@ -115,13 +116,17 @@ def test_a_bound_package_has_no_other_index(corp, project):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("way", ["hashes", "no hashes", "constraints", "both files"])
+@pytest.mark.parametrize("way", ["hashes", "no hashes", "constraints", "both files", "setup.py"])
 def test_pip_cannot_take_a_namesake_of_the_same_version(index, corp, project, way):
     lock_project(project, corp, BOUND)
     assert project.record()["pins"]["inhouse"]["index"] == corp.url
     files = {"-r": f"{LOCK}/requirements.txt", "-c": f"{LOCK}/constraints.txt"}
     arguments = ["-c", files["-c"], "inhouse"] if way == "constraints" else ["-r", files["-r"]]
     arguments += ["-c", files["-c"]] if way == "both files" else []
+    if way == "setup.py":
+        project.run("export", "--format", "install-requires", LOCK, "-o", "locked.py")
+        listed = runpy.run_path(project.folder / "locked.py")["INSTALL_REQUIRES"]
+        arguments = ["--extra-index-url", corp.url, *listed]
     if way == "no hashes":
         assert "no hashes were written" in project.lock("-e .", "requirements.in").stdout
         project.write(files["-r"], project.read(files["-r"]).replace("-e .", ""))

@@ -18,6 +18,7 @@ from lockgen.system.locations import relative
 from lockgen.targets.gpus import driver_shortfall
 
 _FOLDER = "/opt/lockgen"
+_LOGIN_FILES = (".env", ".netrc", ".pypirc")
 
 
 def dockerfile(lock: Lock, options: ExportOptions, root: Path) -> Export:
@@ -82,6 +83,12 @@ def _project_context(lock: Lock, folder: Path, root: Path) -> tuple[Path, str]:
         raise BadInput(
             f"Docker cannot copy {listed(outside)} from outside the project",
             "move it into the project and lock again",
+        )
+    logins = [name for name in _LOGIN_FILES if (project / name).is_file()]
+    if logins and not (project / ".dockerignore").exists():
+        raise BadInput(
+            f"the lock has local sources, so {listed(logins)} would be copied into the image",
+            "list what must stay out of it in a .dockerignore",
         )
     inside = folder.resolve().relative_to(project).as_posix()
     return Path(relative(project, root.resolve())), inside

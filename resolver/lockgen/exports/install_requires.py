@@ -1,6 +1,7 @@
 """The pins as a Python list, for a `setup.py`."""
 
 import json
+import re
 
 from lockgen.exports.export import Export, ExportOptions
 from lockgen.exports.origins import index_urls, is_local, variables
@@ -41,8 +42,11 @@ def install_requires(lock: Lock, options: ExportOptions) -> Export:
 
 
 def _entry(name: str, pin: Pin) -> str:
-    requirement = with_extras(name, pin.extras) + (
-        f" @ {pin.url}" if pin.url else f"=={pin.version}"
-    )
+    url = pin.url
+    if pin.file_url and not is_local(pin.file_url):
+        # The list has no hashes, so only a URL keeps pip from taking a namesake. pip fills in
+        # no variable here, and finds the login in its own configuration.
+        url = re.sub(r"//[^/]*@", "//", pin.file_url, count=1)
+    requirement = with_extras(name, pin.extras) + (f" @ {url}" if url else f"=={pin.version}")
     comment = "  # from the image" if pin.origin == "image" else ""
     return f"    {json.dumps(requirement)},{comment}"

@@ -142,7 +142,7 @@ def test_a_rule_prefers_an_unaffected_release_and_else_says_so(project, index, o
     osv.records = [record("PYSEC-1", "lib", ["1.0", "1.1"], fixed="2.0")]
     assert "holds lib at 1.1, which has PYSEC-1" in project.run("-U").stdout
     osv.status = 404
-    assert "is unknown" in project.run("-U").stdout
+    assert "vulnerable release could not be checked" in project.run("-U").stdout
     project.run("--check")
 
 

@@ -94,7 +94,7 @@ def test_source_releases_are_read_not_run(index, project, files):
 @pytest.mark.parametrize(
     ("day", "version", "note"),
     [
-        ("2023-06-01", "1.0", "took the wheel of rusty 1.0: 2.0 has none"),
+        ("2023-06-01", "1.0", "rusty 1.0 (newest 2.0): 2.0 has no wheel"),
         ("2019-01-01", "2.0", "installing it needs a compiler"),
     ],
 )
@@ -118,7 +118,7 @@ def test_a_missing_wheel_is_not_escaped_through_an_ancient_source(index, project
 def test_an_unavoidable_old_pin_is_pointed_out(index, project):
     index.add("tracker 0.4", day="2018-01-01")
     index.add("tracker 14.0", "vanished")
-    assert "tracker 0.4 (2018-01-01) is years behind 14.0" in project.lock("tracker").stdout
+    assert "tracker 0.4 (newest 14.0): it is years behind" in project.lock("tracker").stdout
 
 
 @given(

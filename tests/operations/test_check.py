@@ -40,7 +40,7 @@ def test_check_names_line_rule_and_fix(clash, project):
     assert "fix: use trainer==1.0" in report
     offline = project.run("check", "--rules-only", "freeze.txt", code=1).stdout
     assert "fix: use trainer<2 or engine>=2" in offline
-    assert "not checked: x" in report
+    assert "note: x could not be checked" in report
     project.run("check", project.write("fine.txt", "engine==1.0\ntrainer==1.0"))
 
 

@@ -171,5 +171,5 @@ def test_a_second_lock_repeats_no_rule_and_names_a_prerelease(project, index):
     project.rule("breaks", "lib>=2")
     assert "It breaks." in project.lock("lib\nearly").stdout
     again = project.run().stdout
-    assert "It breaks." not in again
+    assert "holds lib at" not in again
     assert "early 1.0rc1 is a pre-release" in again

@@ -81,7 +81,7 @@ def test_a_pin_that_must_break_the_image_says_so_and_breaks_no_more(image, proje
 
 def test_an_image_package_that_no_index_has_is_a_stated_gap(image, project):
     del image.projects["storage"]
-    assert "what the image's storage requires is unknown" in lock(project, "data").stdout
+    assert "the image's storage could not be checked" in lock(project, "data").stdout
 
 
 def test_the_sagemaker_targets(index, project):

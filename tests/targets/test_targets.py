@@ -87,7 +87,7 @@ def torches(index):
 def test_the_torch_build_is_chosen_by_reading_the_wheel(torches, project, flags, version):
     result = project.lock("torch", *flags)
     assert project.pins() == {"torch": version}
-    assert (f"torch stops at {version}" in result.stdout) == (version != "3.0")
+    assert (f"torch {version} (newest 3.0): 3.0 is a CUDA" in result.stdout) == (version != "3.0")
 
 
 def test_a_build_without_kernels_is_refused(torches, project):

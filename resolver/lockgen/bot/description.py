@@ -7,9 +7,11 @@ from tempfile import gettempdir
 
 from lockgen.bot.held_back import Held
 from lockgen.lockfile.changes import Change
-from lockgen.lockfile.evidence_text import in_words, speed_in_words
 from lockgen.lockfile.record import Evidence, Lock
 from lockgen.model.text import counted, listed, one_line
+from lockgen.report.evidence import in_words, speed_in_words
+from lockgen.report.findings import notes
+from lockgen.rules.findings import Outcome
 
 
 def title(name: str, moved: Sequence[Change], urgent: Sequence[str]) -> str:
@@ -63,6 +65,13 @@ def body(
     parts += (f"**Security:** {_code(rule.security)}" for rule in lock.rules if rule.security)
     parts += (f"**Security:** {_code(note)}" for note in dict.fromkeys(security))
     return "\n\n".join(parts) + "\n"
+
+
+def findings(lock: Lock, outcomes: Sequence[Outcome]) -> str:
+    """The advisories, notes and gaps that `lock` would print, to follow the body."""
+    lines = [f"advisory {rule.id}: {rule.did}" for rule in lock.rules if rule.effect == "advise"]
+    items = "".join(f"- {_code(line)}\n" for line in (*lines, *notes(outcomes)))
+    return items and f"\n## Notes\n\n{items}"
 
 
 def leading(lock: Lock, moved: Sequence[Change]) -> list[Change]:

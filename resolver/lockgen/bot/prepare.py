@@ -21,14 +21,16 @@ from lockgen.lockfile.directory import read_lock
 from lockgen.lockfile.record import Evidence, Lock
 from lockgen.model.error_text import error_text
 from lockgen.model.errors import LockgenError, Refusal
+from lockgen.project.levelling import Locks, following, levelled
+from lockgen.project.lock_builder import Locked, make_lock
+from lockgen.project.lock_findings import lock_findings
+from lockgen.project.plan import Plan, make_plan
+from lockgen.project.upgrades import Upgrades, open_session, refuse_changed_files, request_for
+from lockgen.project.vulnerable_pins import least_vulnerable, vulnerable_holds
 from lockgen.repair.budget import Budget
 from lockgen.repair.verify_or_repair import Verified, verify_or_repair
-from lockgen.session.levelling import Locks, following, levelled
-from lockgen.session.lock_builder import Locked, make_lock
-from lockgen.session.plan import Plan, make_plan
+from lockgen.report.findings import notes
 from lockgen.session.session import Session
-from lockgen.session.upgrades import Upgrades, open_session, refuse_changed_files, request_for
-from lockgen.session.vulnerable_pins import cost_notes, least_vulnerable
 from lockgen.solver.request import Cooldown, Request
 from lockgen.system.context import Context
 from lockgen.verify.failures import refusal_for
@@ -134,16 +136,18 @@ def _upgrade(
                 plan, session, upgraded, fallbacks, verifier, options.budget, known_good, source
             )
 
-    notes = [*secured.notes, *cost_notes(Locked(verified.lock, verified.solution), source)]
+    final = Locked(verified.lock, verified.solution)
+    security = [*secured.notes, *notes(vulnerable_holds(final, source))]
     if secured.fixes and verified.lock.digest == fixed.lock.digest:
         urgent = [each for each in urgent if each not in secured.fixes]
-        notes += [f"the fix failed verification, so {each}" for each in secured.fixes]
+        security += [f"the fix failed verification, so {each}" for each in secured.fixes]
     moved = changes(current, verified.lock)
     held = held_back(upgraded.lock, verified)
     rules = [ProposedRule(each.rule, each.needs_probe) for each in verified.learned_rules]
     links = _changelogs(session, verified, description.leading(verified.lock, moved))
     learned = [each.rule.id for each in rules]
-    body = description.body(verified.lock, moved, urgent, held, before, learned, links, notes)
+    body = description.body(verified.lock, moved, urgent, held, before, learned, links, security)
+    body += description.findings(verified.lock, lock_findings(session, final, current))
     name = Path(folder).name or current.target.name
     return Proposal(
         folder=folder,
@@ -163,9 +167,7 @@ def _urgent_fixes(current: Lock, fixed: Locked, session: Session) -> Iterator[st
         listed = version in session.provider.versions(change.name)
         if version and listed and session.provider.release(change.name, version).yanked is not None:
             yield f"{change.name} {version} is yanked"
-    broken = (
-        c.rule.id for c in session.request.binding if c.broken_by(versions, session.request.image)
-    )
+    broken = (c.id for c in session.request.binding if c.broken_by(versions, session.request.image))
     yield from (f"the lock is hit by rule {rule_id}" for rule_id in dict.fromkeys(broken))
 
 

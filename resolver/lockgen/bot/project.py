@@ -11,7 +11,7 @@ from lockgen.bot.checkout import project_copy
 from lockgen.bot.prepare import Surroundings, UpgradeOptions, prepare, upgraded_alone
 from lockgen.bot.proposal import Proposal
 from lockgen.model.errors import LockgenError
-from lockgen.session.project_locks import stored_locks
+from lockgen.project.project_locks import stored_locks
 from lockgen.system.context import Context
 
 

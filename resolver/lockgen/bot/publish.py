@@ -9,7 +9,7 @@ import msgspec
 from lockgen.bot.forges.forge import Forge, PullRequest
 from lockgen.bot.proposal import Proposal
 from lockgen.bot.remote import Remote, Tip
-from lockgen.derived.packages import known_package
+from lockgen.checks.packages import known_package
 from lockgen.exports.origins import locations
 from lockgen.inputs.probe import command_as_a_script
 from lockgen.lockfile.directory import LOCKS_FOLDER, RECORD, render

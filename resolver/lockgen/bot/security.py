@@ -7,9 +7,9 @@ from lockgen.advisories.source import AdvisorySource
 from lockgen.model.errors import Inconclusive
 from lockgen.model.requirements import UserRequirement
 from lockgen.model.text import listed
-from lockgen.session.lock_builder import Locked, make_lock
-from lockgen.session.plan import Plan
-from lockgen.session.security_fixes import way_past
+from lockgen.project.lock_builder import Locked, make_lock
+from lockgen.project.plan import Plan
+from lockgen.project.security_fixes import way_past
 from lockgen.session.session import Session
 
 

@@ -7,6 +7,7 @@ import click
 
 from lockgen.advisories.source import MAX_AGE_DAYS
 from lockgen.cli import options
+from lockgen.cli.help import GroupedHelp
 from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json
 from lockgen.model.text import counted, listed, one_line
@@ -34,7 +35,7 @@ def _with_reasons(_: click.Context, __: click.Parameter, given: tuple[str, ...])
     return ignores
 
 
-@click.command("audit")
+@click.command("audit", cls=GroupedHelp)
 @click.argument("paths", nargs=-1, type=options.PATH, metavar="[LOCK_DIR|FILE]...")
 @options.advisories
 @click.option(

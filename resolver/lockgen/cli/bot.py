@@ -5,6 +5,7 @@ import click
 from lockgen.bot.credentials import hide_token
 from lockgen.bot.prepare import UpgradeOptions
 from lockgen.cli import options
+from lockgen.cli.help import GroupedHelp
 from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json
 from lockgen.model.error_text import error_report
@@ -14,7 +15,7 @@ from lockgen.operations.bot import BotOptions, BotReport, ForgeOptions, run_bot
 from lockgen.system.context import Context
 
 
-@click.command("bot")
+@click.command("bot", cls=GroupedHelp)
 @click.argument("lock_dirs", nargs=-1, type=options.PATH, metavar="[LOCK_DIR]...")
 @options.flag("--dry-run", help="Print each pull request; needs no forge, token or commit.")
 @click.option(

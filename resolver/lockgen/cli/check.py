@@ -5,14 +5,16 @@ from pathlib import Path
 import click
 
 from lockgen.cli import options
+from lockgen.cli.help import GroupedHelp
 from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json
 from lockgen.model.text import counted
-from lockgen.operations.check import CheckOptions, CheckResult, check, fix
+from lockgen.operations.check import CheckOptions, check, fix
+from lockgen.report.review import review_fields, review_lines
 from lockgen.system.context import Context
 
 
-@click.command("check")
+@click.command("check", cls=GroupedHelp)
 @click.argument("files", nargs=-1, required=True, type=options.PATH, metavar="FILE...")
 @options.target
 @options.many(
@@ -48,16 +50,24 @@ def command(chosen: CheckOptions, output: Path | None, context: Context, as_json
     """
     if output and (chosen.rules_only or len(chosen.files) > 1):
         raise click.UsageError("--fix goes with one FILE, and without --rules-only")
+    options.refuse_idle(
+        "--no-rules", unless=not chosen.rules_only, because="leaves --rules-only nothing to do"
+    )
     result = check(ROOT, chosen, context)
-    problems = sum(finding.fatal for finding in result.findings)
+    problems = result.problems
     if not as_json:
-        _show_findings(result, problems)
+        show(*(line for review in result.reviews for line in review_lines(review)))
+        verdict = f"{counted(problems, 'problem')} for {result.target.summary()}"
+        show(f"{verdict}. Nothing was installed or run.")
     cure = (
         fix(ROOT, chosen.files[0], output, chosen.flags, context) if output and problems else None
     )
     if as_json:
         written = {"constraints": cure.constraints} if cure else {}
-        show_json({"ok": not problems, "findings": result.findings, **written})
+        fields = [review_fields(review) for review in result.reviews]
+        findings = [each for own, _ in fields for each in own]
+        gaps = [each for _, own in fields for each in own]
+        show_json({"ok": not problems, "findings": findings, "gaps": gaps, **written})
     elif cure:
         if cure.constraints:
             show(
@@ -65,18 +75,3 @@ def command(chosen: CheckOptions, output: Path | None, context: Context, as_json
             )
         show(f"Next, {cure.next_step}, and then check the result.")
     return int(problems > 0 and not (cure and cure.constraints and cure.is_whole))
-
-
-def _show_findings(result: CheckResult, problems: int) -> None:
-    findings, target = result.findings, result.target
-    fixes = set()
-    for finding in findings:
-        label = ("" if finding.fatal else "note: ") + (
-            f"rule {finding.rule}: " if finding.rule else ""
-        )
-        change = "the same change" if finding.fix and finding.fix in fixes else finding.fix
-        fixes.add(finding.fix)
-        details = {"fix": change, "security": finding.security, "source": finding.source}
-        show(f"{finding.place}: {label}{finding.text}")
-        show(*(f"  {key}: {text}" for key, text in details.items() if text))
-    show(f"{counted(problems, 'problem')} for {target.summary()}. Nothing was installed or run.")

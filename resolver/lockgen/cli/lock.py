@@ -1,28 +1,32 @@
 """`lockgen lock`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 from typing import get_args
 
 import click
 
 from lockgen.cli import options
-from lockgen.cli.options import ROOT
+from lockgen.cli.help import GroupedHelp
+from lockgen.cli.options import ROOT, refuse_idle
 from lockgen.cli.terminal import show, show_json
 from lockgen.inputs.settings import Settings
 from lockgen.lockfile.changes import changes
-from lockgen.lockfile.evidence_text import report_lines
 from lockgen.lockfile.record import Level
-from lockgen.model.error_text import error_report
+from lockgen.model.error_text import error_report, error_text
 from lockgen.model.text import counted
-from lockgen.operations.lock import LockOptions, LockResult, Staleness, Unlocked, check_locks, lock
+from lockgen.operations.lock import LockOptions, LockResult, Staleness, check_locks, lock
+from lockgen.project.resolve import Unlocked
+from lockgen.project.upgrades import Upgrades
 from lockgen.repair.budget import Budget
-from lockgen.session.upgrades import Upgrades
+from lockgen.report import summary
+from lockgen.report.evidence import report_lines
+from lockgen.report.findings import notes, outcome_fields
 from lockgen.system.context import Context
 from lockgen.verify.options import VerifyOptions
 
 
-@click.command("lock")
+@click.command("lock", cls=GroupedHelp)
 @click.argument("inputs", nargs=-1, metavar="[INPUT]...", is_eager=True)
 @options.target
 @click.option("-o", "--output", type=options.PATH, help="The lock's folder [lockfiles/TARGET].")
@@ -115,9 +119,15 @@ def command(
     An INPUT is a requirements file, a pyproject.toml or another list of dependencies. With no
     --target, every lock of the project is brought up to date.
     """
-    if require and not check:
-        raise click.UsageError("--require goes with --check")
     runs = verify or flags.probe or repair or verification.require_gpu or verification.ddp
+    refuse_idle("--require", unless=check, because="goes with --check")
+    refuse_idle(
+        *("--verify", "--repair", "--require-gpu", "--ddp", "--time-limit"),
+        unless=not check,
+        because="does nothing with --check, which runs nothing; `lockgen verify` runs a lock",
+    )
+    refuse_idle("--time-limit", unless=bool(runs), because="goes with --verify or --repair")
+    refuse_idle("--repair-trials", "--repair-minutes", unless=repair, because="goes with --repair")
     chosen = LockOptions(
         flags,
         output,
@@ -127,69 +137,76 @@ def command(
         advisories,
     )
     if check:
-        found = check_locks(ROOT, chosen, context, require)
-        _show_staleness(found, as_json)
-        return int(any(each.reasons for each in found))
+        return _show_staleness(check_locks(ROOT, chosen, context, require), context, as_json)
     results = lock(ROOT, chosen, context)
     if as_json:
-        reports = list(map(_fields, results))
+        reports = [_fields(each, upgrades.names) for each in results]
         show_json({"locks": reports} if reports[1:] else reports[0])
-    for result in sorted(results, key=lambda each: isinstance(each, Unlocked)):
-        if isinstance(result, Unlocked):
-            context.progress.say(f"{result.folder} was not written:\n{error_report(result.error)}")
-        elif not as_json:
-            show(*_summary(result))
-    return min((each.error.exit_code for each in results if isinstance(each, Unlocked)), default=0)
+    for result in () if as_json else results:
+        if isinstance(result, LockResult):
+            show(*_summary(result, upgrades.names))
+    return min(_show_failures(results, "written", context), default=0)
 
 
-def _show_staleness(found: Sequence[Staleness], as_json: bool) -> None:
+def _show_staleness(
+    results: Sequence[Staleness | Unlocked], context: Context, as_json: bool
+) -> int:
+    found = [each for each in results if isinstance(each, Staleness)]
+    reasons = []
+    for each in results:
+        own = each.reasons if isinstance(each, Staleness) else [error_text(each.error)]
+        reasons += [f"{each.folder}: {reason}" if results[1:] else reason for reason in own]
     if as_json:
-        reasons = [f"{e.folder}: " * (len(found) > 1) + why for e in found for why in e.reasons]
         show_json({"stale": bool(reasons), "reasons": reasons})
     for each in () if as_json else found:
         verdict = "stale:" if each.reasons else "up to date."
         show(f"{each.folder} is {verdict}", *(f"  {reason}" for reason in each.reasons))
+    return min(_show_failures(results, "checked", context), default=int(bool(reasons)))
 
 
-def _fields(result: LockResult | Unlocked) -> dict[str, object]:
+def _show_failures(results: Sequence[object], undone: str, context: Context) -> list[int]:
+    """Gives their exit codes."""
+    failures = [each for each in results if isinstance(each, Unlocked)]
+    for each in failures:
+        context.progress.say(f"{each.folder} was not {undone}:\n{error_report(each.error)}")
+    return [each.error.exit_code for each in failures]
+
+
+def _fields(result: LockResult | Unlocked, upgraded: Set[str]) -> dict[str, object]:
     if isinstance(result, Unlocked):
         return {"folder": str(result.folder), "error": error_report(result.error)}
+    lock = result.lock
     return {
-        "folder": str(result.folder),
-        "pins": {name: pin.label for name, pin in result.lock.pins.items()},
-        "changes": changes(result.previous, result.lock),
-        "rules": result.lock.rules,
-        "notes": result.notes,
-        "evidence": result.lock.evidence,
+        "folder": str(result.plan.folder),
+        "pins": {name: pin.label for name, pin in lock.pins.items()},
+        "changes": changes(result.plan.previous, lock),
+        "frameworks": result.frameworks,
+        "held": result.held,
+        "rules": lock.rules,
+        **outcome_fields(result.outcomes),
+        "notes": _notes(result, upgraded),
+        "evidence": lock.evidence,
         "repair": result.repair,
     }
 
 
-def _summary(result: LockResult) -> Iterator[str]:
-    pins = result.lock.pins
-    headline = f"Locked {counted(len(pins), 'package')} in {result.folder}"
-    if result.previous:
-        moved = changes(result.previous, result.lock)
-        yield f"{headline}, {counted(len(moved), 'change')}"
-        yield from (f"  {change}" for change in moved)
+def _summary(result: LockResult, upgraded: Set[str]) -> Iterator[str]:
+    lock, previous = result.lock, result.plan.previous
+    moved = f", {counted(len(changes(previous, lock)), 'change')}" if previous else ""
+    yield f"Locked {counted(len(lock.pins), 'package')} in {result.plan.folder}{moved}"
+    yield from summary.framework_lines(result.frameworks)
+    if previous:
+        yield from summary.changed_pins(previous, lock, result.held, upgraded)
     else:
-        yield headline
-        for name, pin in pins.items():
-            if pin.requested:
-                yield f"  {name} {pin.label}{' (from the image)' if pin.origin == 'image' else ''}"
-    known = result.previous.rules if result.previous else ()
-    if repeated := sum(rule in known for rule in result.lock.rules):
-        yield f"{counted(repeated, 'rule')} applied as before; `lockgen why` explains any pin"
-    for rule in (rule for rule in result.lock.rules if rule not in known):
-        if rule.effect == "advise":
-            yield f"advisory {rule.id}: {rule.did}"
-        else:
-            yield f"rule {rule.id}: {rule.did}. {rule.reason}"
-        if rule.security:
-            yield f"  security: {rule.security}"
+        yield from summary.first_pins(lock, result.held)
+    yield from summary.rule_lines(previous, lock)
     if repair := result.repair:
         yield f"Repaired in {repair.trials} trials:"
         yield from (f"  {change}" for change in repair.changes)
         yield from (f"  learned {folder}: commit it with the lock" for folder in repair.rules)
-    yield from (f"note: {note}" for note in result.notes)
-    yield from report_lines(result.lock, result.lock.evidence)
+    yield from (f"note: {note}" for note in _notes(result, upgraded))
+    yield from report_lines(lock, lock.evidence)
+
+
+def _notes(result: LockResult, upgraded: Set[str]) -> list[str]:
+    return [*summary.held_dependencies(result.lock, result.held, upgraded), *notes(result.outcomes)]

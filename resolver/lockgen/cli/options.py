@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from lockgen.cli.terminal import Terminal
 from lockgen.inputs.settings import Settings, project_settings
@@ -47,9 +48,20 @@ def gathered(name: str, build: Callable[..., object], *decorators: Decorator) ->
     return together(*decorators, gather)
 
 
-def _context(cache_dir: Path | None, offline: bool) -> Context:
+def refuse_idle(*flags: str, unless: bool, because: str) -> None:
+    """Ends with a usage error if one of the flags was given, since it would have no effect."""
+    context = click.get_current_context()
+    for option in () if unless else context.command.params:
+        is_given = context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE
+        if is_given and (named := set(option.opts) & set(flags)):
+            raise click.UsageError(f"{named.pop()} {because}")
+
+
+def _context(cache_dir: Path | None, offline: bool, verbose: bool) -> Context:
     folder = cache_dir or project_settings(ROOT).cache_dir or default_cache_dir()
     terminal = click.get_current_context().ensure_object(Terminal)
+    if verbose:
+        terminal.show_decisions()
     cache = Cache(Path(folder).expanduser().resolve())
     cache.trim_daily()
     return Context(cache, terminal, offline)
@@ -218,4 +230,5 @@ context = gathered(
         help="Where downloads are kept [$LOCKGEN_CACHE_DIR, or ~/.cache/lockgen].",
     ),
     flag("--offline", help="Use only the cache, and never the network."),
+    flag("-v", "--verbose", help="Log each decision on stderr."),
 )

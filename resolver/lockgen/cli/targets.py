@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
+from lockgen.checks.target import end_of_life
 from lockgen.cli import options
 from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json, show_table
 from lockgen.inputs.settings import Settings
 from lockgen.operations.targets import CaptureOptions, all_targets, capture, find_target
-from lockgen.session.notes import end_of_life
 from lockgen.system.files import replace_files
 from lockgen.targets.capture import CAPTURE_COMMAND, as_toml
 

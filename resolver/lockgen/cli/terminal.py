@@ -1,5 +1,6 @@
 """Progress on stderr, reports on stdout."""
 
+import logging
 import sys
 import threading
 import time
@@ -43,6 +44,12 @@ class Terminal(Progress):
     def warn(self, text: str) -> None:
         self.say(f"note: {text}")
 
+    def show_decisions(self) -> None:
+        """For `-v`. Other libraries' logs stay off, since they may hold whole URLs."""
+        logger = logging.getLogger("lockgen")
+        logger.addHandler(_Decisions(self))
+        logger.setLevel(logging.DEBUG)
+
     def clear(self) -> None:
         if self._spinner:
             self._spinner.stop()
@@ -57,6 +64,15 @@ class Terminal(Progress):
             self._spinner = Status("", console=Console(stderr=True))
             self._spinner.start()
         self._spinner.update(Text(redacted(text)))
+
+
+class _Decisions(logging.Handler):
+    def __init__(self, terminal: Terminal) -> None:
+        super().__init__()
+        self._terminal = terminal
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._terminal.say(f"{record.name.split('.')[1]}: {record.getMessage()}")
 
 
 def show(*lines: str) -> None:

@@ -3,14 +3,15 @@
 import click
 
 from lockgen.cli import options
+from lockgen.cli.help import GroupedHelp
 from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json
-from lockgen.lockfile.evidence_text import report_lines
 from lockgen.operations.verify import VerifyLockOptions, verify
+from lockgen.report.evidence import report_lines
 from lockgen.system.context import Context
 
 
-@click.command("verify")
+@click.command("verify", cls=GroupedHelp)
 @click.argument("lock_dir", type=options.PATH, metavar="LOCK_DIR|FILE")
 @options.target
 @options.many(
@@ -52,6 +53,11 @@ def command(chosen: VerifyLockOptions, context: Context, as_json: bool) -> None:
     """
     if chosen.record and (chosen.here or chosen.interpreter or chosen.flags.probe):
         raise click.UsageError("--record runs nothing, so it goes without --here and --probe")
+    running = ("--ddp", "--time-limit", "--probe-access", "--skip-exercise")
+    options.refuse_idle(*running, unless=not chosen.record, because="does nothing with --record")
+    options.refuse_idle(
+        "--here", unless=not chosen.interpreter, because="goes without --interpreter"
+    )
     result = verify(ROOT, chosen, context)
     recorded = result.lock.evidence
     if as_json:

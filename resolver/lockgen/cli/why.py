@@ -8,6 +8,8 @@ from lockgen.cli import options
 from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json
 from lockgen.operations.why import why
+from lockgen.report.findings import notes, outcome_fields
+from lockgen.rules.findings import Finding
 from lockgen.system.context import Context
 
 
@@ -22,11 +24,18 @@ def command(package: str, lock_dir: Path | None, context: Context, as_json: bool
     LOCK_DIR may be left out where the project has one lock.
     """
     answer = why(ROOT, package, lock_dir, context)
+    advisories = [
+        f"{each.id}: {each.text}"
+        for each in answer.outcomes
+        if isinstance(each, Finding) and each.id
+    ]
     if as_json:
-        show_json(answer)
+        fields = {key: getattr(answer, key) for key in ("name", "version", "needed_by", "held_by")}
+        show_json({**fields, "advisories": advisories, **outcome_fields(answer.outcomes)})
         return
     show(f"{answer.name} {answer.version}")
     show("needed by:", *(f"  {line}" for line in answer.needed_by))
     show("held back by:", *(f"  {line}" for line in answer.held_by))
-    if answer.advisories:
-        show("advisories:", *(f"  {line}" for line in answer.advisories))
+    for heading, lines in (("advisories:", advisories), ("notes:", notes(answer.outcomes))):
+        if lines:
+            show(heading, *(f"  {line}" for line in lines))

@@ -1,5 +1,6 @@
 """Finding a project's files, and deciding which index it comes from."""
 
+import logging
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
@@ -21,6 +22,7 @@ from lockgen.system.replies import Reply
 
 # No index has this project, and every copy of the public one has the other.
 _ON_NO_INDEX, _ON_THE_PUBLIC_INDEX = "lockgen-no-such-project", "pip"
+_log = logging.getLogger(__name__)
 
 
 class SearchPath(msgspec.Struct, frozen=True):
@@ -182,6 +184,7 @@ class Finder:
         first = offers[-1]
         for earlier in reversed(offers[:-1]):
             first = self._preferred(name, earlier, first)
+        _log.debug("several sources have %s, and it is taken from %s", name, first.source)
         chosen = [first]
         for other in found.offers:
             if other is not first:

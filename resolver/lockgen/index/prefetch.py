@@ -114,7 +114,7 @@ class Prefetcher:
                     self._want(requirement)
 
     def _cases(self, name: str) -> list[Case]:
-        return [active.case for active in self._request.binding_on.get(name, ())]
+        return [finding.case for finding in self._request.binding_on.get(name, ())]
 
     def _always_breaks_a_rule(self, name: str, version: Version) -> bool:
         versions = {**self._pinned, name: version}

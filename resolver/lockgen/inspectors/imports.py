@@ -7,6 +7,7 @@ from lockgen.inspectors.archive import Archive
 from lockgen.inspectors.certain_code import certain_to_run, until_it_may_end
 from lockgen.inspectors.python_modules import (
     imported_from,
+    is_too_large,
     module_files,
     outline,
     parsed,
@@ -27,12 +28,13 @@ def inspect_imports(archive: Archive, main: str, usual_use: str, *, functions: b
     names = walk.follow([main, *filter(walk.is_own, used)], lazily=True)
     modules = sorted({name.partition(".")[0] for name in certain})
     later = set(walk.foreign(walk.in_functions)) - set(names)
-    return Imports(tuple(modules), tuple(names), tuple(sorted(later)))
+    return Imports(tuple(modules), tuple(names), tuple(sorted(later)), walk.is_whole)
 
 
 class _Walk:
     def __init__(self, archive: Archive, *, functions: bool) -> None:
         self.in_functions: set[str] = set()
+        self.is_whole = True
         self._reads_functions = functions
         self._archive = archive
         self._files = module_files(archive)
@@ -61,7 +63,10 @@ class _Walk:
 
     def _taken_by(self, module: str) -> list[str]:
         path = self._files.get(module)
-        if path and module not in self._taken and len(self._taken) < _MOST_MODULES:
+        if path and module not in self._taken:
+            if len(self._taken) >= _MOST_MODULES or is_too_large(self._archive, path):
+                self.is_whole = False
+                return []
             source = source_of(self._archive, path) or ""
             tree = outline(source) or _EMPTY
             aliases: dict[str, str] = {}

@@ -8,11 +8,13 @@ from typing import NamedTuple
 from lockgen.inspectors.archive import Archive
 from lockgen.inspectors.python_modules import (
     imported_from,
+    is_too_large,
     module_files,
     outline,
     source_of,
     with_parents,
 )
+from lockgen.model.wheel_facts import MissingNames
 
 _MOST_MODULES = 60
 _MAKES_NAMES = re.compile(
@@ -41,14 +43,18 @@ class _Module(NamedTuple):
     """It tells type checkers which names it makes."""
 
 
-def inspect_names(archive: Archive, names: Sequence[str], *, or_unknown: bool = False) -> list[str]:
-    """Of these dotted names, the missing ones, each cut off after the part that is missing."""
+def inspect_names(
+    archive: Archive, names: Sequence[str], *, or_unknown: bool = False
+) -> MissingNames:
+    """Which of these dotted names the wheel lacks. `or_unknown` adds those that it may lack."""
     modules = _Modules(archive, when_unknown=not or_unknown)
-    return sorted(set(filter(None, map(modules.missing_part, names))))
+    missing = sorted(set(filter(None, map(modules.missing_part, names))))
+    return MissingNames(missing, modules.is_whole)
 
 
 class _Modules:
     def __init__(self, archive: Archive, *, when_unknown: bool) -> None:
+        self.is_whole = True
         self._when_unknown = when_unknown
         self._archive = archive
         self._files = module_files(archive)
@@ -78,7 +84,10 @@ class _Modules:
 
     def _module(self, name: str) -> _Module | None:
         """None for one that is compiled, or past the limit on reading."""
-        if name not in self._read and name in self._files and len(self._read) < _MOST_MODULES:
+        if name not in self._read and name in self._files:
+            if len(self._read) >= _MOST_MODULES or is_too_large(self._archive, self._files[name]):
+                self.is_whole = False
+                return None
             self._read[name] = self._parse(self._files[name])
         return self._read.get(name)
 

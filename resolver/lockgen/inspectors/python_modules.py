@@ -25,6 +25,10 @@ def module_files(archive: Archive) -> dict[str, str]:
     return {each[1].replace("/", "."): each[0] for each in ordered}
 
 
+def is_too_large(archive: Archive, path: str) -> bool:
+    return path.endswith(".py") and archive.members()[path].size > _MOST_MODULE_BYTES
+
+
 def source_of(archive: Archive, path: str) -> str | None:
     member = archive.members().get(path)
     if member is None or member.size > _MOST_MODULE_BYTES or path.endswith(".so"):

@@ -1,12 +1,12 @@
 """The one place where an error becomes text, for a terminal or a pull request."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from pathlib import Path
 
 from lockgen.model.errors import ErrorGroup, LockgenError, Place, Unsatisfiable
 from lockgen.model.secrets import redacted
 
-_MOST_SHOWN = 200
+_MOST_SHOWN = 20
 
 
 def error_report(error: LockgenError) -> str:
@@ -24,7 +24,8 @@ def _lines(error: LockgenError, root: Path) -> Iterator[str]:
     places = [_from_root(place, root) for place in (*error.within, error.place) if place]
     yield ": ".join([*map(str, places), error.message])
     yield from (f"  | {line}" for line in error.output)
-    yield from (f"  {line}" for line in error.details)
+    yield from (f"  {line}" for line in error.details[:_MOST_SHOWN])
+    yield from _the_rest(error.details)
     if isinstance(error, Unsatisfiable):
         for number, conflict in enumerate(error.conflicts, 1):
             if len(error.conflicts) > 1:
@@ -36,8 +37,12 @@ def _lines(error: LockgenError, root: Path) -> Iterator[str]:
             yield from (f"  {line}" for line in _lines(each, root))
             if each.hint:
                 yield f"    hint: {each.hint}"
-        if len(error.errors) > _MOST_SHOWN:
-            yield "  ..."
+        yield from _the_rest(error.errors)
+
+
+def _the_rest(items: Sized) -> Iterator[str]:
+    if len(items) > _MOST_SHOWN:
+        yield f"  and {len(items) - _MOST_SHOWN} more"
 
 
 def _from_root(place: Place, root: Path) -> Place:

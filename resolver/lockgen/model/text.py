@@ -10,8 +10,17 @@ def one_line(text: str, limit: int = 300) -> str:
 
 
 def listed(items: Iterable[str], last: str = "and") -> str:
+    """The items as in a sentence, such as `a, b and c`."""
     *head, tail = list(items) or [""]
     return f"{', '.join(head)} {last} {tail}" if head else tail
+
+
+def some_of(items: Iterable[str], most: int = 8) -> str:
+    """Like `listed`, but a long list ends in a count, such as `a, b and 5 more`."""
+    items = list(items)
+    if len(items) > most + 1:
+        items[most:] = [f"{len(items) - most} more"]
+    return listed(items)
 
 
 def counted(number: int, noun: str) -> str:

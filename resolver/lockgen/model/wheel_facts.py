@@ -1,5 +1,7 @@
 """What a wheel needs and does not declare."""
 
+from collections.abc import Mapping, Sequence
+
 import msgspec
 
 
@@ -44,3 +46,28 @@ class Imports(msgspec.Struct, frozen=True):
     """Dotted, such as `werkzeug.urls.url_quote`. Optional parts that are in common use count."""
     in_functions: tuple[str, ...] = ()
     """The further names that it takes only once one of its functions is called."""
+    is_whole: bool = True
+    """False where it has more modules, or larger ones, than are read."""
+
+
+class MissingNames(msgspec.Struct, frozen=True):
+    names: list[str]
+    """Each is cut off after the part that is missing."""
+    is_whole: bool
+    """False where it has more modules, or larger ones, than are read."""
+
+
+class CudaBuild(msgspec.Struct, frozen=True):
+    major: str | None
+    libraries: Sequence[Library]
+    """Samples of those that use CUDA."""
+    variants: Mapping[str, str]
+    """Where it has one library for each CUDA version, their paths by version."""
+
+    @property
+    def links_torch(self) -> bool:
+        return any("torch" in name for library in self.libraries for name in library.needed)
+
+    @property
+    def links_runtime(self) -> bool:
+        return any("libcudart" in name for library in self.libraries for name in library.needed)

@@ -16,16 +16,16 @@ from lockgen.advisories.source import (
     AdvisorySource,
     configured_source,
 )
+from lockgen.foreign.pinned_file import PinnedFile, open_for_pins
 from lockgen.inputs.settings import Settings, project_settings
 from lockgen.lockfile.directory import RECORD, project_of, read_lock
 from lockgen.model.errors import BadInput, LockgenError
 from lockgen.model.text import listed, one_line
-from lockgen.session.named_targets import on_its_target
-from lockgen.session.pinned_file import PinnedFile, open_for_pins
-from lockgen.session.plan import make_plan
-from lockgen.session.project_locks import lock_folders
-from lockgen.session.security_fixes import Way, way_past
-from lockgen.session.upgrades import open_session
+from lockgen.project.named_targets import on_its_target
+from lockgen.project.plan import make_plan
+from lockgen.project.project_locks import lock_folders
+from lockgen.project.security_fixes import Way, way_past
+from lockgen.project.upgrades import open_session
 from lockgen.solver.request import Provider, Request
 from lockgen.system.context import Context
 from lockgen.targets.interpreter import Interpreter

@@ -15,7 +15,7 @@ from lockgen.bot.proposal import Proposal, load_proposals, save_proposals
 from lockgen.bot.publish import Publisher
 from lockgen.bot.remote import Remote
 from lockgen.model.errors import BadInput, LockgenError
-from lockgen.session.project_locks import lock_folders
+from lockgen.project.project_locks import lock_folders
 from lockgen.system.context import Context
 from lockgen.system.git import git
 from lockgen.system.locations import relative

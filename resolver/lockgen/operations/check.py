@@ -1,24 +1,20 @@
 """`lockgen check`: judge the pins that another tool chose."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
+from lockgen.checks.image_fit import WAY_OUT, machine_fault
+from lockgen.foreign.pinned_file import PinnedFile, open_for_pins, project_beside
+from lockgen.foreign.review import Review, review
+from lockgen.foreign.sound_constraints import Constraint, sound_constraints
 from lockgen.inputs.settings import Settings
 from lockgen.model.errors import BadInput, Refusal
 from lockgen.model.text import listed
-from lockgen.session.findings import Finding, dependency_findings, machine_findings, rule_findings
-from lockgen.session.gpu_notes import gpu_notes
-from lockgen.session.image_fit import WAY_OUT, machine_fault
-from lockgen.session.one_change import one_change
-from lockgen.session.pinned_file import PinnedFile, open_for_pins, project_beside
-from lockgen.session.session import Session
-from lockgen.session.sound_constraints import Constraint, sound_constraints
 from lockgen.system.context import Context
 from lockgen.system.files import replace_files
-from lockgen.targets.gpus import is_cuda_library
 from lockgen.targets.target import Target
 
 
@@ -32,7 +28,11 @@ class CheckOptions:
 @dataclass(frozen=True)
 class CheckResult:
     target: Target
-    findings: Sequence[Finding]
+    reviews: Sequence[Review]
+
+    @property
+    def problems(self) -> int:
+        return sum(each.strength == "refuse" for one in self.reviews for each in one.findings)
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,13 @@ class Fix:
 
 
 def check(root: Path, options: CheckOptions, context: Context) -> CheckResult:
-    findings = []
+    """Applies the rules and the checks to each file's pins, as they are."""
+    reviews = []
     with open_for_pins(root, options.flags, context) as session:
         for path in options.files:
             pinned = PinnedFile(root / path, session.request.interpreter, session.settings)
-            findings += _check_pins(pinned, session, rules_only=options.rules_only)
-    return CheckResult(session.request.target, findings)
+            reviews.append(review(session, pinned, rules_only=options.rules_only))
+    return CheckResult(session.request.target, reviews)
 
 
 def fix(root: Path, file: Path, output: Path, flags: Settings, context: Context) -> Fix:
@@ -82,62 +83,3 @@ def fix(root: Path, file: Path, output: Path, flags: Settings, context: Context)
             step = f"add {listed(dict(additions))} to your requirements, and {step}"
     replace_files(path.parent, {path.name: text})
     return Fix(found, step, is_project or not additions)
-
-
-def _check_pins(pinned: PinnedFile, session: Session, *, rules_only: bool) -> list[Finding]:
-    request, path, pins = session.request, pinned.path, pinned.pins
-    exact, loose, versions = pinned.exact, pinned.loose, pinned.versions
-    notes = pins.notes if versions or loose else ["holds no pin, so nothing was checked"]
-    if loose:
-        notes.append(f"not pinned to one version, so not checked: {listed(sorted(loose))}")
-    findings = [
-        Finding(
-            str(each.place),
-            f"{each} contradicts {exact[each.name]} ({exact[each.name].place})",
-            fatal=True,
-        )
-        for each in pins.exact
-        if not each.requirement.specifier.contains(versions[each.name], prereleases=True)
-    ]
-    named = dict.fromkeys(loose) | versions
-    cases = pinned.cases(session)
-    findings += rule_findings(session, loose | exact, named, cases)
-    if fault := machine_fault(request.target, None if rules_only else session.provider):
-        return [Finding(str(path), fault, fatal=True, fix=WAY_OUT)]
-    if not rules_only and versions:
-        session.prefetch(replace(request, kept=versions))
-        findings += _index_findings(session, pinned, notes)
-        findings = _with_one_change(session, pinned, findings)
-    return findings + [Finding(str(path), note, fatal=False) for note in notes]
-
-
-def _index_findings(session: Session, pinned: PinnedFile, notes: list[str]) -> list[Finding]:
-    """What only the releases themselves show. What could not be checked is added to `notes`."""
-    request, exact, versions = session.request, pinned.exact, pinned.versions
-    unfit = {name: list(machine_findings(session, exact[name], versions[name])) for name in exact}
-    findings = [finding for each in unfit.values() for finding in each]
-    releases = pinned.releases(session)
-    if not pinned.pins.is_resolved:
-        findings += dependency_findings(session, exact, releases, versions)
-    if request.derive:
-        stated = pinned.loose | exact
-        asked = replace(request, requirements=list(stated.values()))
-        derived = session.deriver.every_fault(asked, releases)
-        if any(finding.fatal for finding in unfit.get("torch", ())):
-            # Its libraries share its fault, and change when it does.
-            derived = [each for each in derived if not all(map(is_cuda_library, each.case.names))]
-        findings += rule_findings(session, stated, dict.fromkeys(stated) | versions, derived)
-        notes += gpu_notes(session, asked, releases)
-    session.sources.finder.check_forbidden(exact.keys() - request.target.fixed.keys())
-    return findings
-
-
-def _with_one_change(
-    session: Session, pinned: PinnedFile, findings: list[Finding]
-) -> list[Finding]:
-    places = {finding.place for finding in findings if finding.fatal}
-    if not places:
-        return findings
-    at_fault = [name for name, stated in pinned.exact.items() if str(stated.place) in places]
-    change = one_change(session, pinned, at_fault)
-    return [msgspec.structs.replace(f, fix=change) if change and f.fatal else f for f in findings]

@@ -44,7 +44,7 @@ def diagnose(root: Path, log: str, rule_folders: Sequence[str] = ()) -> Diagnose
 
 
 def _fixes(rule: Rule) -> list[str]:
-    fixes = [f"{remedy(rule, case)}, for {case.combination}" for case in rule.case]
+    fixes = [f"{remedy(case)}, for {case.combination}" for case in rule.case]
     return [*(fixes if rule.effect != "advise" else ()), *filter(None, [rule.advice])]
 
 

@@ -1,29 +1,29 @@
 """`lockgen lock`: resolve, optionally verify and repair, and write the lock directory."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
-from lockgen.advisories.source import AdvisorySource, configured_source
-from lockgen.inputs.settings import Settings, project_settings
+from lockgen.inputs.settings import Settings
 from lockgen.lockfile.changes import Change
 from lockgen.lockfile.directory import write_lock
 from lockgen.lockfile.record import Level, Lock
-from lockgen.model.errors import LockgenError
+from lockgen.project.frameworks import Framework, locked_frameworks
+from lockgen.project.held_back import HeldBack, notable_holds
+from lockgen.project.levelling import disagreements
+from lockgen.project.lock_builder import Locked
+from lockgen.project.lock_findings import lock_findings
+from lockgen.project.plan import Plan, make_plan
+from lockgen.project.project_locks import chosen_locks
+from lockgen.project.provenance import refuse_exposed_pins
+from lockgen.project.resolve import Resolved, Unlocked, resolve
+from lockgen.project.staleness import missing_evidence, staleness
+from lockgen.project.upgrades import Upgrades, refuse_changed_files
+from lockgen.project.vulnerable_pins import vulnerable_holds
 from lockgen.repair.budget import Budget
-from lockgen.session.levelling import following, level_notes, levelled, with_its_leader
-from lockgen.session.lock_builder import Locked
-from lockgen.session.named_targets import named_targets
-from lockgen.session.notes import lock_notes
-from lockgen.session.plan import Plan, make_plan
-from lockgen.session.project_locks import chosen_locks, stored_locks
-from lockgen.session.provenance import refuse_exposed_pins
-from lockgen.session.session import Session
-from lockgen.session.staleness import missing_evidence, staleness
-from lockgen.session.upgrades import Upgrades, open_session, refuse_changed_files, request_for
-from lockgen.session.vulnerable_pins import cost_notes, least_vulnerable
+from lockgen.rules.findings import Outcome
 from lockgen.system.context import Context
 from lockgen.system.locations import relative
 from lockgen.verify.options import VerifyOptions
@@ -48,10 +48,12 @@ class RepairReport(msgspec.Struct, frozen=True):
 
 
 class LockResult(msgspec.Struct, frozen=True):
-    folder: Path
+    plan: Plan
     lock: Lock
-    previous: Lock | None
-    notes: Sequence[str]
+    frameworks: Sequence[Framework]
+    held: Sequence[HeldBack]
+    """The pins that are not the newest, of those that were asked for or are held unusually."""
+    outcomes: Sequence[Outcome]
     repair: RepairReport | None
 
 
@@ -61,73 +63,34 @@ class Staleness(msgspec.Struct, frozen=True):
     """Empty for a lock that is up to date."""
 
 
-class Unlocked(msgspec.Struct, frozen=True):
-    """One of several locks that failed, and was left as it was."""
-
-    folder: Path
-    error: LockgenError
-
-
 def lock(root: Path, options: LockOptions, context: Context) -> list[LockResult | Unlocked]:
-    """The lock that the options name, or else every lock of the project."""
+    """Writes the lock that the options name, or else every lock of the project."""
     plans = _plans(root, options, forget=("no_rules",))
-    locks, results = stored_locks(plans[0].root), list[LockResult | Unlocked]()
-
-    @contextmanager
-    def apart(plan: Plan) -> Iterator[None]:
-        try:
-            yield
-        except LockgenError as error:
-            if len(plans) == 1:
-                raise
-            results.append(Unlocked(plan.folder, error))
-
-    with ExitStack() as sessions:
-        # Each machine is solved alone first, which shows where they can meet.
-        solved = []
-        for plan in plans:
-            with apart(plan):
-                plan = _announced(with_its_leader(plan, locks), context)
-                session = sessions.enter_context(open_session(plan, context, options.upgrades))
-                request = request_for(plan, session, options.upgrades)
-                free = following(plan, session, request, locks)
-                locks[plan.place] = free.lock
-                solved.append((plan, session, request, free))
-        done = []
-        for plan, session, request, locked in solved:
-            with apart(plan):
-                if plan.follows and len(plans) > 1:
-                    locked = following(plan, session, request, locks)
-                elif len(plans) > 1 or plan.target.name in named_targets(project_settings(root)):
-                    locked = levelled(plan, session, request, locked, locks)
-                locks.pop(plan.place)
-                result = _finish(plan, session, locked, options)
-                locks[plan.place] = result.lock
-                done.append((plan, result))
-            if plan.place not in locks and plan.previous:
-                locks[plan.place] = plan.previous
-    for plan, result in done:
-        is_related = len(plans) > 1 or plan.follows or any(e.follows for e in locks.values())
-        notes = list(level_notes(plan, result.lock, locks)) if is_related else []
-        results.append(msgspec.structs.replace(result, notes=[*result.notes, *notes]))
+    write = partial(_verify_and_write, options)
+    results, locks = resolve(plans, options.upgrades, options.advisories, context, write)
+    if len(plans) == 1 and not any(each.follows for each in locks.values()):
+        return results
+    for number, result in enumerate(results):
+        if isinstance(result, LockResult):
+            outcomes = [*result.outcomes, *disagreements(result.plan, result.lock, locks)]
+            results[number] = msgspec.structs.replace(result, outcomes=outcomes)
     return results
 
 
 def check_locks(
     root: Path, options: LockOptions, context: Context, required: Level | None = None
-) -> list[Staleness]:
-    """`--check`: the same resolution, compared with each lock directory and not written."""
-    found = []
-    for plan in _plans(root, options, forget=()):
-        with open_session(_announced(plan, context), context, options.upgrades) as session:
-            request = request_for(plan, session, options.upgrades)
-            locks = stored_locks(plan.root) if plan.follows else {}
-            fresh = following(plan, session, request, locks).lock
+) -> list[Staleness | Unlocked]:
+    """`--check`: compares what `lock` would write with each lock directory."""
+
+    def compare(resolved: Resolved) -> tuple[Lock, Staleness]:
+        plan, fresh = resolved.plan, resolved.locked.lock
         reasons = list(staleness(plan, fresh))
         if required and plan.previous:
             reasons += missing_evidence(plan.previous, fresh, plan.root, required)
-        found.append(Staleness(plan.folder, reasons))
-    return found
+        return fresh, Staleness(plan.folder, reasons)
+
+    plans = _plans(root, options, forget=())
+    return resolve(plans, options.upgrades, options.advisories, context, compare)[0]
 
 
 def _plans(root: Path, options: LockOptions, forget: tuple[str, ...]) -> list[Plan]:
@@ -139,36 +102,29 @@ def _plans(root: Path, options: LockOptions, forget: tuple[str, ...]) -> list[Pl
     return sorted(plans, key=lambda plan: len({*plan.settings.groups, *plan.settings.extras}))
 
 
-def _announced(plan: Plan, context: Context) -> Plan:
-    follows = f", with the pins of {plan.follows}" if plan.follows else ""
-    context.progress.say(f"Locking {plan.description} for {plan.target.summary()}{follows}")
-    return plan
-
-
-def _finish(plan: Plan, session: Session, locked: Locked, options: LockOptions) -> LockResult:
-    source = configured_source(plan.root, options.advisories, session.context)
-    locked, repair = least_vulnerable(plan, session, locked, source), None
+def _verify_and_write(options: LockOptions, resolved: Resolved) -> tuple[Lock, LockResult]:
+    plan, session, locked, advisories = resolved
     refuse_changed_files(plan.previous, locked.lock, options.upgrades)
     refuse_exposed_pins(locked.lock, session.sources.finder)
+    repair = None
     if options.verification:
-        locked, repair = _verify(
-            plan, session, locked, options.verification, options.repair, source
-        )
+        locked, repair = _verify(resolved, options.verification, options.repair)
     else:
         session.backends.refuse_failed_builds(locked.solution.graph.pins.values())
-    notes = lock_notes(session, locked.solution, locked.lock, plan.previous)
-    notes += cost_notes(locked, source)
+    solution = locked.solution
+    pinned = session.checker.pinned(solution.problem.request, solution.graph.pins)
+    outcomes = [
+        *lock_findings(session, locked, plan.previous),
+        *vulnerable_holds(locked, advisories),
+    ]
+    held = list(notable_holds(solution, locked.lock))
+    result = LockResult(plan, locked.lock, list(locked_frameworks(pinned)), held, outcomes, repair)
     write_lock(plan.folder, locked.lock)
-    return LockResult(plan.folder, locked.lock, plan.previous, notes, repair)
+    return locked.lock, result
 
 
 def _verify(
-    plan: Plan,
-    session: Session,
-    locked: Locked,
-    options: VerifyOptions,
-    budget: Budget | None,
-    source: AdvisorySource | None,
+    resolved: Resolved, options: VerifyOptions, budget: Budget | None
 ) -> tuple[Locked, RepairReport | None]:
     # Imported late, to keep a plain lock quick.
     from lockgen.repair.learned_rules import write_learned_rule
@@ -176,6 +132,7 @@ def _verify(
     from lockgen.verify.setup import run_setup
     from lockgen.verify.verifier import open_verifier
 
+    plan, session, locked, source = resolved
     probe, context = plan.settings.probe, session.context
     setup = run_setup(plan.root, plan.target, probe, options, context.progress)
     with open_verifier(plan.target, session.sources.access, setup, context) as verifier:

@@ -10,7 +10,7 @@ from lockgen.inputs.pins import read_pins
 from lockgen.inputs.settings import Settings, project_settings
 from lockgen.model.errors import BadInput, Place
 from lockgen.model.requirements import exact_version
-from lockgen.session.named_targets import named_targets, on_its_target
+from lockgen.project.named_targets import named_targets, on_its_target
 from lockgen.system.documents import read_text
 from lockgen.targets.capture import (
     Machine,

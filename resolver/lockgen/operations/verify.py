@@ -7,6 +7,8 @@ from pathlib import Path
 
 import msgspec
 
+from lockgen.foreign.foreign_lock import as_a_lock
+from lockgen.foreign.pinned_file import PinnedFile, open_for_pins, project_beside
 from lockgen.inputs.configured_indexes import index_names
 from lockgen.inputs.pins import is_resolved
 from lockgen.inputs.probe import is_script
@@ -17,8 +19,6 @@ from lockgen.lockfile.record import Evidence, Indexes, Lock
 from lockgen.model.errors import BadInput, Refusal
 from lockgen.model.secrets import with_tokens_hidden, without_credentials
 from lockgen.model.text import listed
-from lockgen.session.foreign_lock import as_a_lock
-from lockgen.session.pinned_file import PinnedFile, open_for_pins, project_beside
 from lockgen.session.sources import Sources
 from lockgen.system.context import Context
 from lockgen.system.locations import relative

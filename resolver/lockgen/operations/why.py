@@ -1,6 +1,5 @@
 """`lockgen why`: who needs a package, and what keeps it from its newest release."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,20 +7,22 @@ import msgspec
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from lockgen.checks.other_machines import glibc_that_holds, way_to_a_wheel
 from lockgen.inputs.settings import Settings
 from lockgen.lockfile.directory import project_of, read_lock
 from lockgen.lockfile.record import Lock
 from lockgen.model.error_text import error_text
-from lockgen.model.errors import BadInput, Inconclusive, Place
+from lockgen.model.errors import BadInput, Inconclusive, Place, Unsatisfiable
 from lockgen.model.requirements import UserRequirement, parse_requirement
 from lockgen.model.text import listed
 from lockgen.model.versions import newer_than
+from lockgen.project.plan import make_plan
+from lockgen.project.project_locks import lock_folders
+from lockgen.project.upgrades import open_session
+from lockgen.rules.findings import Gap, Outcome
 from lockgen.rules.rule import DERIVED, Versions
-from lockgen.session.other_machines import glibc_that_holds, way_to_a_wheel
-from lockgen.session.plan import make_plan
-from lockgen.session.project_locks import lock_folders
+from lockgen.rules.same_fault import distinct
 from lockgen.session.session import Session
-from lockgen.session.upgrades import open_session
 from lockgen.solver.explain import explain
 from lockgen.solver.policy import Policy
 from lockgen.solver.solve import Conflict, solve
@@ -35,7 +36,8 @@ class Answer(msgspec.Struct, frozen=True):
     version: str
     needed_by: list[str]
     held_by: list[str]
-    advisories: list[str] = []
+    outcomes: list[Outcome]
+    """What the rules and the checks still have to say about the pin."""
 
 
 def why(root: Path, package: str, lock_dir: Path | None, context: Context) -> Answer:
@@ -56,17 +58,15 @@ def why(root: Path, package: str, lock_dir: Path | None, context: Context) -> An
         for rule in pin.rules
         if rules[rule].effect == "require"
     ]
-    if name in lock.target.fixed:
-        held_by = [f"the {lock.target.name} image fixes it"]
-    elif pin.url:
-        held_by = [f"it is taken from {pin.url}"]
-    else:
-        plan = make_plan(project_of(folder, lock, root), Settings(), folder.resolve())
+    plan = make_plan(project_of(folder, lock, root), Settings(), folder.resolve())
+    held_by: list[str] = []
+    try:
         with open_session(plan, context) as session:
-            try:
-                held_by = _holds(session, lock, name)
-            except Inconclusive as error:
-                held_by = [f"could not find out: {error_text(error)}"]
+            held_by = _holds(session, lock, name)
+            outcomes = [each for each in _outcomes(session, lock) if name in each.packages]
+    except Inconclusive as error:
+        held_by = held_by or [f"could not find out: {error_text(error)}"]
+        outcomes = [Gap("index", (name,), "what is known against {}", error_text(error))]
     reasons = [
         f"rule {each}: {rules[each].reason}"
         for each in pin.rules
@@ -75,11 +75,19 @@ def why(root: Path, package: str, lock_dir: Path | None, context: Context) -> An
     reasons = [
         line for line in reasons if not any(line.partition(": ")[2] in each for each in held_by)
     ]
-    mention = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])", re.IGNORECASE)
-    advisories = [
-        f"{r.id}: {r.did}" for r in lock.rules if r.effect == "advise" and mention.search(r.reason)
-    ]
-    return Answer(name, pin.label, needed_by, [*reasons, *held_by], advisories)
+    return Answer(name, pin.label, needed_by, [*reasons, *held_by], outcomes)
+
+
+def _outcomes(session: Session, lock: Lock) -> list[Outcome]:
+    """The findings and gaps that locking again would report."""
+    request = replace(session.request, kept=lock.versions())
+    session.prefetch(request)
+    try:
+        solution = session.solve(request)
+    except Unsatisfiable:
+        return []  # the inputs have changed since, which `held_by` explains
+    remarks = session.checker.remarks(solution.problem.request, solution.graph.pins)
+    return [*distinct(solution.unheeded()), *remarks, *solution.gaps]
 
 
 def _path_to_root(lock: Lock, start: str) -> list[str]:
@@ -96,6 +104,10 @@ def _path_to_root(lock: Lock, start: str) -> list[str]:
 
 
 def _holds(session: Session, lock: Lock, name: str) -> list[str]:
+    if name in lock.target.fixed:
+        return [f"the {lock.target.name} image fixes it"]
+    if url := lock.pins[name].url:
+        return [f"it is taken from {url}"]
     kept, provider = lock.versions(), session.provider
     request = replace(session.request, kept=kept, upgrade={name})
     policy = Policy(request, provider)
@@ -116,7 +128,7 @@ def _holds(session: Session, lock: Lock, name: str) -> list[str]:
     best = policy.best(name, [*newer, kept[name]])
     if best and best.version != newest.version:
         lines.append(f"{newest} has no wheel for the target, and would need a compiler")
-        lines += filter(None, [way_to_a_wheel(session, newest)])
+        lines += filter(None, [way_to_a_wheel(request, session.sources.finder, newest)])
         newest = best
     if newest.version == kept[name]:
         return lines
@@ -129,7 +141,7 @@ def _holds(session: Session, lock: Lock, name: str) -> list[str]:
         return [*lines, f"{newest} does not fit:", *(f"  {line}" for line in reasons)]
     if breaks := [limit for limit in pins.breaks if limit.name == name]:
         return [*lines, *(f"{limit.place} needs {limit}" for limit in breaks)]
-    yielded = {a.rule.id: a.rule for a in pins.unheeded() if a.rule.id in lock.pins[name].rules}
+    yielded = {a.id: a for a in pins.unheeded() if a.id in lock.pins[name].rules}
     if yielded:
         lines += [f"rule {each}: {rule.reason}" for each, rule in yielded.items()]
         return [*lines, f"to take {newest} anyway, pin it or pass --ignore-rule {min(yielded)}"]

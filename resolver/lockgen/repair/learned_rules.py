@@ -14,9 +14,9 @@ from lockgen.model.requirements import requirement_name
 from lockgen.model.text import listed, one_line
 from lockgen.repair.additions import Addition
 from lockgen.repair.symptoms import Symptom
+from lockgen.rules.findings import Finding
 from lockgen.rules.loader import PROJECT_RULES, rule_text
 from lockgen.rules.rule import LEARNED, Case, Reproduction, Rule
-from lockgen.rules.scope import ActiveCase
 from lockgen.system.documents import read_text
 from lockgen.system.files import replace_files
 from lockgen.verify.environment import stand_ins
@@ -37,8 +37,8 @@ class LearnedRule:
         return self.symptom.failure.step == "probe"
 
     @property
-    def active(self) -> ActiveCase:
-        return ActiveCase(self.rule, self.rule.case[0], binding=True)
+    def active(self) -> Finding:
+        return Finding.of_rule(self.rule, self.rule.case[0])
 
 
 def avoid(

@@ -18,8 +18,8 @@ from lockgen.repair.symptoms import Symptom
 from lockgen.repair.trials import CandidateLock, TrialRunner
 from lockgen.rules.diagnosis import Log
 from lockgen.rules.error_kinds import known_error_kinds
+from lockgen.rules.findings import Finding
 from lockgen.rules.rule import Rule
-from lockgen.rules.scope import ActiveCase
 
 _USUAL_BUILD_TOOLS = ("setuptools", "wheel")
 
@@ -87,7 +87,7 @@ def _with_build_tools(
         for_build=True,
         case=(case,),
     )
-    cases = [*state.request.cases, ActiveCase(rule, case, binding=True)]
+    cases = [*state.request.cases, Finding.of_rule(rule, case)]
     pinned = f"{name}=={state.versions[name]}"
     candidate = runner.candidate(replace(state.request, cases=cases), state.versions, pinned)
     if candidate is None:

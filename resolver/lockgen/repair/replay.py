@@ -10,12 +10,12 @@ from lockgen.index.access import IndexAccess
 from lockgen.inputs.settings import Settings
 from lockgen.lockfile.record import Lock
 from lockgen.model.errors import BadInput, Refusal
+from lockgen.project.lock_builder import make_lock
+from lockgen.project.plan import make_plan
+from lockgen.project.upgrades import open_session
 from lockgen.rules.diagnosis import matching_rules
 from lockgen.rules.rule import Rule
 from lockgen.rules.scope import active_cases
-from lockgen.session.lock_builder import make_lock
-from lockgen.session.plan import make_plan
-from lockgen.session.upgrades import open_session
 from lockgen.system.context import Context
 from lockgen.verify.failures import error_tail
 from lockgen.verify.locked_python import Failure, Step

@@ -41,7 +41,7 @@ def ranked_suspects(state: CandidateLock, symptom: Symptom) -> dict[str, float]:
             scores[name] += 0.5
     suspects = [name for name in scores if name in pins and pins[name].origin == "index"]
     has_lead = {*symptom.named, *symptom.owners} - state.request.exact_pins.keys()
-    blamed = Counter({each.rule.id: each.rule.gives_way for each in state.request.cases}.values())
+    blamed = Counter({each.id: each.gives_way for each in state.request.cases}.values())
     for name in suspects:
         scores[name] += _freshness(state, name) - 1.5 * is_heavy(pins[name])
         # Where the failure points at nothing that can move, NumPy is a better guess than tqdm.

@@ -13,10 +13,10 @@ from lockgen.lockfile.record import Evidence, Lock
 from lockgen.model.errors import Inconclusive, Place
 from lockgen.model.requirements import UserRequirement, parse_requirement
 from lockgen.model.text import listed
+from lockgen.project.lock_builder import build_lock
+from lockgen.project.plan import Plan
 from lockgen.repair.budget import Budget
 from lockgen.repair.symptoms import Symptom, read_symptom
-from lockgen.session.lock_builder import build_lock
-from lockgen.session.plan import Plan
 from lockgen.session.session import Session
 from lockgen.solver.request import Request
 from lockgen.solver.solve import Conflict, Solution, solve

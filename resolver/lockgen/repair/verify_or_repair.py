@@ -12,16 +12,16 @@ from lockgen.lockfile.changes import Change, changes
 from lockgen.lockfile.evidence import strengthened
 from lockgen.lockfile.record import Lock
 from lockgen.model.text import counted
+from lockgen.project.lock_builder import Locked
+from lockgen.project.plan import Plan
+from lockgen.project.vulnerable_pins import least_vulnerable
 from lockgen.repair.budget import Budget
 from lockgen.repair.learned_rules import LearnedRule
 from lockgen.repair.rollback import PinnedVersions
 from lockgen.repair.search import Repair
 from lockgen.repair.symptoms import read_symptom
 from lockgen.repair.trials import CandidateLock, TrialRunner
-from lockgen.session.lock_builder import Locked
-from lockgen.session.plan import Plan
 from lockgen.session.session import Session
-from lockgen.session.vulnerable_pins import least_vulnerable
 from lockgen.solver.solve import Solution
 from lockgen.verify.failures import refusal_for
 from lockgen.verify.locked_python import Failure

@@ -8,15 +8,14 @@ from packaging.version import Version
 
 from lockgen.model.requirements import without_marker
 from lockgen.model.text import listed
-from lockgen.rules.rule import Case, Rule, covers
+from lockgen.rules.rule import Case, covers
 
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!="}
 
 
-def remedy(rule: Rule, case: Case) -> str:
-    if rule.effect == "advise":
-        return rule.advice or ""
-    if rule.effect == "require":
+def remedy(case: Case) -> str:
+    """How to get out of a case that is forbidden, or that requires something."""
+    if case.require:
         return f"add {listed(map(without_marker, case.required))}"
     if case.compare:
         left, sign, right = case.compared

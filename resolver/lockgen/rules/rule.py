@@ -177,11 +177,14 @@ class Rule(Strict, kw_only=True, frozen=True, rename="kebab"):
     case: Annotated[tuple[Case, ...], Meta(min_length=1)]
     reproduce: Reproduction | None = None
 
-    def vouches_for(self, name: str) -> bool:
-        """Whether it shows that moving this package works, however old that makes it."""
-        has_the_names = f"{DERIVED}names-{name}-", f"{DERIVED}code-"
-        is_shown = self.standing == "surveyed" or self.id.startswith((LEARNED, *has_the_names))
-        return is_shown and self.gives_way == name
+    @property
+    def release_surveyed(self) -> str | None:
+        """For a surveyed rule, the newest release of its package that showed the fault."""
+        if self.standing != "surveyed" or self.reproduce is None:
+            return None
+        prefix = f"{self.case[0].names[0]}=="
+        pins = (pin for pin in self.reproduce.bad if pin.startswith(prefix))
+        return next((pin.removeprefix(prefix) for pin in pins), None)
 
     def validate(self) -> None:
         """What the types cannot say. Raises a ValueError that quotes the key or value at fault."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from lockgen.derived.build_tools import needs_to_build
+from lockgen.checks.build_tools import needs_to_build
 from lockgen.index.access import IndexAccess
 from lockgen.index.provider import IndexProvider
 from lockgen.model.declarations import Declaration
@@ -128,10 +128,10 @@ def _tools_for(pin: Release, solution: Solution) -> list[str]:
     request, versions = solution.problem.request, solution.graph.versions
     return [
         tool
-        for active in request.binding
-        if active.rule.for_build and active.case.names[0] == pin.name
-        if active.concerns(versions, request.image)
-        for tool in active.case.require
+        for finding in request.binding
+        if finding.for_build and finding.case.names[0] == pin.name
+        if finding.concerns(versions, request.image)
+        for tool in finding.case.require
     ]
 
 

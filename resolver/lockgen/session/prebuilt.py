@@ -7,9 +7,9 @@ from urllib.parse import unquote
 
 from packaging.version import Version
 
-from lockgen.derived.cuda_builds import cuda_of_torch, the_torch
-from lockgen.derived.packages import known_package
-from lockgen.derived.pinned import Pinned
+from lockgen.checks.cuda_builds import cuda_of_torch, the_torch
+from lockgen.checks.packages import known_package
+from lockgen.checks.pinned import Pinned
 from lockgen.index.finder import Finder, SearchPath
 from lockgen.index.metadata_reader import MetadataReader
 from lockgen.index.releases import FileFilter

@@ -1,40 +1,38 @@
 """The inputs, rules and indexes of one target, read once and solved as often as needed."""
 
+import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lockgen.derived.deriver import Deriver
-from lockgen.derived.facts import WheelFacts
-from lockgen.derived.packages import renamed_packages
+from lockgen.checks.checker import Checker
+from lockgen.checks.packages import renamed_packages
+from lockgen.checks.pinned import Resources
+from lockgen.checks.wheel_facts import WheelFacts
 from lockgen.index.finder import Preferences
 from lockgen.index.prefetch import Prefetcher
 from lockgen.index.provider import IndexProvider
 from lockgen.index.releases import FileFilter
-from lockgen.inputs.code import code_imports, mentioned_names
+from lockgen.inputs.code import code_imports
 from lockgen.inputs.configured_indexes import index_names
-from lockgen.inputs.probe import lacks_its_script, probe_scripts, probe_words
-from lockgen.inputs.reading import read_declarations, read_inputs
+from lockgen.inputs.reading import read_declarations
 from lockgen.inputs.settings import Settings
 from lockgen.model.declarations import Declaration
-from lockgen.model.errors import BadInput, Inconclusive, Place, Unsatisfiable
+from lockgen.model.errors import Inconclusive, Unsatisfiable
 from lockgen.model.releases import Artifact, SourceTree
-from lockgen.model.requirements import UserRequirement, exact_version, parse_requirement, under_name
-from lockgen.rules.loader import RuleBook
-from lockgen.rules.rule import DERIVED, Rule
-from lockgen.rules.scope import CodeNames, active_cases
+from lockgen.model.requirements import UserRequirement, exact_version
 from lockgen.session.computed_dependencies import BackendReader
 from lockgen.session.locked_indexes import LockedIndexes
 from lockgen.session.prebuilt import PrebuiltFinder
+from lockgen.session.project_rules import ProjectRules, code_names
+from lockgen.session.requirements import on_target, read_specification, requirements_of
 from lockgen.session.search_path import named_indexes
 from lockgen.session.selection import alternatives_as_constraints, edits_for_links
 from lockgen.session.sources import Sources
 from lockgen.solver.request import Request
 from lockgen.solver.solve import Solution
 from lockgen.solver.validation import validate
-from lockgen.system.cache import Cache
 from lockgen.system.context import Context
 from lockgen.system.locations import expand_variables
 from lockgen.system.workers import Workers
@@ -44,10 +42,12 @@ from lockgen.targets.target import Target
 if TYPE_CHECKING:
     from lockgen.index.direct_urls import DirectUrl
 
-DEFAULT_STACK = "the target's default stack"
+_log = logging.getLogger(__name__)
 
 
 class Session:
+    """Use it in a `with` block, whose end stops the downloads that run ahead of the solver."""
+
     def __init__(
         self,
         root: Path,
@@ -60,100 +60,102 @@ class Session:
         self.root = root
         self.settings = settings
         self.context = context
-        interpreter = Interpreter(target)
-        self.spec = spec = read_inputs(root, settings, interpreter)
-        if not settings.inputs:
-            spec.requirements += [
-                UserRequirement(parse_requirement(r), Place(DEFAULT_STACK)) for r in target.stack
-            ]
-        spec.constraints += [
-            UserRequirement(parse_requirement(each), Place("the image's constraint file"))
-            for each in target.constraints
-        ]
+        self.spec = read_specification(root, settings, target)
         self.names = code_names(root, settings)
         self.backends = BackendReader(target, lambda: self.sources.access, context, settings.as_of)
-        self.sources = sources = self._open_sources(interpreter, locked)
-        selection = spec.selection
-        files = FileFilter(
-            interpreter, settings.as_of, spec.only_binary, spec.no_binary, selection.date_limits
-        )
-        self.direct: dict[str, DirectUrl] = {}
-        if spec.links:
-            from lockgen.index.direct_urls import DirectUrlReader
-            from lockgen.session.direct_urls import read_links
-
-            reader = DirectUrlReader(
-                root, sources.transport, sources.reader, context.cache, files, self._built_link
-            )
-            self.direct = read_links(spec, target, reader, kept_links or {})
-            selection.edits += edits_for_links(selection, self.direct)
-            # Those projects may have named indexes of their own.
-            self.sources = self._open_sources(interpreter, locked)
-
-        def on_target(user_requirements: Sequence[UserRequirement]) -> list[UserRequirement]:
-            return [
-                stated for stated in user_requirements if interpreter.applies(stated.requirement)
-            ]
-
-        renamed = {old: new for old, new in renamed_packages().items() if old not in self.direct}
-        excluded = selection.excluded
-        requirements = [each for each in on_target(spec.requirements) if each.name not in excluded]
-        for number, stated in enumerate(requirements):
-            if new := renamed.get(stated.name):
-                spec.notes.append(
-                    f"{stated.place}: {stated.name} is an old name, so {new} was locked"
-                )
-                requirements[number] = UserRequirement(
-                    under_name(stated.requirement, new), stated.place
-                )
+        self._target, self._interpreter = target, Interpreter(target)
         self._workers = Workers()
         if context.offline:
             self._workers.close()  # with no latency to hide, guessing is only a cost
+
+        self.sources = self._open_sources(locked)
+        self.direct: dict[str, DirectUrl] = {}
+        if self.spec.links:
+            self.direct = self._read_links(kept_links or {})
+            # Those projects may have named indexes of their own.
+            self.sources = self._open_sources(locked)
+
+        renamed = {old: new for old, new in renamed_packages().items() if old not in self.direct}
+        requirements = list(requirements_of(self.spec, self._interpreter, renamed))
         # The first pages arrive while the rules are read.
         for name in {each.name for each in requirements} - {*self.direct, *target.fixed}:
             self._workers.submit(partial(self.sources.finder.listing, name))
-        self.rules = active_rules(root, settings, context.cache)
-        self.request = Request(
-            target,
-            requirements,
-            on_target(spec.constraints),
-            on_target(spec.overrides),
-            active_cases(self.rules, target, self.names, {r.name for r in requirements}),
-            pre=settings.pre or spec.pre,
-            prereleases=selection.prereleases,
-            resolution=selection.resolution,
-        )
-        self.provider = IndexProvider(
-            target,
-            self.sources.finder,
-            self.sources.reader,
-            files,
-            self._workers,
-            read_declarations(settings.declare) | selection.metadata,
-            {name: (each.release, each.declaration) for name, each in self.direct.items()},
-            context,
-            renamed,
-            selection.edits,
-        )
-        if choices := list(alternatives_as_constraints(selection, self.provider)):
-            self.request = replace(self.request, constraints=[*self.request.constraints, *choices])
-
-        self.deriver = Deriver(
-            self.provider,
-            WheelFacts(self.sources.reader, context),
-            self._workers,
-            settings.ignore_rules,
-            code_imports([root / path for path in settings.code], root) if settings.code else (),
-            self.names,
-        )
+        self.rules = ProjectRules(root, settings, self.names, context.cache)
+        self.provider = self._provider(renamed)
+        self.checker = self._checker()
+        self.request = self._request(requirements)
         self.prebuilt = PrebuiltFinder(
             self.sources.transport, self.sources.reader, context, settings.wheel_sites
         )
-        if not settings.no_wheel_facts:
-            self.request = replace(self.request, derive=self.deriver.derive)
 
-    def _open_sources(self, interpreter: Interpreter, locked: LockedIndexes | None) -> Sources:
-        spec = self.spec
+    def _read_links(self, kept: Mapping[str, str]) -> "dict[str, DirectUrl]":
+        from lockgen.index.direct_urls import DirectUrlReader
+        from lockgen.session.direct_urls import read_links
+
+        sources, cache, files = self.sources, self.context.cache, self._file_filter()
+        reader = DirectUrlReader(
+            self.root, sources.transport, sources.reader, cache, files, self._built_link
+        )
+        direct = read_links(self.spec, self._target, reader, kept)
+        self.spec.selection.edits += edits_for_links(self.spec.selection, direct)
+        return direct
+
+    def _file_filter(self) -> FileFilter:
+        spec, as_of = self.spec, self.settings.as_of
+        return FileFilter(
+            self._interpreter, as_of, spec.only_binary, spec.no_binary, spec.selection.date_limits
+        )
+
+    def _provider(self, renamed: Mapping[str, str]) -> IndexProvider:
+        return IndexProvider(
+            self._target,
+            self.sources.finder,
+            self.sources.reader,
+            self._file_filter(),
+            self._workers,
+            read_declarations(self.settings.declare) | self.spec.selection.metadata,
+            {name: (each.release, each.declaration) for name, each in self.direct.items()},
+            self.context,
+            renamed,
+            self.spec.selection.edits,
+        )
+
+    def _checker(self) -> Checker:
+        code = [self.root / path for path in self.settings.code]
+        resources = Resources(
+            self.provider,
+            self.sources.finder,
+            WheelFacts(self.sources.reader, self._workers, self.context),
+            self.settings,
+            code_imports(code, self.root) if code else (),
+            self.names,
+            self.rules.ignored,
+        )
+        return Checker(resources)
+
+    def _request(self, requirements: Sequence[UserRequirement]) -> Request:
+        spec, selection = self.spec, self.spec.selection
+        constraints = on_target(spec.constraints, self._interpreter)
+        constraints += alternatives_as_constraints(selection, self.provider)
+        overrides = on_target(spec.overrides, self._interpreter)
+        verbs = {"asks for": requirements, "allows only": constraints, "overrides with": overrides}
+        for verb, lines in verbs.items():
+            for stated in lines:
+                _log.debug("%s %s %s", stated.place, verb, stated)
+        return Request(
+            self._target,
+            requirements,
+            constraints,
+            overrides,
+            self.rules.findings(self._target, {each.name for each in requirements}),
+            pre=self.settings.pre or spec.pre,
+            prereleases=selection.prereleases,
+            resolution=selection.resolution,
+            derive=None if self.settings.no_wheel_facts else self.checker.steer,
+        )
+
+    def _open_sources(self, locked: LockedIndexes | None) -> Sources:
+        spec, interpreter = self.spec, self._interpreter
         named = named_indexes(self.settings, spec)
         pinned = {
             stated.name: stated.requirement.specifier
@@ -176,6 +178,7 @@ class Session:
         return static if source.label in declared else self.backends.declaration(source, static)
 
     def solve(self, request: Request) -> Solution:
+        """Validated pins. Raises `Unsatisfiable`, with the ways out, if none exist."""
         finder = self.sources.finder
         try:
             solution = self.backends.solve(request, self.provider)
@@ -194,6 +197,7 @@ class Session:
         return solution
 
     def prefetch(self, request: Request) -> None:
+        """Starts to fetch what a search for this request will probably read."""
         if not self.context.offline:
             prefetcher = Prefetcher(request, self.provider, self._workers)
             self.provider.on_metadata = prefetcher.notice
@@ -204,21 +208,3 @@ class Session:
 
     def __exit__(self, *error: object) -> None:
         self._workers.close()
-
-
-def code_names(root: Path, settings: Settings) -> CodeNames:
-    probe = settings.probe
-    if probe and lacks_its_script(probe, root):
-        raise BadInput("the probe is not a file", place=Place(probe_words(probe, root)[0]))
-    paths = [*settings.code, *(probe_scripts(probe, root) if probe else ())]
-    return CodeNames(mentioned_names(map(root.joinpath, paths)), is_whole=bool(settings.code))
-
-
-def active_rules(root: Path, settings: Settings, cache: Cache) -> list[Rule]:
-    if settings.no_rules and not settings.learned:
-        return []
-    book = RuleBook(root, settings.rules, cache)
-    if settings.no_rules:
-        return [rule for rule in book if rule.id in settings.learned]
-    ignored = {book[each].id for each in settings.ignore_rules if not each.startswith(DERIVED)}
-    return [rule for rule in book if rule.id not in ignored]

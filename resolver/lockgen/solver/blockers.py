@@ -15,7 +15,7 @@ from lockgen.model.requirements import (
     with_extras,
 )
 from lockgen.model.text import listed
-from lockgen.rules.scope import ActiveCase
+from lockgen.rules.findings import Finding
 from lockgen.solver.explain import explain
 from lockgen.solver.nogoods import Asked, Unusable
 from lockgen.solver.request import Provider, Request
@@ -80,7 +80,7 @@ def _ways_out(request: Request, provider: Provider, conflict: Conflict) -> Itera
         yield "correct or remove " + listed((f"{d} ({d.place})" for d in culprits), "or")
     if not changes:
         yield from dict.fromkeys(_wider_settings(conflict))
-    for rule_id in sorted({c.rule.id for c in conflict.causes if isinstance(c, ActiveCase)}):
+    for rule_id in sorted({c.id for c in conflict.causes if isinstance(c, Finding)}):
         yield f"if it cannot affect you, pass --ignore-rule {rule_id}"
 
 

@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from lockgen.model.requirements import exact_version, range_text, with_extras, without_marker
 from lockgen.model.text import counted, listed
-from lockgen.rules.scope import ActiveCase
+from lockgen.rules.findings import Finding
 from lockgen.solver.nogoods import Asked, Depends, Unusable
 from lockgen.solver.problem import Problem
 from lockgen.solver.solve import Conflict
@@ -24,33 +24,32 @@ def explain(conflict: Conflict) -> list[str]:
         key=lambda cause: cause.stated.place.order,
     )
     depends = [cause for cause in causes if isinstance(cause, Depends)]
-    cases = [cause for cause in causes if isinstance(cause, ActiveCase)]
+    cases = [cause for cause in causes if isinstance(cause, Finding)]
     unusable: defaultdict[str, int] = defaultdict(int)
     for cause in causes:
         if isinstance(cause, Unusable):
             unusable[cause.name] |= cause.states
     wanted = [problem.request.overridden(cause.stated.requirement) for cause in asked]
     wanted += [cause.requirement for cause in depends]
-    wanted += [dependency for active in cases for dependency in active.case.required]
-    named = [*wanted, *(member for active in cases for member in active.case.members)]
+    wanted += [dependency for finding in cases for dependency in finding.case.required]
+    named = [*wanted, *(member for finding in cases for member in finding.case.members)]
     lines = [
         *(_asked_line(cause) for cause in asked),
         *_dependency_lines(depends, {cause.stated.name for cause in asked}),
         *_override_lines(problem, named),
         *_image_lines(problem, named, cases),
-        *(line for active in cases for line in rule_lines(active)),
+        *(line for finding in cases for line in rule_lines(finding)),
         *_unmatched_lines(problem, wanted),
         *(line for name in sorted(unusable) for line in _unusable(problem, name, unusable[name])),
     ]
     return list(dict.fromkeys(lines))
 
 
-def rule_lines(active: ActiveCase) -> Iterator[str]:
-    rule = active.rule
-    verb = "forbids" if rule.effect == "forbid" else "says that"
-    yield f"rule {rule.id} {verb} {active.case}"
-    yield f"  {rule.reason} {rule.advice or ''}".rstrip()
-    yield f"  source: {rule.source}"
+def rule_lines(finding: Finding) -> Iterator[str]:
+    verb = "forbids" if finding.effect == "forbid" else "says that"
+    yield f"rule {finding.id} {verb} {finding.case}"
+    yield f"  {finding.reason} {finding.remedy or ''}".rstrip()
+    yield f"  source: {finding.source}"
 
 
 def span(versions: Sequence[Version]) -> str:
@@ -96,12 +95,12 @@ def _override_lines(problem: Problem, named: Sequence[Requirement]) -> Iterator[
 
 
 def _image_lines(
-    problem: Problem, named: Sequence[Requirement], cases: Sequence[ActiveCase]
+    problem: Problem, named: Sequence[Requirement], cases: Sequence[Finding]
 ) -> Iterator[str]:
     target = problem.request.target
     for name in sorted({requirement.name for requirement in named} & target.fixed.keys()):
         yield f"the {target.name} image fixes {name} at {target.fixed[name]}"
-    members = {member.name for active in cases for member in active.case.members}
+    members = {member.name for finding in cases for member in finding.case.members}
     for name in sorted(members & target.preinstalled.keys()):
         yield f"the {target.name} image holds {name} {problem.request.image[name] or ''}".rstrip()
 

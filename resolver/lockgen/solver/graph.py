@@ -9,13 +9,13 @@ from packaging.requirements import Requirement
 
 from lockgen.model.releases import Release
 from lockgen.model.requirements import UserRequirement, parse_requirement
+from lockgen.rules.findings import Finding
 from lockgen.rules.rule import Versions, covers
-from lockgen.rules.scope import ActiveCase
 from lockgen.solver.request import Provider, Request
 
 
 class Edge(msgspec.Struct, frozen=True):
-    parent: UserRequirement | Release | ActiveCase
+    parent: UserRequirement | Release | Finding
     requirement: Requirement
 
     @property
@@ -23,7 +23,7 @@ class Edge(msgspec.Struct, frozen=True):
         """The file and line, release or rule that asks."""
         if isinstance(self.parent, UserRequirement):
             return str(self.parent.place)
-        return str(self.parent) if isinstance(self.parent, Release) else self.parent.rule.id
+        return str(self.parent) if isinstance(self.parent, Release) else self.parent.id
 
 
 class Graph:
@@ -76,19 +76,19 @@ class Graph:
     def _edges_of_rules(self) -> list[Edge]:
         locked, image = self.versions, self._request.image
         edges = []
-        for active in self._request.binding:
-            if not active.concerns(locked, image):
+        for finding in self._request.binding:
+            if not finding.concerns(locked, image):
                 continue
-            wanted = active.case.required
-            if active.broken_by(locked, image):
+            wanted = finding.case.required
+            if finding.broken_by(locked, image):
                 # The search may have settled it by replacing one of the image's packages.
-                members = [m.name for m in active.case.members if m.name not in locked]
+                members = [m.name for m in finding.case.members if m.name not in locked]
                 wanted += [parse_requirement(n) for n in members if self._replaces_image(n)]
             edges += [
-                Edge(active, requirement)
+                Edge(finding, requirement)
                 for requirement in wanted
                 if requirement.name in self._chosen
-                and Edge(active, requirement) not in self.edges[requirement.name]
+                and Edge(finding, requirement) not in self.edges[requirement.name]
                 and covers(requirement, self._chosen[requirement.name].version)
             ]
         return edges

@@ -10,8 +10,8 @@ from packaging.version import Version
 
 from lockgen.model.releases import Obstacle, Release
 from lockgen.model.versions import newer_than
+from lockgen.rules.findings import Finding
 from lockgen.rules.rule import covers
-from lockgen.rules.scope import ActiveCase
 from lockgen.solver.graph import Edge, Graph
 from lockgen.solver.policy import NEAR
 from lockgen.solver.problem import Problem
@@ -21,7 +21,7 @@ class Holdback(msgspec.Struct, frozen=True):
     pin: Release
     newest: Release
     obstacle: Obstacle | None
-    cases: tuple[ActiveCase, ...]
+    cases: tuple[Finding, ...]
     """Rules that a newer release would break, were the other pins to stay."""
 
 
@@ -65,27 +65,27 @@ def _holdback(problem: Problem, graph: Graph, name: str, limits: list[Edge]) -> 
 
 def _rules_against(
     problem: Problem, graph: Graph, name: str, newer: list[Version]
-) -> tuple[ActiveCase, ...]:
+) -> tuple[Finding, ...]:
     """As few as account for the newer releases: one that only repeats another is left out."""
     request, pinned = problem.request, graph.versions
     machine = {*pinned, *request.image}
     relevant = [
-        active
-        for active in request.binding_on.get(name, ())
-        if machine.issuperset(active.case.names)
-        and all(dependency.name in machine for dependency in active.case.required)
+        finding
+        for finding in request.binding_on.get(name, ())
+        if machine.issuperset(finding.case.names)
+        and all(dependency.name in machine for dependency in finding.case.required)
         and all(
             covers(member, pinned.get(member.name) or request.image[member.name])
-            for member in active.case.members
+            for member in finding.case.members
             if member.name != name
         )
     ]
-    found: list[ActiveCase] = []
+    found: list[Finding] = []
     installed = {**request.image, **pinned}
     for version in newer if relevant else ():
         installed[name] = version
-        broken = [active for active in relevant if active.case.broken_by(installed)]
-        is_new = broken and not any(each.rule is c.rule for c in broken for each in found)
+        broken = [finding for finding in relevant if finding.case.broken_by(installed)]
+        is_new = broken and not any(each.id == c.id for c in broken for each in found)
         if is_new and not problem.obstacle(problem.provider.release(name, version)):
             found.append(broken[0])
     return tuple(found)
@@ -121,7 +121,7 @@ def slide_floor(problem: Problem, graph: Graph, holdback: Holdback) -> date | No
     if holdback.obstacle and holdback.obstacle.kind == "gpu":
         return None
 
-    if any(active.rule.vouches_for(pin.name) for active in holdback.cases):
+    if any(each.is_shown_to_work and each.gives_way == pin.name for each in holdback.cases):
         return None
 
     def follows_the_pin(other: Release) -> bool:

@@ -1,8 +1,10 @@
 """What the image's other packages require of the pins that are installed over them."""
 
+from collections.abc import Mapping
+
 from lockgen.model.errors import Place
+from lockgen.model.releases import Release
 from lockgen.model.requirements import UserRequirement, parse_requirement, range_text
-from lockgen.solver.graph import Graph
 from lockgen.solver.request import Provider, Request
 
 _IMAGE = "the image's "
@@ -13,10 +15,9 @@ def is_from_the_image(limit: UserRequirement) -> bool:
 
 
 def broken_requirements(
-    request: Request, provider: Provider, graph: Graph
+    request: Request, provider: Provider, pins: Mapping[str, Release]
 ) -> list[UserRequirement]:
-    """Each as a constraint that would mend it."""
-    pins = graph.pins
+    """What the image's packages require and these pins break, each as a constraint."""
     new = {
         n: pin
         for n, pin in pins.items()

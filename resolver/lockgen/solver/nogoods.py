@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 
 from lockgen.model.releases import Release
 from lockgen.model.requirements import UserRequirement
-from lockgen.rules.scope import ActiveCase
+from lockgen.rules.findings import Finding
 
 ABSENT = 1
 WANTED = 2
@@ -47,7 +47,7 @@ class Derived(msgspec.Struct, frozen=True, eq=False):
     second: "Nogood"
 
 
-Cause = Asked | Depends | ActiveCase | Unusable | Skipped
+Cause = Asked | Depends | Finding | Unusable | Skipped
 
 
 class Nogood(msgspec.Struct, eq=False):

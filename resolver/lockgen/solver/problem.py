@@ -10,8 +10,8 @@ from packaging.version import Version
 from lockgen.model.errors import Inconclusive
 from lockgen.model.releases import Obstacle, Release
 from lockgen.model.versions import allowed_bits, position
+from lockgen.rules.findings import Finding
 from lockgen.rules.rule import Case, covers
-from lockgen.rules.scope import ActiveCase
 from lockgen.solver.nogoods import (
     ABSENT,
     WANTED,
@@ -56,8 +56,8 @@ class Problem:
         """Packages whose next releases may be passed over, and so are not read ahead."""
         self._tried: Counter[str] = Counter()
         self._limits: defaultdict[str, list[tuple[Requirement, Cause]]] = defaultdict(list)
-        self._dormant: defaultdict[str, list[ActiveCase]] = defaultdict(list)
-        self._members_met: defaultdict[ActiveCase, set[str]] = defaultdict(set)
+        self._dormant: defaultdict[str, list[Finding]] = defaultdict(list)
+        self._members_met: defaultdict[Finding, set[str]] = defaultdict(set)
         self._start()
 
     def every_state(self, variable: str) -> int:
@@ -166,9 +166,9 @@ class Problem:
         self._dormant.update((name, list(cases)) for name, cases in request.binding_on.items())
         for stated in request.requirements:
             self._require([], request.overridden(stated.requirement), Asked(stated))
-        for name, active in request.needed.items():
+        for name, finding in request.needed.items():
             self._load(name)
-            self._add([(name, ABSENT)], active)
+            self._add([(name, ABSENT)], finding)
 
     def _load(self, name: str) -> Sequence[Version]:
         if name not in self._versions:
@@ -193,36 +193,36 @@ class Problem:
     def _wake_rules(self, release: Release) -> None:
         """A rule is written out once each member has turned up, so it never fetches a stranger."""
         image = self.request.image
-        for active in list(self._dormant[release.name]):
-            case = active.case
+        for finding in list(self._dormant[release.name]):
+            case = finding.case
             if not covers(case.member(release.name), release.version):
                 continue
-            met = self._members_met[active]
+            met = self._members_met[finding]
             met.add(release.name)
             unmet = (name for name in case.names if name not in met)
             if all(name in image and covers(case.member(name), image[name]) for name in unmet):
                 for name in case.names:
-                    self._dormant[name].remove(active)
-                self._add_rule(active)
+                    self._dormant[name].remove(finding)
+                self._add_rule(finding)
 
-    def _add_rule(self, active: ActiveCase) -> None:
-        present = [(member.name, self._covered(member)) for member in active.case.members]
+    def _add_rule(self, finding: Finding) -> None:
+        present = [(member.name, self._covered(member)) for member in finding.case.members]
         # With every member left to the image, the fault is not the lock's.
         locked_in_turn = [[(name, ~ABSENT)] for name, _ in present]
         if not all(states & ABSENT for _, states in present):
             locked_in_turn = [[]]
         unmet = [
-            [(dependency.name, ~self._covered(dependency))] for dependency in active.case.required
+            [(dependency.name, ~self._covered(dependency))] for dependency in finding.case.required
         ]
         for locked in locked_in_turn:
             for missing in unmet or [[]]:
-                for compared in self._comparisons(active.case) if active.case.compare else [[]]:
-                    self._add([*present, *locked, *missing, *compared], active)
+                for compared in self._comparisons(finding.case) if finding.case.compare else [[]]:
+                    self._add([*present, *locked, *missing, *compared], finding)
         settled = {*self.request.exact_pins, *self.request.target.fixed}
-        others = {name for name, _ in present} - settled - {active.rule.gives_way}
-        if others and active.rule.gives_way in self._versions:
+        others = {name for name, _ in present} - settled - {finding.gives_way}
+        if others and finding.gives_way in self._versions:
             last = max(self._first_seen[name] for name in others)
-            name = active.rule.gives_way
+            name = finding.gives_way
             self._first_seen[name] = max(self._first_seen[name], last + 0.5)
             self.giving_way.append(name)
 

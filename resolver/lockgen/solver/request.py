@@ -1,6 +1,6 @@
 """What goes into a search, and the one seam through which it learns about releases."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -18,8 +18,8 @@ from lockgen.model.requirements import (
     parse_requirement,
     with_extras,
 )
+from lockgen.rules.findings import Finding, Outcome
 from lockgen.rules.rule import Versions
-from lockgen.rules.scope import ActiveCase
 from lockgen.targets.interpreter import Interpreter
 from lockgen.targets.target import Target
 
@@ -64,7 +64,7 @@ class Request:
     requirements: Sequence[UserRequirement]
     constraints: Sequence[UserRequirement] = ()
     overrides: Sequence[UserRequirement] = ()
-    cases: Sequence[ActiveCase] = ()
+    cases: Sequence[Finding] = ()
     kept: Mapping[str, Version] = field(default_factory=dict)
     """Pins to keep where they still hold."""
     upgrade: Set[str] = frozenset()
@@ -73,7 +73,7 @@ class Request:
     """Packages to take as close to a version as possible, in place of the newest."""
     floors: Mapping[str, date] = field(default_factory=dict)
     """Per package, the day before which its releases count as ancient."""
-    needed: Mapping[str, ActiveCase] = field(default_factory=dict)
+    needed: Mapping[str, Finding] = field(default_factory=dict)
     """Packages to lock although the image holds them, each with the rule that requires it."""
     as_if_unpinned: Set[str] = frozenset()
     """Pinned packages whose wheels are read no more closely than those of unpinned ones."""
@@ -82,8 +82,8 @@ class Request:
     prereleases: Mapping[str, bool | None] = field(default_factory=dict)
     """What the inputs say, by package or for all of them. See `takes_prereleases`."""
     resolution: Resolution = "highest"
-    derive: "Callable[[Request, Mapping[str, Release]], Iterable[ActiveCase]] | None" = None
-    """The further rules that these pins break, which only their wheels show."""
+    derive: "Callable[[Request, Mapping[str, Release]], Sequence[Outcome]] | None" = None
+    """Runs the checks on a set of pins. The findings that bind go into the next search."""
     grants_wishes: bool = True
     """False for advice, which should change no more than the problem at hand needs."""
     effort: int = MAX_RELEASES_TRIED
@@ -97,16 +97,16 @@ class Request:
         return self.target.image_versions()
 
     @cached_property
-    def binding(self) -> list[ActiveCase]:
-        return [active for active in self.cases if active.binding]
+    def binding(self) -> list[Finding]:
+        return [finding for finding in self.cases if finding.binds]
 
     @cached_property
-    def binding_on(self) -> dict[str, list[ActiveCase]]:
+    def binding_on(self) -> dict[str, list[Finding]]:
         """The binding cases that each package is a member of."""
-        cases: dict[str, list[ActiveCase]] = {}
-        for active in self.binding:
-            for name in active.case.names:
-                cases.setdefault(name, []).append(active)
+        cases: dict[str, list[Finding]] = {}
+        for finding in self.binding:
+            for name in finding.case.names:
+                cases.setdefault(name, []).append(finding)
         return cases
 
     @cached_property

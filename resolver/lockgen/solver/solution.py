@@ -6,7 +6,7 @@ from datetime import date
 import msgspec
 
 from lockgen.model.requirements import UserRequirement
-from lockgen.rules.scope import ActiveCase
+from lockgen.rules.findings import Finding, Gap
 from lockgen.solver.graph import Graph
 from lockgen.solver.holdbacks import Holdback
 from lockgen.solver.problem import Problem
@@ -20,14 +20,16 @@ class Solution(msgspec.Struct, frozen=True):
     """Ancient pins that nothing could avoid, each with the day that it falls before."""
     breaks: Sequence[UserRequirement] = ()
     """What the image's packages require and no set of pins could keep."""
-    advisories: Sequence[ActiveCase] = ()
-    """What the chosen wheels show that is no reason to move them."""
+    advisories: Sequence[Finding] = ()
+    """What the checks found in these pins that is no reason to move them."""
+    gaps: Sequence[Gap] = ()
+    """What those checks could not tell."""
 
-    def unheeded(self) -> list[ActiveCase]:
+    def unheeded(self) -> list[Finding]:
         """The cases that do not bind, and that these pins break."""
         request, locked = self.problem.request, self.graph.versions
         return [
-            active
-            for active in (*request.cases, *self.advisories)
-            if not active.binding and active.broken_by(locked, request.image)
+            finding
+            for finding in (*request.cases, *self.advisories)
+            if not finding.binds and finding.broken_by(locked, request.image)
         ]

@@ -1,5 +1,6 @@
 """From a request to a solution, or to the proof that there is none."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -8,8 +9,8 @@ import msgspec
 
 from lockgen.model.errors import FetchError, Inconclusive
 from lockgen.model.requirements import UserRequirement
-from lockgen.rules.rule import Rule
-from lockgen.rules.scope import ActiveCase
+from lockgen.model.text import listed
+from lockgen.rules.findings import Finding, Gap
 from lockgen.solver.forward import walk_forward
 from lockgen.solver.graph import Graph
 from lockgen.solver.holdbacks import find_holdback, slide_floor
@@ -20,11 +21,12 @@ from lockgen.solver.partial_solution import PartialSolution
 from lockgen.solver.problem import Problem
 from lockgen.solver.request import Provider, Request
 from lockgen.solver.solution import Solution
-from lockgen.solver.wishes import costs_nothing, unmet_wishes, with_wish
+from lockgen.solver.wishes import Wish, costs_nothing, unmet_wishes, with_wish
 
 __all__ = ["Conflict", "Solution", "solve"]
 
 _MAX_ROUNDS = 60
+_log = logging.getLogger(__name__)
 
 
 class Conflict(Exception):
@@ -36,54 +38,63 @@ class Conflict(Exception):
 
 
 def solve(request: Request, provider: Provider) -> Solution:
-    """Meet all that binds, and then each wish in turn that costs nothing."""
-    solution = _with_wheel_facts(request, provider)
-    tried: set[Rule] = set()
+    """Meet all that binds, and then each wish in turn that costs nothing.
+
+    Raises `Conflict` where no pins exist, and `Inconclusive` where the search gave up.
+    """
+    solution = _until_the_checks_pass(request, provider)
+    tried: set[Wish] = set()
     while request.grants_wishes and (
-        wishes := [w for w in unmet_wishes(solution) if w not in tried]
+        wishes := [each for each in unmet_wishes(solution) if each not in tried]
     ):
         wish = wishes[0]
         tried.add(wish)
         try:
-            granted = _with_wheel_facts(with_wish(solution, wish), provider)
+            granted = _until_the_checks_pass(with_wish(solution, wish), provider)
         except FetchError:
             raise  # a failed download must not decide the pins
         except (Conflict, Inconclusive):
+            _log.debug("%s only advises, since no pins obey it", wish.id)
             continue
         if costs_nothing(wish, solution, granted):
+            _log.debug("%s is obeyed, since that costs nothing", wish.id)
             solution = granted
+        else:
+            _log.debug("%s only advises, since obeying it has a cost", wish.id)
     return solution
 
 
-def _with_wheel_facts(request: Request, provider: Provider) -> Solution:
-    """Solve, derive what the chosen wheels need, and solve again until they need nothing new."""
+def _until_the_checks_pass(request: Request, provider: Provider) -> Solution:
+    """Solve, check the chosen pins, and solve again until the checks find nothing new."""
     for _ in range(_MAX_ROUNDS):
         try:
             solution = _with_all_it_needs(request, provider)
         except Conflict as conflict:
-            soft = _soft_causes(conflict)
-            if not soft:
+            if not (soft := _soft_causes(conflict)):
                 raise
-            cases = [
-                replace(c, binding=False, is_soft=False) if c in soft else c for c in request.cases
-            ]
+            _log.debug("waiving %s, which no pins can obey", listed(sorted({c.id for c in soft})))
+            cases = [c.with_strength("waived") if c in soft else c for c in request.cases]
             request = replace(request, cases=cases)
             continue
-        derived = request.derive(request, solution.graph.pins) if request.derive else ()
+        outcomes = request.derive(request, solution.graph.pins) if request.derive else ()
         versions = solution.graph.versions
-        known = {c.rule.id for c in request.cases if c.broken_by(versions, request.image)}
-        fresh = [each for each in derived if each.rule.id not in known]
-        if not any(each.binding for each in fresh):
-            return msgspec.structs.replace(solution, advisories=fresh)
-        request = replace(request, cases=[*request.cases, *(c for c in fresh if c.binding)])
+        known = {each.id for each in request.cases if each.broken_by(versions, request.image)}
+        fresh = [each for each in outcomes if isinstance(each, Finding) and each.id not in known]
+        if not (binding := [each for each in fresh if each.binds]):
+            gaps = [each for each in outcomes if isinstance(each, Gap)]
+            return msgspec.structs.replace(solution, advisories=fresh, gaps=gaps)
+        for each in binding:
+            _log.debug("solving again under %s (%s): %s", each.id, each.case, each.reason)
+        request = replace(request, cases=[*request.cases, *binding])
     raise Inconclusive(
         f"gave up after inspecting {_MAX_ROUNDS} sets of wheels",
         "pin the GPU packages that you need",
     )
 
 
-def _soft_causes(conflict: Conflict) -> set[ActiveCase]:
-    return {cause for cause in conflict.causes if isinstance(cause, ActiveCase) and cause.is_soft}
+def _soft_causes(conflict: Conflict) -> set[Finding]:
+    findings = (cause for cause in conflict.causes if isinstance(cause, Finding))
+    return {each for each in findings if each.strength == "steer"}
 
 
 def _with_all_it_needs(request: Request, provider: Provider) -> Solution:
@@ -91,10 +102,10 @@ def _with_all_it_needs(request: Request, provider: Provider) -> Solution:
     solution = _keeping_the_image(request, provider)
     locked, image = solution.graph.versions, request.image
     needed = {
-        each.name: active
-        for active in (request.binding if image else ())
-        if active.case.require and active.concerns(locked, image)
-        for each in active.case.required
+        each.name: finding
+        for finding in (request.binding if image else ())
+        if finding.case.require and finding.concerns(locked, image)
+        for each in finding.case.required
         if each.name not in locked and image.get(each.name)
     }
     with suppress(Conflict):
@@ -108,7 +119,7 @@ def _keeping_the_image(request: Request, provider: Provider) -> Solution:
     solution = _without_slides(request, provider)
     tried: set[UserRequirement] = set()
     while True:
-        broken = broken_requirements(request, provider, solution.graph)
+        broken = broken_requirements(request, provider, solution.graph.pins)
         fresh = [limit for limit in broken if limit not in tried]
         if not fresh:
             return msgspec.structs.replace(solution, breaks=broken)
@@ -119,6 +130,7 @@ def _keeping_the_image(request: Request, provider: Provider) -> Solution:
             with suppress(Conflict):
                 kept = _without_slides(stricter, provider)
                 if _is_no_worse(kept, solution, limits):
+                    _log.debug("keeping %s, which the image needs", listed(map(str, limits)))
                     solution, request = kept, stricter
                     if limits is fresh:
                         break
@@ -137,6 +149,7 @@ def _without_slides(request: Request, provider: Provider) -> Solution:
     while name := next((name for name in solution.slides if name not in examined), None):
         examined.add(name)
         slide = solution.holdbacks[name]
+        _log.debug("%s is years behind, so looking for pins without it", slide.pin)
         stricter = replace(request, floors={**request.floors, name: solution.slides[name]})
         try:
             solution, request = _search(stricter, provider), stricter
@@ -166,6 +179,7 @@ def _search(request: Request, provider: Provider, *, skips: bool = True) -> Solu
         if state != ABSENT and name == package_of(name)
     }
     graph = Graph(request, provider, chosen)
+    _log.debug("the search chose %s", ", ".join(map(str, graph.pins.values())) or "nothing")
     found = (find_holdback(problem, graph, name) for name in graph.pins)
     holdbacks = {holdback.pin.name: holdback for holdback in found if holdback}
     floors = {name: slide_floor(problem, graph, each) for name, each in holdbacks.items()}

@@ -17,9 +17,9 @@ def validate(request: Request, provider: Provider, pins: Mapping[str, Release]) 
     """Every fault found. Empty means that the pins are `resolved`."""
     faults = list(_requirement_faults(request, provider, pins))
     installed = {name: None if pin.unlocked else pin.version for name, pin in pins.items()}
-    for active in request.cases:
-        if active.binding and active.broken_by(installed, request.image):
-            faults.append(f"rule {active.rule.id} is broken: {active.case}")
+    for finding in request.cases:
+        if finding.binds and finding.broken_by(installed, request.image):
+            faults.append(f"rule {finding.id} is broken: {finding.case}")
     for pin in pins.values():
         faults += machine_faults(request, provider, pin)
     return faults

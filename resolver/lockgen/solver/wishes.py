@@ -1,33 +1,47 @@
 """Wishes: rules that may not matter to this project, and so are obeyed only for free."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
-from lockgen.rules.rule import Rule, covers
+from lockgen.rules.rule import Case, covers
 from lockgen.solver.request import Request
 from lockgen.solver.solution import Solution
 
 
-def unmet_wishes(solution: Solution) -> list[Rule]:
+class Wish(NamedTuple):
+    """A finding of the strength `prefer`, with all the cases of its rule."""
+
+    id: str
+    cases: tuple[Case, ...]
+    uses: tuple[str, ...]
+    reason: str
+
+
+def unmet_wishes(solution: Solution) -> list[Wish]:
     """Those about what the user asked for come first, since meeting one can settle others."""
     requested = _requested(solution)
-    wishes = [each for each in solution.unheeded() if each.is_wish]
-    wishes.sort(key=lambda each: len(set(each.case.names) - requested))
-    return [each.rule for each in wishes]
+    unmet = [each for each in solution.unheeded() if each.strength == "prefer"]
+    unmet.sort(key=lambda each: len(set(each.case.names) - requested))
+    return [
+        Wish(each.id, each.rule.case if each.rule else (each.case,), each.uses, each.reason)
+        for each in unmet
+    ]
 
 
-def with_wish(solution: Solution, wish: Rule) -> Request:
+def with_wish(solution: Solution, wish: Wish) -> Request:
     """All of the rule's cases bind, or the search could escape from one into the next."""
     request = solution.problem.request
     own = [
-        replace(each, binding=True, is_soft=True, is_wish=False)
+        each
         for each in (*request.cases, *solution.advisories)
-        if each.is_wish and each.rule.id == wish.id
+        if each.strength == "prefer" and each.id == wish.id
     ]
-    others = [each for each in request.cases if not (each.is_wish and each.rule.id == wish.id)]
-    return replace(request, cases=[*others, *own], needed={})
+    others = [each for each in request.cases if each not in own]
+    steering = [each.with_strength("steer") for each in own]
+    return replace(request, cases=[*others, *steering], needed={})
 
 
-def costs_nothing(wish: Rule, before: Solution, after: Solution) -> bool:
+def costs_nothing(wish: Wish, before: Solution, after: Solution) -> bool:
     return not (
         after.slides.keys() - before.slides.keys()
         or _builds(after) - _builds(before)
@@ -68,23 +82,23 @@ def _gone_back(before: Solution, after: Solution) -> set[str]:
     return {name for name in old.keys() & new.keys() if new[name].version < old[name].version}
 
 
-def _harms_the_image(wish: Rule, before: Solution, after: Solution) -> bool:
+def _harms_the_image(wish: Wish, before: Solution, after: Solution) -> bool:
     """A use that nobody has shown is not even worth replacing one of the image's packages."""
     replaces_more, target = _replaced(after) - _replaced(before), after.problem.request.target
     if target.image or target.fixed:
         # Its list may be incomplete, so an added package could replace one as well.
         added = after.graph.pins.keys() - before.graph.pins.keys() - target.preinstalled.keys()
-        replaces_more |= added & {each.name for case in wish.case for each in case.required}
+        replaces_more |= added & {each.name for case in wish.cases for each in case.required}
     return bool(set(after.breaks) - set(before.breaks) or (wish.uses and replaces_more))
 
 
-def _breaks_a_rule(wish: Rule, before: Solution, after: Solution) -> bool:
+def _breaks_a_rule(wish: Wish, before: Solution, after: Solution) -> bool:
     """The wish itself is still broken, or a soft rule was waived to make room for it."""
-    known = {each.rule.id for each in before.unheeded()} - {wish.id}
+    known = {each.id for each in before.unheeded()} - {wish.id}
     return any(
-        each.rule.id == wish.id or (each.rule.effect != "advise" and not each.is_wish)
+        each.id == wish.id or each.strength == "waived"
         for each in after.unheeded()
-        if each.rule.id not in known
+        if each.id not in known
     )
 
 
@@ -96,20 +110,20 @@ def _drops_a_security_fix(before: Solution, after: Solution) -> bool:
         and each.broken_by(before.graph.versions, image)
         and not each.broken_by(after.graph.versions, image)
         for each in after.problem.request.cases
-        if each.rule.security
+        if each.security
     )
 
 
-def _retreats(wish: Rule, before: Solution, after: Solution) -> bool:
+def _retreats(wish: Wish, before: Solution, after: Solution) -> bool:
     """The faulty package went back to before its fault, since the real cure is out of reach."""
     gone_back, versions = _gone_back(before, after), before.problem.provider.versions
-    for case in wish.case if wish.uses else ():
+    for case in wish.cases if wish.uses else ():
         subject = case.members[0]
         if subject.name in gone_back:
             newest = next((each for each in versions(subject.name) if not each.is_prerelease), None)
             is_mended_later = not any(
                 covers(each.member(subject.name), newest)
-                for each in wish.case
+                for each in wish.cases
                 if subject.name in each.names
             )
             if case.require or is_mended_later:
@@ -117,8 +131,8 @@ def _retreats(wish: Rule, before: Solution, after: Solution) -> bool:
     return False
 
 
-def _moves_a_bystander(wish: Rule, before: Solution, after: Solution) -> bool:
-    named = {each.name for case in wish.case for each in (*case.members, *case.required)}
+def _moves_a_bystander(wish: Wish, before: Solution, after: Solution) -> bool:
+    named = {each.name for case in wish.cases for each in (*case.members, *case.required)}
     gone_back, requested = _gone_back(before, after), _requested(before)
     if gone_back.isdisjoint(named):
         # Whatever went back only escaped to before it set the limit that stood in the way.

@@ -17,16 +17,16 @@ from lockgen.model.errors import Place, Refusal
 from lockgen.model.releases import Release
 from lockgen.model.requirements import UserRequirement, parse_requirement
 from lockgen.model.text import counted
+from lockgen.project.plan import Plan, make_plan
+from lockgen.project.upgrades import open_session
 from lockgen.repair.budget import Budget
 from lockgen.repair.learned_rules import LearnedRule
 from lockgen.repair.search import Repair
 from lockgen.repair.symptoms import Symptom, read_symptom
 from lockgen.repair.trials import CandidateLock, Flaky, GaveUp, TrialRunner
 from lockgen.rules.exercises import Exercise
-from lockgen.rules.scope import ActiveCase
-from lockgen.session.plan import Plan, make_plan
+from lockgen.rules.findings import Finding
 from lockgen.session.session import Session
-from lockgen.session.upgrades import open_session
 from lockgen.solver.policy import Policy
 from lockgen.survey.merging import provisional_rule
 from lockgen.survey.results import Fault, FaultKind, Result, Verdict
@@ -202,7 +202,7 @@ class ReleaseTrier(ExitStack):
                     UserRequirement(parse_requirement(text), Place("the survey"))
                     for text in (pin, *self._exercise.needs, *self._partners)
                 ],
-                cases=[*request.cases, *(ActiveCase(r, r.case[0], binding=True) for r in rules)],
+                cases=[*request.cases, *(Finding.of_rule(r, r.case[0]) for r in rules)],
                 as_if_unpinned={release.name} if newest == release else set(),
             ),
             {},

@@ -1,5 +1,6 @@
 """Running other people's code: confined, with few variables, a time limit and no survivors."""
 
+import logging
 import os
 import re
 import signal
@@ -14,6 +15,7 @@ from pathlib import Path
 
 from lockgen.model.errors import Inconclusive
 from lockgen.model.secrets import redacted
+from lockgen.model.text import one_line
 from lockgen.system.launcher import CANNOT_CONFINE
 from lockgen.system.sandbox import Confinement, has_namespaces
 from lockgen.system.scratch import scratch_folder
@@ -45,6 +47,7 @@ _NO_CALLING_HOME = {
     "WANDB_ERROR_REPORTING": "false",
     "WANDB_MODE": "disabled",
 }
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,7 @@ def run(
     cancelled: threading.Event | None = None,
 ) -> Outcome:
     """Another thread can end it early by setting `cancelled`."""
+    _log.debug("running %s", one_line(" ".join(map(str, command))))
     # A file, not a pipe, which would fill. The command may open it again, as /dev/stdout.
     with tempfile.TemporaryFile(dir=confinement.writable[0]) as log:
         launcher = subprocess.Popen(

@@ -1,0 +1,1 @@
+"""The checks of a set of pins. Each gives findings, and gaps where it could not tell."""

@@ -1,0 +1,158 @@
+"""The inspectors' findings about a release, read when first asked for and then cached.
+
+Most inspectors are imported only when they must read, since a warm lock has every answer already.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar
+
+from lockgen.index.metadata_reader import MetadataReader
+from lockgen.index.zips import Malformed, TooExpansive
+from lockgen.inspectors.archive import Archive
+from lockgen.inspectors.libraries import Depth, inspect_library
+from lockgen.model.errors import FetchError
+from lockgen.model.releases import Release
+from lockgen.model.wheel_facts import Contents, CudaBuild, Imports, Library, MissingNames
+from lockgen.rules.exercises import built_in_exercise
+from lockgen.system.context import Context
+from lockgen.system.once import Once
+from lockgen.system.workers import Workers
+
+T = TypeVar("T")
+# Part of the cache's keys. Raise it when the same Python source would be read differently.
+_READING = 2
+_MOST_BYTES_IN_ONE_PIECE = 32 * 2**20
+TOO_MUCH_CODE = "a wheel has more code than is read"
+
+
+class Unreadable(Exception):
+    """The wheel could not be inspected, which is a gap to state and no fault of the release."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+
+class WheelFacts:
+    def __init__(self, reader: MetadataReader, workers: Workers, context: Context) -> None:
+        self._reader = reader
+        self._workers = workers
+        self._context = context
+        self.cuda_builds: Once[Release, CudaBuild | None] = Once()
+
+    def ahead(self, read: Callable[[], object]) -> None:
+        """Reads in the background what will probably be asked for."""
+        self._workers.submit(read)
+
+    def contents(self, release: Release) -> Contents:
+        def inspect(archive: Archive) -> Contents:
+            from lockgen.inspectors.contents import inspect_contents
+
+            return inspect_contents(archive)
+
+        return self._read(release, "contents", Contents, inspect)
+
+    def library(self, release: Release, path: str, depth: Depth) -> Library:
+        inspect = partial(inspect_library, path=path, depth=depth)
+        return self._read(release, f"{path} {depth}", Library, inspect)
+
+    def numpy_abi(self, release: Release) -> str:
+        def inspect(archive: Archive) -> str:
+            from lockgen.inspectors.numpy_abi import inspect_numpy_abi
+
+            return inspect_numpy_abi(archive)
+
+        return self._read(release, "numpy", str, inspect)
+
+    def imports(self, release: Release, *, functions: bool = False) -> Imports:
+        # Its exercise knows which submodules people import, such as flax.linen.
+        exercise = built_in_exercise(release.name)
+        usual = exercise.source if exercise else ""
+
+        def inspect(archive: Archive) -> Imports:
+            from lockgen.inspectors.imports import inspect_imports
+            from lockgen.smoke.imports import main_module
+
+            main = main_module(release.name, "\n".join(archive.members()), "")
+            return inspect_imports(archive, main, usual, functions=functions) if main else Imports()
+
+        what = f"imports {_READING} {functions} for {usual}"
+        return self._read(release, what, Imports, inspect, whole=True)
+
+    def missing_names(
+        self, release: Release, names: Sequence[str], *, or_unknown: bool = False
+    ) -> list[str]:
+        """Those of the dotted names that it lacks, each cut off after the missing part."""
+        return self.looked_up(release, names, or_unknown=or_unknown).names
+
+    def looked_up(
+        self, release: Release, names: Sequence[str], *, or_unknown: bool = False
+    ) -> MissingNames:
+        def inspect(archive: Archive) -> MissingNames:
+            from lockgen.inspectors.names import inspect_names
+
+            return inspect_names(archive, names=names, or_unknown=or_unknown)
+
+        what = f"lacks {_READING} {or_unknown} {' '.join(names)}"
+        return self._read(release, what, MissingNames, inspect)
+
+    def import_names(self, release: Release) -> list[str]:
+        def inspect(archive: Archive) -> list[str]:
+            from lockgen.inspectors.optional_imports import inspect_import_names
+
+            return inspect_import_names(archive)
+
+        return self._read(release, f"import names {_READING}", list[str], inspect)
+
+    def ever_imports(self, release: Release, modules: Sequence[str]) -> bool:
+        def inspect(archive: Archive) -> bool:
+            from lockgen.inspectors.optional_imports import inspect_optional_import
+
+            return inspect_optional_import(archive, modules)
+
+        what = f"ever imports {_READING} {' '.join(modules)}"
+        is_small = 0 < (release.files[0].size or 0) <= _MOST_BYTES_IN_ONE_PIECE
+        return self._read(release, what, bool, inspect, whole=is_small)
+
+    def code_files(self, release: Release) -> dict[str, int]:
+        def inspect(archive: Archive) -> dict[str, int]:
+            from lockgen.inspectors.contents import inspect_code_files
+
+            return inspect_code_files(archive)
+
+        return self._read(release, "files", dict[str, int], inspect)
+
+    def _read(
+        self,
+        release: Release,
+        what: str,
+        shape: type[T],
+        inspect: Callable[[Archive], T],
+        *,
+        whole: bool = False,
+    ) -> T:
+        self._context.progress.status(f"inspecting {release}")
+        try:
+            return self._reader.inspected(release.files[0], what, shape, inspect, whole=whole)
+        except (Malformed, TooExpansive, RecursionError) as error:
+            raise Unreadable(f"the wheel of {release} cannot be read ({error})") from error
+        except FetchError as error:
+            if self._context.offline:
+                raise Unreadable("a wheel is not in the cache, and --offline was given") from error
+            raise
+
+
+def too_large(release: Release, limit: int) -> str | None:
+    """Why its wheel is not read under this limit in bytes, or None if it is."""
+    if not (size := release.files[0].size):
+        return "the index gives no size for the wheel"
+    return f"the wheel is over {limit // 2**20} MB" if size > limit else None
+
+
+def has_native_wheel(release: Release) -> bool:
+    return (
+        bool(release.files)
+        and release.files[0].is_wheel
+        and not release.files[0].filename.endswith("-any.whl")
+    )

@@ -1,1 +1,0 @@
-"""Rules that are derived from the wheels of a set of pins, so that the solver knows no package."""

@@ -1,0 +1,1 @@
+"""Pins that another tool chose: judging them, mending them, and verifying them."""

@@ -1,0 +1,1 @@
+"""What a folder asks for: its settings, its several locks, and the resolve that makes them."""

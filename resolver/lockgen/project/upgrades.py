@@ -1,0 +1,130 @@
+"""Which pins of an existing lock stay, and which may move."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+from packaging.version import InvalidVersion, Version
+
+from lockgen.inputs.pins import read_pins
+from lockgen.lockfile.changes import changed_files
+from lockgen.lockfile.directory import CONSTRAINTS
+from lockgen.lockfile.pip_files import REQUIREMENTS
+from lockgen.lockfile.record import Lock
+from lockgen.model.errors import BadInput, Place, Refusal
+from lockgen.model.requirements import (
+    UserRequirement,
+    exact_version,
+    parse_requirement,
+    requirement_name,
+)
+from lockgen.project.plan import Plan
+from lockgen.session.locked_indexes import LockedIndexes
+from lockgen.session.session import Session
+from lockgen.solver.request import Request
+from lockgen.system.context import Context
+from lockgen.targets.interpreter import Interpreter
+
+UPGRADE_FLAG = "--upgrade-package"
+
+
+class Upgrades(msgspec.Struct, frozen=True):
+    everything: bool = False
+    packages: Sequence[str] = ()
+    """Names, or requirements such as `numpy<2`."""
+    seed: Path | None = None
+    """Another tool's pins, to start from in place of the lock's."""
+
+    @property
+    def names(self) -> set[str]:
+        return set(map(requirement_name, self.packages))
+
+
+def _kept_links(plan: Plan, upgrades: Upgrades) -> dict[str, str]:
+    """For each git requirement that is not to move, the URL with the commit that the lock has."""
+    if plan.previous is None or upgrades.everything:
+        return {}
+    moving = upgrades.names
+    pins = plan.previous.pins.items()
+    return {
+        pin.asked: pin.url for name, pin in pins if pin.asked and pin.url and name not in moving
+    }
+
+
+def request_for(plan: Plan, session: Session, upgrades: Upgrades) -> Request:
+    request = session.request
+    _protect_inputs(plan, request)
+    kept = _existing_pins(plan, request.interpreter, upgrades.seed)
+    if plan.previous and plan.previous.resolution != request.resolution and not upgrades.seed:
+        kept = {}
+    try:
+        wanted = [
+            UserRequirement(parse_requirement(text), Place(UPGRADE_FLAG))
+            for text in upgrades.packages
+        ]
+    except ValueError as error:
+        raise BadInput(str(error), place=Place(UPGRADE_FLAG)) from error
+    moving = {stated.name for stated in wanted}
+    if upgrades.everything:
+        # The image's own version is still preferred, unless the lock had already left it behind.
+        moving |= {n for n, pin in kept.items() if (held := request.image.get(n)) and pin > held}
+        kept = {}
+    return replace(request, kept=kept, upgrade=moving, constraints=[*request.constraints, *wanted])
+
+
+def _existing_pins(plan: Plan, interpreter: Interpreter, seed: Path | None) -> dict[str, Version]:
+    if plan.previous and not seed:
+        return plan.previous.versions()
+    leftovers = [plan.folder / name for name in (CONSTRAINTS, REQUIREMENTS)]
+    kept = {}
+    for path in [plan.root / seed] if seed else filter(Path.is_file, leftovers):
+        pins = read_pins(path, interpreter)
+        if not seed and (loose := [d for d in pins.other if not d.requirement.url]):
+            raise BadInput(
+                f"{loose[0]} is not pinned, so this is not a lock to overwrite",
+                "choose another folder with -o",
+                place=loose[0].place,
+            )
+        for stated in pins.exact:
+            with suppress(InvalidVersion):
+                kept[stated.name] = Version(exact_version(stated.requirement.specifier) or "")
+    return kept
+
+
+def _protect_inputs(plan: Plan, request: Request) -> None:
+    outputs = {(plan.folder / name).resolve() for name in (CONSTRAINTS, REQUIREMENTS)}
+    user_requirements = (*request.requirements, *request.constraints, *request.overrides)
+    for source in sorted(
+        {*plan.settings.inputs, *(str(stated.place.source) for stated in user_requirements)}
+    ):
+        if (plan.root / source).resolve() in outputs:
+            raise BadInput(
+                f"{source} is an input, and the lock would overwrite it",
+                "choose another folder with -o",
+            )
+
+
+def open_session(plan: Plan, context: Context, upgrades: Upgrades | None = None) -> Session:
+    upgrades = upgrades or Upgrades()
+    locked = LockedIndexes(plan.root, None if upgrades.seed else plan.previous, upgrades.names)
+    kept = _kept_links(plan, upgrades)
+    return Session(plan.root, plan.settings, plan.target, context, kept, locked)
+
+
+def refuse_changed_files(previous: Lock | None, fresh: Lock, upgrades: Upgrades) -> None:
+    """A published file never changes, so one that has is a fault or an attack until shown not."""
+    changed = [
+        (name, filename)
+        for name, filename in changed_files(previous, fresh)
+        # A wheel in the user's own folder is theirs to rebuild.
+        if name not in upgrades.names and not (fresh.pins[name].url or "").startswith(".")
+    ]
+    if changed:
+        flags = " ".join(f"-P {name}" for name in dict(changed))
+        raise Refusal(
+            "files that were locked now have other contents:",
+            f"find out why; `lockgen {flags}` accepts them",
+            details=[filename for _, filename in changed],
+        )

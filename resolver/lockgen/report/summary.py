@@ -1,0 +1,66 @@
+"""What `lock` says about the pins that it chose, with the most important first."""
+
+from collections.abc import Iterator, Sequence, Set
+
+from lockgen.lockfile.changes import changes
+from lockgen.lockfile.record import Lock
+from lockgen.model.text import counted, some_of
+from lockgen.project.frameworks import Framework
+from lockgen.project.held_back import HeldBack
+
+
+def framework_lines(frameworks: Sequence[Framework]) -> Iterator[str]:
+    for each in frameworks:
+        cuda = f", for CUDA {each.cuda}" if each.cuda else ""
+        image = ", from the image" if each.from_the_image else ""
+        yield f"Framework: {each.name} {each.version}{cuda}{image}"
+
+
+def first_pins(lock: Lock, held: Sequence[HeldBack]) -> Iterator[str]:
+    """For a new lock: what was asked for, starting with what is not the newest."""
+    requested = {name: pin for name, pin in lock.pins.items() if pin.requested}
+    behind = {each.name: each for each in held if each.name in requested}
+    yield from (f"  {_held_line(each)}" for each in behind.values())
+    for name, pin in requested.items():
+        if name not in behind:
+            yield f"  {name} {pin.label}{' (from the image)' if pin.origin == 'image' else ''}"
+
+
+def changed_pins(
+    previous: Lock, lock: Lock, held: Sequence[HeldBack], upgraded: Set[str]
+) -> Iterator[str]:
+    """For a lock that is written again: what moved, and what was asked for and stays behind."""
+    yield from (f"  {change}" for change in changes(previous, lock))
+    behind = [each for each in held if lock.pins[each.name].requested or each.name in upgraded]
+    # Users know their own pins, and that a lock keeps versions.
+    expected = ("requirement", "lock")
+    if shown := [each for each in behind if each.held_by not in expected or each.name in upgraded]:
+        yield "Not the newest:"
+        yield from (f"  {_held_line(each)}" for each in shown)
+    if kept := [each.name for each in behind if each.held_by == "lock" and each not in shown]:
+        yield f"The lock keeps {some_of(kept)} at an older release; `lockgen -U` upgrades."
+
+
+def held_dependencies(lock: Lock, held: Sequence[HeldBack], upgraded: Set[str]) -> Iterator[str]:
+    """Notes on the other held pins. Those that a rule holds are in that rule's line."""
+    for each in held:
+        if not (lock.pins[each.name].requested or each.name in upgraded or each.held_by == "rule"):
+            yield f"{each.name} stops at {each.version}: {each.reason}"
+
+
+def rule_lines(previous: Lock | None, lock: Lock) -> Iterator[str]:
+    known = previous.rules if previous else ()
+    if repeated := sum(rule in known for rule in lock.rules):
+        yield f"{counted(repeated, 'rule')} applied as before; `lockgen why` explains any pin"
+    fresh = [rule for rule in lock.rules if rule not in known]
+    for rule in sorted(fresh, key=lambda rule: rule.effect == "advise"):
+        if rule.effect == "advise":
+            yield f"advisory {rule.id}: {rule.did}"
+        else:
+            yield f"rule {rule.id}: {rule.did}. {rule.reason}"
+        if rule.security:
+            yield f"  security: {rule.security}"
+
+
+def _held_line(held: HeldBack) -> str:
+    return f"{held.name} {held.version} (newest {held.newest}): {held.reason}"

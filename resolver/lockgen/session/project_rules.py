@@ -1,0 +1,45 @@
+"""The stored rules that are in force for a project."""
+
+from collections.abc import Set
+from pathlib import Path
+
+from lockgen.inputs.code import mentioned_names
+from lockgen.inputs.probe import lacks_its_script, probe_scripts, probe_words
+from lockgen.inputs.settings import Settings
+from lockgen.model.errors import BadInput, Place
+from lockgen.rules.findings import Finding
+from lockgen.rules.loader import RuleBook
+from lockgen.rules.rule import DERIVED, Rule
+from lockgen.rules.same_fault import Ignored
+from lockgen.rules.scope import CodeNames, active_cases
+from lockgen.system.cache import Cache
+from lockgen.targets.target import Target
+
+
+class ProjectRules:
+    def __init__(self, root: Path, settings: Settings, code: CodeNames, cache: Cache) -> None:
+        self._code = code
+        self._rules: list[Rule] = []
+        named: list[Rule] = []
+        if not settings.no_rules:
+            book = RuleBook(root, settings.rules, cache)
+            named = [book[each] for each in settings.ignore_rules if not each.startswith(DERIVED)]
+            self._rules = list(book)
+        elif settings.learned:
+            book = RuleBook(root, settings.rules, cache)
+            self._rules = [rule for rule in book if rule.id in settings.learned]
+        self.ignored = Ignored(settings.ignore_rules, named)
+
+    def findings(self, target: Target, requested: Set[str]) -> list[Finding]:
+        """One for each case that could matter on this target, where these are asked for."""
+        found = active_cases(self._rules, target, self._code, requested)
+        return [finding for finding in found if not self.ignored.covers(finding)]
+
+
+def code_names(root: Path, settings: Settings) -> CodeNames:
+    """The names that the project's code and probe mention, which show the rules that matter."""
+    probe = settings.probe
+    if probe and lacks_its_script(probe, root):
+        raise BadInput("the probe is not a file", place=Place(probe_words(probe, root)[0]))
+    paths = [*settings.code, *(probe_scripts(probe, root) if probe else ())]
+    return CodeNames(mentioned_names(map(root.joinpath, paths)), is_whole=bool(settings.code))

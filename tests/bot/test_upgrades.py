@@ -37,6 +37,19 @@ def dry_run(project, *flags, code=0):
     return json.loads(project.run("bot", "--dry-run", "--json", *flags, code=code).stdout)
 
 
+def test_a_pull_request_has_the_notes_and_gaps_of_its_lock(index, project):
+    index.add("app 1.0")
+    project.lock("app")
+    index.add("app 2.0", "early", "undated")
+    index.add("early 1.0rc1")
+    index.add("undated 1.0")
+    index.projects["app"][1].pop("upload-time")
+    (proposal,) = dry_run(project, "--cooldown", "0")
+    notes = proposal["body"].partition("## Notes")[2]
+    assert "- `early 1.0rc1 is a pre-release`" in notes
+    assert "- `the imports of app could not be checked: " in notes
+
+
 def test_coupled_packages_are_held_together_and_text_stays_text(index, project):
     for version in ("1.0", "2.0"):
         error = "raise OSError('``` @everyone | <img>')" * (version == "2.0")

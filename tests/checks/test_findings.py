@@ -34,7 +34,7 @@ def test_a_wheel_that_cannot_be_read_offline_is_a_gap(index, project):
     project.lock("app", "--no-wheel-facts")
     summary = project.lock("app", "requirements.in", "--offline", "-U").stdout
     assert project.pins()["lib"] == "2.0"
-    assert re.search("names that app .* could not be checked: .* --offline", summary)
+    assert re.search("imports of app could not be checked: .* --offline", summary)
     for command in (["lock"], ["check", PINS, "--target", "linux"], ["why", "app"]):
         assert ("names", "app") in told(report(project, *command, "--offline"), "gaps")
 
@@ -48,9 +48,7 @@ def test_a_wheel_that_cannot_be_read_offline_is_a_gap(index, project):
 )
 def test_a_wheel_past_a_limit_is_a_gap(index, project, app, cause):
     add_history(index, **app)
-    assert re.search(
-        f"names that app .* could not be checked: .*{cause}", project.lock("app").stdout
-    )
+    assert re.search(f"imports of app could not be checked: .*{cause}", project.lock("app").stdout)
 
 
 def test_more_code_than_is_read_is_a_gap(index, project):

@@ -34,7 +34,8 @@ def test_it_steps_back_to_the_last_release_with_code_for_the_gpu(index, project)
         add_kernels(index, f"solver {number}", cubins=[70, 80] if number <= 9 else [75, 80])
     result = project.lock("solver", "--gpu", "V100")
     assert project.pins() == {"solver": "9"}
-    assert "holds solver at 9. solver 30 has no kernels for the V100" in result.stdout
+    assert "rule wheel-gpu-solver: holds solver at 9." in result.stdout
+    assert result.stdout.count("solver 30 has no kernels for the V100") == 1
     assert len({path for path in index.requests if path.endswith(".whl")}) < 30
     before = project.files()
     index.requests.clear()

@@ -91,6 +91,7 @@ class AdvisorySource:
 
 
 def configured_source(root: Path, given: str | None, context: Context) -> AdvisorySource | None:
+    """The flag's source, or else the project's. None if neither names one."""
     project = project_settings(root)
     for id, reason in project.ignore_advisories.items():
         if not reason.strip():

@@ -24,6 +24,7 @@ def remote_url(root: Path) -> str:
 
 
 def current_branch(root: Path) -> str:
+    """The branch that is checked out, or the one that CI names for a detached HEAD."""
     in_ci = os.environ.get("CI_COMMIT_BRANCH") or os.environ.get("GITHUB_REF_NAME")
     if branch := git("branch", "--show-current", cwd=root) or in_ci:
         return branch

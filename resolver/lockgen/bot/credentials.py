@@ -36,6 +36,7 @@ def has_token() -> bool:
 
 
 def take_token() -> str:
+    """The forge's token. One that was parked on a socket can be taken only once."""
     if _SOCKET not in os.environ:
         return _from_environment()
     with socket.socket(fileno=int(os.environ.pop(_SOCKET))) as parked:

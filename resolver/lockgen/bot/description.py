@@ -89,9 +89,8 @@ def without_paths(text: str, root: Path) -> str:
 def _kind(lock: Lock, change: Change) -> str:
     before, after = (re.match(r"(0\.)*\d+", each or "") for each in (change.before, change.after))
     is_direct = change.name in lock.pins and lock.pins[change.name].requested
-    return ", ".join(
-        ["direct"] * is_direct + ["major"] * bool(before and after and before[0] != after[0])
-    )
+    kinds = {"direct": is_direct, "major": before and after and before[0] != after[0]}
+    return ", ".join(kind for kind, applies in kinds.items() if applies)
 
 
 def _row(change: Change) -> tuple[str, str, str]:

@@ -130,7 +130,9 @@ def _upgrade(
             verified = Verified(upgraded.lock.with_evidence(before), upgraded.solution)
         else:
             verifier.runner.baseline = before.throughput if before else ()
-            fallbacks = [secured.locked] * bool(secured.fixes) + [fixed] * is_faulty
+            fallbacks = [secured.locked] if secured.fixes else []
+            if is_faulty:
+                fallbacks.append(fixed)
             known_good = secured.locked.lock.versions()
             verified = _largest_upgrade(
                 plan, session, upgraded, fallbacks, verifier, options.budget, known_good, source

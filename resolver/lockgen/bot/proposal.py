@@ -52,6 +52,7 @@ def save_proposals(path: Path, proposals: list[Proposal]) -> None:
 
 
 def load_proposals(path: Path) -> list[Proposal]:
+    """What `save_proposals` wrote. Raises `BadInput` for any other file."""
     try:
         return msgspec.json.decode(read_text(path), type=_Stored).proposals
     except msgspec.DecodeError as error:

@@ -24,6 +24,7 @@ class Need(NamedTuple):
 
 
 def needs_to_build(declaration: Declaration) -> Iterator[Need]:
+    """The older or undeclared tools without which a setuptools build would fail."""
     if declaration.build_requires is None:
         return  # its backend is not setuptools
     if declaration.builds_with_pkg_resources:

@@ -12,7 +12,7 @@ from lockgen.model.releases import Release
 from lockgen.rules.findings import Gap, Outcome
 from lockgen.rules.rule import Case
 
-_QUESTION = "whether the names that your code imports exist in {}"
+_QUESTION = "what your code imports from {}"
 
 
 def _read_ahead(pinned: Pinned) -> None:

@@ -20,11 +20,13 @@ _WORTH_A_SAMPLE_BYTES = 2**20
 
 
 def major_in_name(name: str) -> str | None:
+    """The CUDA major that a package's name holds, such as `12` for `nvidia-nccl-cu12`."""
     found = _TAG.search(name)
     return found[1] if found else None
 
 
 def without_cuda_tag(name: str) -> str:
+    """The name that all CUDA builds of a package share, such as `nvidia-nccl`."""
     return _TAG.sub("", name)
 
 
@@ -93,6 +95,7 @@ def _read_build(pinned: Pinned, release: Release) -> CudaBuild | None:
 
 
 def cuda_of_torch(pinned: Pinned, torch: Release) -> str | None:
+    """From its build tag, the image or its wheel. None for a CPU build, or if none says."""
     if tagged := tagged_build(torch.version):
         return tagged.cuda
     if torch.name in pinned.target.fixed:

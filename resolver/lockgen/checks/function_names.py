@@ -23,7 +23,7 @@ from lockgen.solver.graph import Graph
 
 
 def _find(pinned: Pinned) -> Iterator[Outcome]:
-    question = "whether the names that {} would import exist"
+    question = "the imports of {}"
     return each_release(pinned, requested_and_drifted(pinned), _inspect, "names", question)
 
 

@@ -20,7 +20,7 @@ from lockgen.model.releases import Release
 from lockgen.rules.findings import Finding, Gap, Outcome
 from lockgen.rules.rule import Case
 
-_QUESTION = "whether the names that {} would import exist"
+_QUESTION = "the imports of {}"
 
 
 def _read_ahead(pinned: Pinned) -> None:

@@ -12,6 +12,7 @@ _OLDEST_PYTHON = 6
 
 
 def way_to_a_wheel(request: Request, finder: Finder, release: Release) -> str | None:
+    """A hint at the glibc or Python that has a wheel of it. None if there is none."""
     if release.needs_glibc:
         return f"{release} {request.interpreter.too_old_for(release.needs_glibc)}"
     python = newest_python_for(request, finder, [release])

@@ -72,6 +72,7 @@ class KnownPackage(Strict, kw_only=True, frozen=True, rename="kebab"):
 
 
 def known_package(name: str) -> KnownPackage:
+    """Its entry, or an empty one."""
     return _all().get(name, _UNKNOWN)
 
 
@@ -85,6 +86,7 @@ def frameworks() -> list[str]:
 
 
 def renamed_packages() -> dict[str, str]:
+    """The present name for each old one."""
     return {name: known.renamed_to for name, known in _all().items() if known.renamed_to}
 
 

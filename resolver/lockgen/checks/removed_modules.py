@@ -27,7 +27,7 @@ _REMOVED_IN = {
     "3.12": ("asynchat", "asyncore", "distutils"),
     "3.13": ("aifc", "audioop", "cgi", "chunk", "imghdr", "pipes", "sunau"),
 }
-_QUESTION = "whether {} would import an undeclared package"
+_QUESTION = "the imports of {}"
 
 
 def _read_ahead(pinned: Pinned) -> None:

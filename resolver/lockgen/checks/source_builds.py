@@ -27,6 +27,7 @@ def is_built(release: Release) -> bool:
 
 
 def builds_with_torch(provider: Provider, release: Release) -> bool:
+    """Whether it has to be built, and its build needs the installed torch."""
     if not is_built(release):
         return False
     is_known = known_package(release.name).builds_with_torch is not None

@@ -79,7 +79,9 @@ def _report(result: AuditResult) -> Iterator[str]:
             ):
                 yield f"  {pin}: {reason}"
                 for each in same:
-                    facts = [*each.aliases, *([f"fixed in {each.fixed_in}"] * bool(each.fixed_in))]
+                    facts = list(each.aliases)
+                    if each.fixed_in:
+                        facts.append(f"fixed in {each.fixed_in}")
                     known = f" ({listed(facts)})" if facts else ""
                     yield f"    {each.id}{known}: {one_line(each.summary, 100)}"
     yield from (f"note: {note}" for note in (*result.notes, *result.unknown))

@@ -196,10 +196,11 @@ def _summary(result: LockResult, upgraded: Set[str]) -> Iterator[str]:
     yield f"Locked {counted(len(lock.pins), 'package')} in {result.plan.folder}{moved}"
     yield from summary.framework_lines(result.frameworks)
     if previous:
-        yield from summary.changed_pins(previous, lock, result.held, upgraded)
+        pins = list(summary.changed_pins(previous, lock, result.held, upgraded))
     else:
-        yield from summary.first_pins(lock, result.held)
-    yield from summary.rule_lines(previous, lock)
+        pins = list(summary.first_pins(lock, result.held))
+    yield from pins
+    yield from summary.rule_lines(previous, lock, pins)
     if repair := result.repair:
         yield f"Repaired in {repair.trials} trials:"
         yield from (f"  {change}" for change in repair.changes)

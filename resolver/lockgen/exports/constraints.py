@@ -14,6 +14,7 @@ _POETRY_GROUP = "lockgen"
 
 
 def constraints_file(path: Path, constraints: Commented) -> str:
+    """The file's text with those of the constraints added that it lacks."""
     text = read_text(path) if path.exists() else ""
     newline = "\r\n" if "\r\n" in text else "\n"
     present = {line.partition("#")[0].strip() for line in text.splitlines()}

@@ -18,6 +18,7 @@ def index_urls(lock: Lock) -> list[str]:
 
 
 def locations(lock: Lock) -> list[str]:
+    """Every index, find-links and URL that installing the lock may reach."""
     urls = [pin.url for pin in lock.pins.values() if pin.url]
     return [*index_urls(lock), *lock.indexes.find_links, *urls]
 
@@ -31,4 +32,5 @@ def local_locations(lock: Lock) -> list[str]:
 
 
 def variables(lock: Lock) -> list[str]:
+    """The names of the `${VARIABLES}` that must be set to install the lock."""
     return sorted({name for location in locations(lock) for name in VARIABLE.findall(location)})

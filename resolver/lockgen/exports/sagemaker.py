@@ -62,9 +62,8 @@ def sagemaker_job(lock: Lock, options: ExportOptions) -> Export:
         commands = _add_steps(request, lock, options, options.lock_from)
     else:
         commands = _add_payload(request, lock, options, f"{output.rstrip('/')}/{name}/{_CHANNEL}/")
-        notes += ["the lock is too large to fit in the request: upload its files first"] * bool(
-            commands
-        )
+        if commands:
+            notes.append("the lock is too large to fit in the request: upload its files first")
     aws = ("aws", "--region", region)
     saved = f"file://{options.saved_as('job.json')}"
     log = ("/aws/sagemaker/TrainingJobs", "--log-stream-name-prefix", name)

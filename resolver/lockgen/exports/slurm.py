@@ -1,7 +1,6 @@
 """A script for `sbatch`."""
 
 import math
-import shlex
 
 from lockgen.exports import jobs, steps
 from lockgen.exports.export import Export, ExportOptions
@@ -31,8 +30,7 @@ def slurm_script(lock: Lock, options: ExportOptions) -> Export:
         "set -e",
         'environment="$(mktemp -d)"',
         "trap 'rm -rf \"$environment\"' EXIT",
-        shlex.join(["python3", "-m", "venv", *["--system-site-packages"] * bool(held)])
-        + ' "$environment"',
+        f'python3 -m venv {"--system-site-packages " if held else ""}"$environment"',
         'export PATH="$environment/bin:$PATH" PYTHONUNBUFFERED=1',
         *steps.work(lock, options, options.lock_dir.as_posix()),
         "",

@@ -49,6 +49,7 @@ def restore(cache: Cache, sha256: str, path: Path) -> bool:
 
 
 def keep(cache: Cache, sha256: str, path: Path) -> None:
+    """Puts a file into the cache under its hash, if the cache has room for it."""
     with suppress(OSError):
         _link_or_copy(path, cache.file(sha256))
 

@@ -98,6 +98,7 @@ def mentioned_names(paths: Iterable[Path]) -> frozenset[str]:
 
 
 def code_files(path: Path) -> Iterator[Path]:
+    """The file itself, or the user's own code in a folder."""
     if not path.is_dir():
         yield path
     for parent, folders, files in os.walk(path):

@@ -41,7 +41,7 @@ def parse_link(text: str, place: Place, *, editable: bool = False) -> Link | Non
     options = {key: values[0] for key, values in parse_qs(fragment).items()}
     egg = re.fullmatch(r"([\w.-]+?)(?:(?:==|-)\d[\w.]*)?(\[.*\])?", options.get("egg", ""))
     trailing = re.search(r"\[[\w ,.-]*\]$", location)
-    name = named["name"] if named else egg[1] if egg else None
+    name = (named and named["name"]) or (egg and egg[1]) or None
     extras = (named and named["extras"]) or (egg and egg[2]) or (trailing and trailing[0]) or ""
     if not location:
         raise ValueError("a path or URL is missing")

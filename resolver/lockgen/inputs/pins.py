@@ -37,6 +37,7 @@ class Pins(msgspec.Struct):
 
 
 def is_resolved(path: Path) -> bool:
+    """Whether the file is a tool's whole lock, as opposed to a list that may lack packages."""
     return path.name in _TOML_LOCKS or path.suffix == ".toml"
 
 

@@ -66,7 +66,8 @@ def read_pipfile(
 def _line(name: str, details: dict[str, Any]) -> str:
     extras = details.get("extras", ())
     if path := details.get("path"):
-        return "-e " * bool(details.get("editable")) + with_extras(f"./{path}", extras)
+        option = "-e " if details.get("editable") else ""
+        return option + with_extras(f"./{path}", extras)
     markers = [f"{key} {details[key]}" for key in default_environment() if key in details]
     markers += [f"({details['markers']})"] if "markers" in details else []
     wanted = str(details.get("version", "*"))

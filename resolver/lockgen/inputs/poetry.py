@@ -124,7 +124,9 @@ def loose_requirements(dependencies: Mapping[str, _Entry]) -> Iterator[str]:
 
 def _entries(dependencies: Mapping[str, _Entry]) -> Iterator[tuple[str, dict[str, Any]]]:
     for name, entry in dependencies.items():
-        for each in [] if name == "python" else entry if isinstance(entry, list) else [entry]:
+        if name == "python":
+            continue
+        for each in entry if isinstance(entry, list) else [entry]:
             yield canonicalize_name(name), {"version": each} if isinstance(each, str) else each
 
 

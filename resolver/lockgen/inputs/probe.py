@@ -27,6 +27,7 @@ def is_script(probe: str, root: Path) -> bool:
 
 
 def probe_words(probe: str, root: Path) -> list[str]:
+    """The probe as a command line. A script's path is one word, even with spaces in it."""
     try:
         words = [probe] if is_script(probe, root) else shlex.split(probe)
     except ValueError as error:
@@ -43,6 +44,7 @@ def probe_scripts(probe: str, root: Path) -> list[str]:
 
 
 def lacks_its_script(probe: str, root: Path) -> bool:
+    """Whether the probe starts with a path at which there is no file."""
     first = probe_words(probe, root)[0]
     return (first.endswith(".py") or "/" in first) and not is_script(first, root)
 

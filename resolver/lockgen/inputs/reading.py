@@ -23,6 +23,7 @@ from lockgen.targets.interpreter import Interpreter
 
 
 def read_inputs(root: Path, settings: Settings, interpreter: Interpreter) -> Specification:
+    """Reads every input that the settings name, in whichever format it is."""
     spec = Specification(root)
     reader = RequirementsReader(spec)
     extras = dict.fromkeys(map(canonicalize_name, settings.extras), False)

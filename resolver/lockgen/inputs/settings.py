@@ -104,6 +104,7 @@ class ProjectSettings(Settings, kw_only=True, frozen=True, rename="kebab"):
 
 
 def project_settings(project: Path) -> ProjectSettings:
+    """`[tool.lockgen]`, or the defaults where there is none."""
     path = project / "pyproject.toml"
     if not path.is_file():
         return ProjectSettings()

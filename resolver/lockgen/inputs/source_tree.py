@@ -50,6 +50,7 @@ def is_build_file(path: str) -> bool:
 
 
 def read_source_tree(files: Files) -> Declaration:
+    """What a source tree's files declare. None of them is run."""
     released = parse_core_metadata(files.get("PKG-INFO", ""))
     readers = (_pyproject, _poetry, _setup_cfg, _setup_py)
     stated = [each for read in readers if (each := _attempt(read, files))]

@@ -40,6 +40,7 @@ THOROUGH = Depth(64 * 2**20, 100)
 
 
 def inspect_library(archive: Archive, path: str, depth: Depth) -> Library:
+    """What the start of one shared library shows, as far as `depth` allows."""
     scanner, needed = FatbinScanner(), set()
     uses_cuda, read, tail = False, 0, b""
     for piece in archive.stream(path, depth.packed_bytes):

@@ -31,6 +31,7 @@ def _holds_a_module(folder: str, archive: Archive) -> bool:
 
 
 def inspect_optional_import(archive: Archive, modules: Sequence[str]) -> bool:
+    """Whether the wheel's code imports one of the modules anywhere."""
     words = {module.rpartition(".")[2] for module in modules}
     paths = [path for path in module_files(archive).values() if not _NOT_THE_PRODUCT.search(path)]
     # The files that are named after it come first, since a large wheel is read file by file.

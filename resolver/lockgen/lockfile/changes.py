@@ -23,6 +23,7 @@ class Change(msgspec.Struct, frozen=True):
 
 
 def changes(before: Lock | None, after: Lock) -> list[Change]:
+    """The pins that were added, removed or moved, in order of name."""
     old = {name: pin.label for name, pin in before.pins.items()} if before else {}
     new = {name: pin.label for name, pin in after.pins.items()}
     return [

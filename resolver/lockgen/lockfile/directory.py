@@ -27,6 +27,7 @@ LOCKS_FOLDER = "lockfiles"
 
 
 def render(lock: Lock) -> dict[str, str]:
+    """The text of each file of a lock directory, by its name."""
     if lock.evidence.level != "trained-gpu":
         # A CPU's timings differ with every run and machine, and gate nothing.
         lock = lock.with_evidence(msgspec.structs.replace(lock.evidence, throughput=()))
@@ -41,6 +42,7 @@ def render(lock: Lock) -> dict[str, str]:
 
 
 def write_lock(folder: Path, lock: Lock) -> None:
+    """Replaces the files of the lock in `folder`, and removes one that it no longer has."""
     replace_files(folder, render(lock))
     leftover = folder / BUILD_REQUIREMENTS
     if (
@@ -56,6 +58,7 @@ def has_lock(folder: Path) -> bool:
 
 
 def locks_under(project: Path) -> list[Path]:
+    """The lock directories in the project's `lockfiles` folder."""
     return sorted(path.parent for path in (project / LOCKS_FOLDER).glob(f"[!.]*/{RECORD}"))
 
 

@@ -14,6 +14,7 @@ from lockgen.rules.exercises import own_exercises
 
 
 def reaches(evidence: Evidence, level: Level) -> bool:
+    """Whether the evidence is of that level, or a stronger one."""
     levels = get_args(Level)
     return levels.index(evidence.level) >= levels.index(level)
 
@@ -29,6 +30,7 @@ def why_lapsed(previous: Lock, lock: Lock, root: Path) -> str | None:
 
 
 def with_lasting_evidence(previous: Lock, lock: Lock, root: Path) -> Lock:
+    """The fresh lock, with as much of the previous one's evidence as still holds for it."""
     evidence = previous.evidence
     if _other_work(previous, lock):
         return lock.resolved_only()

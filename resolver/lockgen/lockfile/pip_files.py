@@ -29,6 +29,7 @@ def constraints_text(lock: Lock) -> str:
 
 
 def built_last(lock: Lock) -> list[str]:
+    """The packages that are installed in a second step, without build isolation."""
     return [name for name, pin in lock.pins.items() if pin.no_build_isolation]
 
 
@@ -45,6 +46,7 @@ def install_phases(lock: Lock) -> list[tuple[list[str], str]]:
 
 
 def install_commands(lock: Lock) -> list[str]:
+    """The commands that install the lock from within its folder."""
     return [
         shlex.join(["pip", "install", *flags, "-r", file]) for flags, file in install_phases(lock)
     ]
@@ -80,6 +82,7 @@ def requirements_text(lock: Lock, without: Collection[str] = ()) -> str:
 
 
 def unhashable(lock: Lock) -> list[str]:
+    """The pins with no file to hash. One of them leaves the whole lock without hashes."""
     return [name for name, pin in lock.pins.items() if pin.origin != "image" and not pin.files]
 
 

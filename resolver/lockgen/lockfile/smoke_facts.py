@@ -27,6 +27,7 @@ class _Framework(NamedTuple):
 
 
 def smoke_facts(lock: Lock) -> dict[str, Any]:
+    """What `smoke_train.py` is told about its lock."""
     return {
         "digest": lock.digest,
         "target": lock.target.name,

@@ -159,6 +159,7 @@ def _only_extra(marker: str) -> str:
 
 
 def under_conditions(requirement: str, extra: str = "", marker: str = "") -> str:
+    """The requirement with the extra and the marker added to its own marker."""
     wanted, _, own_marker = (part.strip() for part in requirement.partition(";"))
     conditions = [f"({each})" for each in (own_marker, marker) if each]
     if extra:

@@ -103,4 +103,5 @@ class ErrorGroup(LockgenError):
 
 
 def combined(errors: Sequence[LockgenError]) -> LockgenError:
+    """One error that reports them all."""
     return errors[0] if len(errors) == 1 else ErrorGroup(errors)

@@ -30,6 +30,7 @@ def parse_requirement(text: str) -> Requirement:
 
 
 def with_extras(name: str, extras: Collection[str]) -> str:
+    """Such as `jax[cuda12]`, or the bare name if there are no extras."""
     return f"{name}[{','.join(sorted(extras))}]" if extras else name
 
 
@@ -48,6 +49,7 @@ def range_text(specifier: SpecifierSet) -> str:
 
 
 def exact_version(specifier: SpecifierSet) -> str | None:
+    """The version of an `==` or `===` clause that has no wildcard, if there is one."""
     for part in specifier:
         if part.operator in ("==", "===") and not part.version.endswith("*"):
             return part.version

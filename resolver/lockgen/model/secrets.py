@@ -25,6 +25,7 @@ _variables: dict[str, str] = {}
 
 
 def remember_variable(name: str, value: str) -> None:
+    """From now on, `redacted` shows `${NAME}` in place of this value."""
     _variables[f"${{{name}}}"] = value
 
 

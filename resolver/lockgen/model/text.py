@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 
 def one_line(text: str, limit: int = 300) -> str:
+    """The text with no control character or line break, cut to `limit` characters."""
     words = "".join(c if c.isprintable() else " " for c in text[: limit * 4]).split()
     line = " ".join(words)
     return line if len(line) <= limit else line[: limit - 3] + "..."
@@ -24,4 +25,5 @@ def some_of(items: Iterable[str], most: int = 8) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """Such as `1 package` or `2 packages`."""
     return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -36,10 +36,12 @@ class UnparsedVersions(Sequence[Version]):
 
 
 def newer_than(versions: Sequence[Version], version: Version) -> Sequence[Version]:
+    """The start of `versions`, which are newest first, up to that version."""
     return versions[: _count_newer(versions, version)]
 
 
 def position(versions: Sequence[Version], version: Version) -> int | None:
+    """The index of a version in `versions`, which are newest first. None if it is absent."""
     found = _count_newer(versions, version)
     return found if found < len(versions) and versions[found] == version else None
 

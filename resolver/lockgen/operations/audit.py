@@ -19,7 +19,7 @@ from lockgen.advisories.source import (
 from lockgen.foreign.pinned_file import PinnedFile, open_for_pins
 from lockgen.inputs.settings import Settings, project_settings
 from lockgen.lockfile.directory import RECORD, project_of, read_lock
-from lockgen.model.errors import BadInput, LockgenError
+from lockgen.model.errors import BadInput, Inconclusive, LockgenError, Refusal
 from lockgen.model.text import listed, one_line
 from lockgen.project.named_targets import on_its_target
 from lockgen.project.plan import make_plan
@@ -65,8 +65,9 @@ class AuditResult(msgspec.Struct, frozen=True):
 
     @property
     def exit_code(self) -> int:
-        found = any(each.verdict != "ignored" for each in self.vulnerabilities)
-        return 1 if found else 3 if self.unknown else 0
+        if any(each.verdict != "ignored" for each in self.vulnerabilities):
+            return Refusal.exit_code
+        return Inconclusive.exit_code if self.unknown else 0
 
 
 def audit(root: Path, options: AuditOptions, context: Context) -> AuditResult:

@@ -40,6 +40,7 @@ def all_targets(root: Path) -> list[Target]:
 
 
 def find_target(root: Path, name: str) -> Target:
+    """One of the project's own targets, a built-in one, or a file."""
     project = project_settings(root)
     if name in named_targets(project):
         return on_its_target(root, project, Settings(target=name)).target
@@ -57,8 +58,8 @@ def capture(root: Path, options: CaptureOptions) -> Target:
             for stated in (*pins.other, *pins.exact)
         }
         # A freeze says nothing of the machine around it.
-        unknown = () if base else ("glibc",) if flags.python else ("glibc", "python")
-        unconfirmed = (*target.unconfirmed, *unknown)
+        unknown = ("glibc",) if flags.python else ("glibc", "python")
+        unconfirmed = target.unconfirmed if base else (*target.unconfirmed, *unknown)
     else:
         assert machine
         packages, unconfirmed, gpu = machine.packages, (), named_gpu(*machine.gpu)

@@ -12,7 +12,7 @@ from lockgen.inputs.settings import Settings
 from lockgen.lockfile.directory import project_of, read_lock
 from lockgen.lockfile.record import Lock
 from lockgen.model.error_text import error_text
-from lockgen.model.errors import BadInput, Inconclusive, Place, Unsatisfiable
+from lockgen.model.errors import BadInput, Inconclusive, LockgenError, Place
 from lockgen.model.requirements import UserRequirement, parse_requirement
 from lockgen.model.text import listed
 from lockgen.model.versions import newer_than
@@ -41,6 +41,7 @@ class Answer(msgspec.Struct, frozen=True):
 
 
 def why(root: Path, package: str, lock_dir: Path | None, context: Context) -> Answer:
+    """Explains one pin of a lock. `lock_dir` may be None where the project has only one."""
     if lock_dir is None:
         if len(folders := lock_folders(root)) != 1:
             hint = listed((f"`lockgen why {package} {each}`" for each in folders), "or")
@@ -58,15 +59,21 @@ def why(root: Path, package: str, lock_dir: Path | None, context: Context) -> An
         for rule in pin.rules
         if rules[rule].effect == "require"
     ]
-    plan = make_plan(project_of(folder, lock, root), Settings(), folder.resolve())
-    held_by: list[str] = []
+    held_by = []
+    if name in lock.target.fixed:
+        held_by = [f"the {lock.target.name} image fixes it"]
+    elif pin.url:
+        held_by = [f"it is taken from {pin.url}"]
     try:
+        plan = make_plan(project_of(folder, lock, root), Settings(), folder.resolve())
         with open_session(plan, context) as session:
-            held_by = _holds(session, lock, name)
+            held_by = held_by or _holds(session, lock, name)
             outcomes = [each for each in _outcomes(session, lock) if name in each.packages]
-    except Inconclusive as error:
+    except LockgenError as error:
+        if not (held_by or isinstance(error, Inconclusive)):
+            raise
         held_by = held_by or [f"could not find out: {error_text(error)}"]
-        outcomes = [Gap("index", (name,), "what is known against {}", error_text(error))]
+        outcomes = [Gap("index", (name,), "the findings about {}", error.message)]
     reasons = [
         f"rule {each}: {rules[each].reason}"
         for each in pin.rules
@@ -82,10 +89,7 @@ def _outcomes(session: Session, lock: Lock) -> list[Outcome]:
     """The findings and gaps that locking again would report."""
     request = replace(session.request, kept=lock.versions())
     session.prefetch(request)
-    try:
-        solution = session.solve(request)
-    except Unsatisfiable:
-        return []  # the inputs have changed since, which `held_by` explains
+    solution = session.solve(request)
     remarks = session.checker.remarks(solution.problem.request, solution.graph.pins)
     return [*distinct(solution.unheeded()), *remarks, *solution.gaps]
 
@@ -104,10 +108,6 @@ def _path_to_root(lock: Lock, start: str) -> list[str]:
 
 
 def _holds(session: Session, lock: Lock, name: str) -> list[str]:
-    if name in lock.target.fixed:
-        return [f"the {lock.target.name} image fixes it"]
-    if url := lock.pins[name].url:
-        return [f"it is taken from {url}"]
     kept, provider = lock.versions(), session.provider
     request = replace(session.request, kept=kept, upgrade={name})
     policy = Policy(request, provider)

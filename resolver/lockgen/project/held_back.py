@@ -58,8 +58,9 @@ def held_back(solution: Solution, lock: Lock, name: str) -> HeldBack | None:
     holdback = solution.holdbacks.get(name)
     rules = [r for r in lock.rules if r.id in lock.pins[name].rules and r.effect == "forbid"]
     holder: Holder
-    if rules:
-        holder, reason = "rule", f"rule {rules[0].id}: {rules[0].reason}"
+    # The lock also remembers the wheel facts that a search which kept its pins did not meet.
+    if causes := (holdback.cases if holdback else ()) or rules:
+        holder, reason = "rule", f"rule {causes[0].id}: {causes[0].reason}"
     elif request.wants_lowest(name):
         holder, reason = "requirement", f'your settings have resolution = "{request.resolution}"'
     elif holdback:

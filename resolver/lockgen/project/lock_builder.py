@@ -41,6 +41,7 @@ class Locked(msgspec.Struct, frozen=True):
 
 
 def make_lock(plan: Plan, session: Session, request: Request) -> Locked:
+    """Solves the request and records the answer. Nothing is written."""
     session.prefetch(request)
     if fault := machine_fault(plan.target, session.provider):
         raise Refusal(fault, WAY_OUT)
@@ -54,6 +55,7 @@ def make_lock(plan: Plan, session: Session, request: Request) -> Locked:
 
 
 def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
+    """The record of a solution, with whatever of the previous lock's evidence still holds."""
     effects = list(rule_effects(solution))
     rules_of = defaultdict(set)
     for finding, name, _ in effects:

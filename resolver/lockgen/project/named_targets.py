@@ -19,6 +19,7 @@ class ConfiguredTarget(msgspec.Struct, frozen=True):
 
 
 def named_targets(project: ProjectSettings) -> list[str]:
+    """The machines that the project defines itself, each from a `base`."""
     return [name for name, table in project.targets.items() if table.base]
 
 

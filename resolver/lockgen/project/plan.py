@@ -119,9 +119,9 @@ def _from_the_locks_project(root: Path, flags: Settings, folder: Path) -> tuple[
         is_path_here = path is not None and os.path.exists(root / path)
         return relative(root / path, project) if path and is_path_here else location
 
-    return project, flags if project == root else _keeping_a_path_target(
-        flags, flags.relocated(moved)
-    )
+    if project == root:
+        return project, flags
+    return project, _keeping_a_path_target(flags, flags.relocated(moved))
 
 
 def _only_lock(root: Path) -> Path:

@@ -15,6 +15,7 @@ from lockgen.system.locations import relative
 
 
 def lock_folders(root: Path) -> list[str]:
+    """The project's lock directories, as paths from its root."""
     settings = project_settings(root)
     output = [settings.output] if settings.output and has_lock(root / settings.output) else []
     folders = [*locks_under(root), *map(root.joinpath, (*output, *settings.locks))]

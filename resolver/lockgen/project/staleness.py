@@ -40,6 +40,7 @@ def staleness(plan: Plan, fresh: Lock) -> Iterator[str]:
 
 
 def missing_evidence(stored: Lock, fresh: Lock, root: Path, required: Level) -> Iterator[str]:
+    """Why the lock's evidence falls short of `--require`. Nothing if it does not."""
     evidence = fresh.evidence
     if not reaches(evidence, required):
         lapse = stored.evidence.level != "resolved" and why_lapsed(stored, fresh, root)

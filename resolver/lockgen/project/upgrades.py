@@ -54,6 +54,7 @@ def _kept_links(plan: Plan, upgrades: Upgrades) -> dict[str, str]:
 
 
 def request_for(plan: Plan, session: Session, upgrades: Upgrades) -> Request:
+    """The session's request, with the earlier pins to keep and the packages to upgrade."""
     request = session.request
     _protect_inputs(plan, request)
     kept = _existing_pins(plan, request.interpreter, upgrades.seed)
@@ -107,6 +108,7 @@ def _protect_inputs(plan: Plan, request: Request) -> None:
 
 
 def open_session(plan: Plan, context: Context, upgrades: Upgrades | None = None) -> Session:
+    """A session that keeps the previous lock's commits and indexes, unless upgraded."""
     upgrades = upgrades or Upgrades()
     locked = LockedIndexes(plan.root, None if upgrades.seed else plan.previous, upgrades.names)
     kept = _kept_links(plan, upgrades)

@@ -7,6 +7,7 @@ from lockgen.model.text import counted, listed
 
 
 def in_words(lock: Lock, evidence: Evidence) -> str:
+    """A few sentences on what was run, and on what was not."""
     python = f"on Python {evidence.python}"
     trained = f"the smoke train ({', '.join(evidence.workloads)}) learned"
     modules = evidence.imports or {}
@@ -29,7 +30,8 @@ def in_words(lock: Lock, evidence: Evidence) -> str:
     if evidence.code_imports:
         sentence += f" Your code's imports of {counted(len(evidence.code_imports), 'module')} work."
     if evidence.probe:
-        sentence += f" {evidence.probe} passed{' in another run' * evidence.probe_ran_apart}."
+        when = " in another run" if evidence.probe_ran_apart else ""
+        sentence += f" {evidence.probe} passed{when}."
     if bare and evidence.level != "installed":
         sentence += f" There was no module to import in {listed(bare)}."
     if missing := listed(gaps(lock, evidence)):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from lockgen.model.secrets import redacted
 from lockgen.model.text import some_of
@@ -20,8 +21,8 @@ def notes(outcomes: Iterable[Outcome]) -> list[str]:
 
 def gap_lines(outcomes: Iterable[Outcome]) -> Iterator[str]:
     """One sentence for all the packages that share a question and a cause."""
-    for gap in merged_gaps(outcomes):
-        yield gap_text(gap)
+    gaps = (replace(each, kind="") for each in outcomes if isinstance(each, Gap))
+    return map(gap_text, merged_gaps(gaps))
 
 
 def gap_text(gap: Gap) -> str:
@@ -30,6 +31,7 @@ def gap_text(gap: Gap) -> str:
 
 
 def merged_gaps(outcomes: Iterable[Outcome]) -> list[Gap]:
+    """The gaps, with those joined that differ only in their packages."""
     packages: defaultdict[tuple[str, str, str], set[str]] = defaultdict(set)
     for gap in outcomes:
         if isinstance(gap, Gap):

@@ -48,7 +48,8 @@ def held_dependencies(lock: Lock, held: Sequence[HeldBack], upgraded: Set[str]) 
             yield f"{each.name} stops at {each.version}: {each.reason}"
 
 
-def rule_lines(previous: Lock | None, lock: Lock) -> Iterator[str]:
+def rule_lines(previous: Lock | None, lock: Lock, said: Sequence[str]) -> Iterator[str]:
+    """What each rule did, with its reason unless one of the lines in `said` has given that."""
     known = previous.rules if previous else ()
     if repeated := sum(rule in known for rule in lock.rules):
         yield f"{counted(repeated, 'rule')} applied as before; `lockgen why` explains any pin"
@@ -56,6 +57,8 @@ def rule_lines(previous: Lock | None, lock: Lock) -> Iterator[str]:
     for rule in sorted(fresh, key=lambda rule: rule.effect == "advise"):
         if rule.effect == "advise":
             yield f"advisory {rule.id}: {rule.did}"
+        elif any(rule.reason in line for line in said):
+            yield f"rule {rule.id}: {rule.did}."
         else:
             yield f"rule {rule.id}: {rule.did}. {rule.reason}"
         if rule.security:

@@ -54,6 +54,7 @@ class Log:
 
 
 def matching_rules(rules: Iterable[Rule], log: str) -> list[Rule]:
+    """The rules whose signature the log shows, the likeliest first."""
     return Log(log).rules(rules)
 
 

@@ -110,6 +110,7 @@ def _trusted_rules(root: Path, cache: Cache | None) -> list[Rule]:
 
 
 def rule_text(rule: Rule) -> str:
+    """The contents of a `rule.toml` for it."""
     import tomli_w
 
     table = msgspec.to_builtins(rule, builtin_types=[date])

@@ -38,6 +38,7 @@ _Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]+\Z")]
 
 
 def covers(member: Requirement, version: Version | None) -> bool:
+    """Whether a version is in the range. An unknown version is only in the range of all."""
     if version is None:
         return not member.specifier
     # A vendor's 2.3.0a0+abc is neither >=2.3 nor <2.3, but it is 2.3's code.

@@ -67,7 +67,7 @@ def _surveyed_cases(rule: Rule, case: Case, is_only_the_images: bool) -> list[Fi
     seen, (subject, *others) = rule.release_surveyed, case.packages
     if is_only_the_images or not seen or rule.effect != "forbid" or subject.endswith(f"<={seen}"):
         return [Finding.of_rule(rule, case, "steer" if is_only_the_images else "refuse")]
-    comma = "," * (subject != case.names[0])
+    comma = "" if subject == case.names[0] else ","
     run, guessed = (
         msgspec.structs.replace(case, packages=(f"{subject}{comma}{sign}{seen}", *others))
         for sign in ("<=", ">")

@@ -27,6 +27,7 @@ _EFFORT_FOR_ADVICE = 1000
 
 
 def solve_or_refuse(request: Request, provider: Provider) -> Solution:
+    """Like `solve`, but a conflict is raised as `Unsatisfiable`, with reasons and ways out."""
     try:
         return solve(request, provider)
     except Conflict as conflict:

@@ -18,6 +18,7 @@ _MAX_DEPENDENCY_LINES = 6
 
 
 def explain(conflict: Conflict) -> list[str]:
+    """The lines that together show why no pins exist."""
     problem, causes = conflict.problem, conflict.causes
     asked = sorted(
         (cause for cause in causes if isinstance(cause, Asked)),

@@ -11,6 +11,7 @@ _IMAGE = "the image's "
 
 
 def is_from_the_image(limit: UserRequirement) -> bool:
+    """Whether the image set this limit, as opposed to the user."""
     return str(limit.place).startswith(_IMAGE)
 
 

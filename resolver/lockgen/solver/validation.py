@@ -26,6 +26,7 @@ def validate(request: Request, provider: Provider, pins: Mapping[str, Release]) 
 
 
 def machine_faults(request: Request, provider: Provider, pin: Release) -> Iterator[str]:
+    """Each reason why the target cannot install the release, or run it on its GPU."""
     target = request.target
     if pin.name in target.fixed and pin.version != Version(target.fixed[pin.name]):
         yield f"{pin} would replace the image's {target.fixed[pin.name]}"

@@ -21,10 +21,12 @@ T = TypeVar("T")
 
 
 def knowledge_path(name: str) -> Path:
+    """A file or folder of the built-in knowledge, wherever lockgen is installed."""
     return Path(import_module("lockgen_knowledge").__path__[0], name)
 
 
 def decode(data: bytes) -> str:
+    """Text from UTF-8, UTF-16 or UTF-32, with or without a byte order mark. It never fails."""
     return data.decode(json.detect_encoding(data), "replace")
 
 

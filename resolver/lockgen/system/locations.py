@@ -35,6 +35,7 @@ def local_path(location: str) -> Path | None:
 
 
 def relative(path: Path, root: Path) -> str:
+    """The way from `root` to `path`, with forward slashes. It may start with `..`."""
     return Path(os.path.relpath(path, root)).as_posix()
 
 

@@ -21,6 +21,7 @@ def public_index_url() -> str:
 
 
 def pip_setting(key: str) -> str | None:
+    """One of pip's options, such as `index-url`, from its variable or its configuration."""
     return os.environ.get("PIP_" + key.upper().replace("-", "_")) or _from_files().get(key)
 
 

@@ -59,6 +59,7 @@ def allowed_paths() -> list[Path]:
 
 
 def forbids_writing() -> bool:
+    """Whether this kernel can refuse a process's writes, with Landlock."""
     return _landlock() is not None
 
 

@@ -96,6 +96,7 @@ class InstalledGpu(NamedTuple):
 
 
 def installed_gpu() -> InstalledGpu | None:
+    """This machine's GPU as nvidia-smi names it. None if it has none."""
     program = shutil.which("nvidia-smi")
     if program is None:
         return None

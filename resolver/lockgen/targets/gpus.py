@@ -84,6 +84,7 @@ def is_torch_library(name: str) -> bool:
 
 
 def constrains_torch(target: Target) -> bool:
+    """Whether the target says enough about its GPU to rule any CUDA build out."""
     return bool(target.gpu or target.cuda or target.driver)
 
 
@@ -112,12 +113,14 @@ def incompatibility(build: TorchBuild, target: Target) -> str | None:
 
 
 def cuda_shortfall(cuda: str, target: Target) -> str | None:
+    """Why the target cannot run a build for that CUDA, in words that follow its name."""
     if target.cuda and _generation(cuda) > _generation(target.cuda):
         return f"is a CUDA {cuda} build, but the target has CUDA {target.cuda}"
     return None if target.cuda_compat and target.cuda else driver_shortfall(cuda, target.driver)
 
 
 def minimum_driver(cuda: str) -> str | None:
+    """The oldest driver that runs builds for that CUDA. None if it is not known."""
     floors = _hardware().minimum_driver.items()
     return next((floor for each, floor in floors if _generation(each) == _generation(cuda)), None)
 
@@ -152,6 +155,7 @@ def ptx_runs_on(architecture: str, capability: int) -> bool:
 
 
 def driver_shortfall(cuda: str, driver: str | None) -> str | None:
+    """Why the driver cannot run a build for that CUDA. None if it can, or is not given."""
     if driver is None:
         return None
     floors = {_generation(toolkit): floor for toolkit, floor in _hardware().minimum_driver.items()}

@@ -29,11 +29,13 @@ def built_in_names() -> list[str]:
 
 
 def is_path(reference: str) -> bool:
+    """Whether a `--target` names a file, as opposed to a built-in target or an image."""
     has_folder = Path(reference).name != reference and not reference.startswith(PYTORCH_IMAGE)
     return reference.endswith(".toml") or has_folder
 
 
 def load_target(reference: str, root: Path = Path()) -> Target:
+    """A target by its name, its file or the tag of a PyTorch image."""
     if reference.startswith(PYTORCH_IMAGE):
         return pytorch_image(reference)
     if is_path(reference):
@@ -57,6 +59,7 @@ def load_target(reference: str, root: Path = Path()) -> Target:
 
 
 def overridden(target: Target, **fields: str | None) -> Target:
+    """The target with those of the fields replaced that are not None."""
     table: dict[str, Any] = msgspec.to_builtins(target)
     for field, value in fields.items():
         if value is None:

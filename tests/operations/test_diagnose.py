@@ -2,6 +2,8 @@
 
 import json
 import string
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -113,3 +115,32 @@ def test_with_no_rule_it_names_the_kind_the_pair_and_the_next_command(
 def test_a_fault_of_the_users_own_blames_no_package(project):
     log = traceback("ModuleNotFoundError: No module named 'my_trainer'")
     assert json.loads(project.run("diagnose", "--json", input=log, code=1).stdout)["guess"] is None
+
+
+RUN_APP = "import app; app.run()"
+IN_A_CHILD = f"import subprocess, sys; subprocess.check_call([sys.executable, '-c', {RUN_APP!r}])"
+WRAPS_THE_ERROR = """import lib
+def run():
+    try: lib.work()
+    except ValueError as error: raise OSError("cannot run") from error
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("probe", [RUN_APP, IN_A_CHILD], ids=["directly", "in a child"])
+def test_diagnose_and_repair_blame_the_same_package(index, project, probe):
+    sources = {"app": WRAPS_THE_ERROR, "lib": "def work(): raise ValueError('bad shape')"}
+    for name, code in sources.items():
+        project.write(f"site-packages/{name}/__init__.py", code)
+    folder = project.folder / "site-packages"
+    job = subprocess.run([sys.executable, "-c", probe], cwd=folder, capture_output=True, text=True)
+    guess = json.loads(project.run("diagnose", "--json", input=job.stderr, code=1).stdout)["guess"]
+    assert guess["packages"] == ["app", "lib"]
+
+    for version in ("1.0", "2.0"):
+        index.add(f"app {version}", "lib", code=sources["app"])
+    index.add("lib 1.0", code="def work(): pass")
+    index.add("lib 2.0", code=sources["lib"])
+    repair = project.lock("app", "--probe", project.write("probe.py", probe), "--repair")
+    assert f"step: {guess['error']}" in repair.stderr
+    assert project.pins() == {"app": "2.0", "lib": "1.0"}

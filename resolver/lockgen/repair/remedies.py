@@ -20,6 +20,7 @@ from lockgen.rules.diagnosis import Log
 from lockgen.rules.error_kinds import known_error_kinds
 from lockgen.rules.findings import Finding
 from lockgen.rules.rule import Rule
+from lockgen.rules.tracebacks import ending
 
 _USUAL_BUILD_TOOLS = ("setuptools", "wheel")
 
@@ -27,7 +28,7 @@ _USUAL_BUILD_TOOLS = ("setuptools", "wheel")
 def known_fix(
     runner: TrialRunner, state: CandidateLock, symptom: Symptom, known_good: PinnedVersions | None
 ) -> Fix | None:
-    kinds = Log(symptom.ending).kinds(known_error_kinds())
+    kinds = Log(ending(symptom.failure.output)).kinds(known_error_kinds())
     remedies = [kind.remedy for kind, _ in kinds if kind.remedy]
     if source := _failed_build(state, symptom):
         remedies += [(name,) for name in curated_distributions(symptom)]

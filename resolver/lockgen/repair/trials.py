@@ -16,7 +16,8 @@ from lockgen.model.text import listed
 from lockgen.project.lock_builder import build_lock
 from lockgen.project.plan import Plan
 from lockgen.repair.budget import Budget
-from lockgen.repair.symptoms import Symptom, read_symptom
+from lockgen.repair.leads import read_symptom
+from lockgen.repair.symptoms import Symptom
 from lockgen.session.session import Session
 from lockgen.solver.request import Request
 from lockgen.solver.solve import Conflict, Solution, solve

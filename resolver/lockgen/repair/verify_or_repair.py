@@ -16,10 +16,10 @@ from lockgen.project.lock_builder import Locked
 from lockgen.project.plan import Plan
 from lockgen.project.vulnerable_pins import least_vulnerable
 from lockgen.repair.budget import Budget
+from lockgen.repair.leads import read_symptom
 from lockgen.repair.learned_rules import LearnedRule
 from lockgen.repair.rollback import PinnedVersions
 from lockgen.repair.search import Repair
-from lockgen.repair.symptoms import read_symptom
 from lockgen.repair.trials import CandidateLock, TrialRunner
 from lockgen.session.session import Session
 from lockgen.solver.solve import Solution

@@ -8,11 +8,10 @@ from packaging.utils import canonicalize_name
 
 from lockgen.model.text import one_line
 from lockgen.rules.modules import known_distribution
+from lockgen.rules.tracebacks import Traceback, read_tracebacks, root_cause
 
 _LOOKED_AT = 200_000
-_FRAME = re.compile(r"""File "([^"\n]{1,500})", line \d|File ([~/][^\s:]{1,500}):\d""")
 _PACKAGE = re.compile(r"(?:site|dist)-packages[/\\](google[/\\]\w+|\w+)")
-_ERROR = re.compile(r"\b[A-Z]\w{0,60}(?:Error|Exception): ?.*")
 _BUILD = re.compile(r"(?i)failed (?:to (?:download and )?build|building wheel for) [`']?([\w.-]+)")
 # The first group, if there is one, is the module that no longer has what was asked of it.
 _SHAPES = {
@@ -38,35 +37,49 @@ class Guess(msgspec.Struct, frozen=True):
 
 
 def guess(log: str) -> Guess | None:
-    """None unless some installed package is involved."""
+    """The sort of fault in a log, and who is behind it. None unless some package is involved."""
     text = log[-_LOOKED_AT:]
-    errors = list(_ERROR.finditer(text))
+    tracebacks = read_tracebacks(text)
+    cause = root_cause(tracebacks)
     if built := _BUILD.findall(text):
-        error = one_line(errors[-1][0] if errors else "")
+        error = one_line(cause.error) if cause else ""
         return Guess("a source release does not build", (canonicalize_name(built[-1]),), error)
-    shaped = [(e, found, kind) for e in errors for found, kind in _shapes(e[0])]
-    if not errors:
+    # A platform ends a job's log with an error of its own, so the last telling one counts.
+    cause = root_cause([each for each in tracebacks if _shape(each.error)]) or cause
+    if cause is None:
         return None
-    # A lazy loader passes an error on in words of its own, so the last telling one counts.
-    last, found, kind = shaped[-1] if shaped else (errors[-1], None, None)
-    traceback = text[max(text.rfind("Traceback (most", 0, last.start()), 0) : last.start()]
-    files = ("".join(groups) for groups in _FRAME.findall(traceback))
-    modules = [re.sub(r"[/\\]", ".", m[1]) for file in files if (m := _PACKAGE.search(file))]
-    callers = list(dict.fromkeys(map(_distribution, reversed(modules))))
-    named = found[1] if found and found.groups() else None
-    if named and named.partition(".")[0] in sys.stdlib_module_names:
-        named = "python"
-    if named and (callers or "No module" not in last[0] or known_distribution(named)):
-        other = _distribution(named)
-        packages = [*[each for each in callers if each != other][:1], other]
-    else:
-        packages = callers[:2][::-1]
-    return Guess(kind, tuple(packages), one_line(last[0])) if packages else None
+    kind, module = _shape(cause.error) or (None, None)
+    packages = _packages(cause, module)
+    return Guess(kind, packages, one_line(cause.error)) if packages else None
 
 
-def _shapes(error: str) -> list[tuple[re.Match[str], str]]:
-    matches = ((re.search(pattern, error), kind) for pattern, kind in _SHAPES.items())
-    return [(found, kind) for found, kind in matches if found][:1]
+def _shape(error: str) -> tuple[str, str | None] | None:
+    """The sort of fault, and the module that the error names."""
+    for pattern, kind in _SHAPES.items():
+        if found := re.search(pattern, error):
+            return kind, found[1] if found.groups() else None
+    return None
+
+
+def _packages(cause: Traceback, module: str | None) -> tuple[str, ...]:
+    callers = _callers(cause)
+    if module and module.partition(".")[0] in sys.stdlib_module_names:
+        module = "python"
+    # A missing module that no package asked for, and that none provides, is the user's own.
+    if module and (callers or "No module" not in cause.error or known_distribution(module)):
+        named = _distribution(module)
+        users = [caller for caller in callers if caller != named]
+        return (*users[:1], named)
+    return tuple(reversed(callers[:2]))
+
+
+def _callers(cause: Traceback) -> list[str]:
+    """The packages that the traceback passes through, innermost first."""
+    names = []
+    for frame in reversed(cause.frames):
+        if folder := _PACKAGE.search(frame.file):
+            names.append(_distribution(re.sub(r"[/\\]", ".", folder[1])))
+    return list(dict.fromkeys(names))
 
 
 def _distribution(module: str) -> str:

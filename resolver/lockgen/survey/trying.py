@@ -20,9 +20,10 @@ from lockgen.model.text import counted
 from lockgen.project.plan import Plan, make_plan
 from lockgen.project.upgrades import open_session
 from lockgen.repair.budget import Budget
+from lockgen.repair.leads import read_symptom
 from lockgen.repair.learned_rules import LearnedRule
 from lockgen.repair.search import Repair
-from lockgen.repair.symptoms import Symptom, read_symptom
+from lockgen.repair.symptoms import Symptom
 from lockgen.repair.trials import CandidateLock, Flaky, GaveUp, TrialRunner
 from lockgen.rules.exercises import Exercise
 from lockgen.rules.findings import Finding

@@ -8,6 +8,7 @@ from lockgen.model.errors import Inconclusive, Refusal
 from lockgen.rules.diagnosis import Log, matching_rules
 from lockgen.rules.error_kinds import known_error_kinds
 from lockgen.rules.loader import RuleBook
+from lockgen.rules.tracebacks import has_stack_dump, starts_an_exception
 from lockgen.system.process import Outcome
 from lockgen.system.sandbox import ALLOW_PATHS
 from lockgen.verify.locked_python import Failure
@@ -15,7 +16,6 @@ from lockgen.verify.locked_python import Failure
 _TAIL_LINES = 25
 _STACK_LINES = 80
 _LINE_WIDTH = 400
-_EXCEPTION = re.compile(r"[\w.]+(?:Error|Exception):")
 # Permission denied, a read-only file system, and an overlay that meets another owner's folder.
 _WAS_DENIED = re.compile(r"^\w+Error: \[Errno (?:13|30|75)\] [^:\n]*: '([^'\n]+)'", re.M)
 
@@ -29,7 +29,7 @@ def error_tail(output: str, lines: int = _TAIL_LINES) -> list[str]:
     kept = [line.rstrip() for line in output.splitlines() if line.strip(" ^~")]
     shown = kept[-lines:]
     # Where the message itself is too long, its start says the most.
-    starts = [n for n, line in enumerate(kept) if _EXCEPTION.match(line)]
+    starts = [n for n, line in enumerate(kept) if starts_an_exception(line)]
     if starts and starts[-1] < len(kept) - lines:
         end = kept[-max(lines // 2, 1) :]
         shown = [*kept[max(starts[-1] - 4, 0) : starts[-1] + 6], "...", *end]
@@ -56,7 +56,8 @@ def system_library_hint(failure: Failure) -> str | None:
 
 
 def refusal_for(failure: Failure, lock: Lock, root: Path) -> Refusal:
-    has_stacks = "(most recent call first)" in failure.output
+    """The error that a user sees for a failed step, with any rule that knows the failure."""
+    lines = _STACK_LINES if has_stack_dump(failure.output) else _TAIL_LINES
     known = matching_rules(RuleBook(root, lock.settings.rules), failure.output)
     machine = {**lock.target.image_versions(), **lock.versions()}
     fitting = [rule for rule in known if any(case.broken_by(machine) for case in rule.case)]
@@ -73,5 +74,5 @@ def refusal_for(failure: Failure, lock: Lock, root: Path) -> Refusal:
         f"verification failed at the {failure.step} step: {failure.summary}",
         system_library_hint(failure) or hint,
         details=details,
-        output=error_tail(failure.output, _STACK_LINES if has_stacks else _TAIL_LINES),
+        output=error_tail(failure.output, lines),
     )

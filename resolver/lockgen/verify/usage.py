@@ -1,6 +1,5 @@
 """Using the packages as people do: the imports in their code, and the exercises."""
 
-import re
 import shutil
 from collections.abc import Callable, Collection
 from functools import partial
@@ -11,6 +10,7 @@ from lockgen.lockfile.record import Lock
 from lockgen.model.progress import Progress
 from lockgen.model.text import listed
 from lockgen.rules.exercises import Exercise, exercises_for
+from lockgen.rules.tracebacks import read_tracebacks
 from lockgen.system.process import Outcome
 from lockgen.verify.code_imports import by_package, import_script, missing_notes
 from lockgen.verify.exercise_folder import without_network, write_exercise
@@ -56,8 +56,7 @@ class Usage:
             for name, imports in wanted.items():
                 self._progress.status(f"importing what your code takes from {name}")
                 outcome = next(outcomes)
-                line = re.search(rf'{_IMPORTS}", line (\d+)', outcome.output)
-                failed = imports[int(line[1]) - 1] if line else imports[0]
+                failed = imports[_failing_line(outcome.output) - 1]
                 expect_success("import", f"`{failed.statement}` ({failed.place})", outcome, name)
         return tuple(sorted({each.module for imports in wanted.values() for each in imports}))
 
@@ -109,3 +108,12 @@ class Usage:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         return folder
+
+
+def _failing_line(output: str) -> int:
+    """The line of the script of imports at which it stopped, or 1 if the output does not say."""
+    for traceback in read_tracebacks(output):
+        for frame in traceback.frames:
+            if frame.file.endswith(_IMPORTS):
+                return frame.line
+    return 1

@@ -5,13 +5,15 @@ import sys
 import tomllib
 from datetime import date
 
+import msgspec
 import pytest
 from packaging.version import Version
 
 from lockgen.model.releases import Release
+from lockgen.repair.faults import Fault
 from lockgen.rules.loader import RuleBook
-from lockgen.survey.merging import fault_in, merged_rules, provisional_rule
-from lockgen.survey.results import Fault, Result, Results
+from lockgen.survey.merging import merged_rules, surveyed_rule
+from lockgen.survey.results import Result, Results, faults_in
 
 PYTHON = "{}.{}".format(*sys.version_info)
 SURVEY = ("rules", "survey", "app", "--python", PYTHON, "--as-of", "2024-06-01", "--json")
@@ -102,7 +104,7 @@ def test_shards_and_bad_usage(project):
 def test_a_rule_does_not_reach_untried_releases_from_long_after_the_fault():
     days = {"4": "2024-01-01", "3": "2023-09-01", "2": "2023-02-01", "1": "2020-01-01"}
     releases = [Release("app", Version(v), uploaded=date.fromisoformat(d)) for v, d in days.items()]
-    fault = Fault(kind="avoid", package="lib", ranges=("lib>=2",), error="", gist="", edges="")
+    fault = Fault(kind="avoid", package="lib", ranges=("lib>=2",), error="", edges="")
     tried = {"4": Result(verdict="works"), "1": Result(verdict="repaired", faults=(fault,))}
     results = Results(package="app", as_of=date(2024, 6, 1), exercise_sha256="", releases=tried)
     [rule] = merged_rules(results, releases, lambda fault: date(2023, 1, 1))
@@ -137,7 +139,7 @@ def test_past_the_last_release_that_failed_a_rule_steers_but_does_not_refuse(his
 def test_a_pass_ends_a_range_only_if_it_met_the_fault(fault, passed_with, case):
     releases = [Release("app", Version(v)) for v in "54321"]
     kind, versions = fault.split()
-    fault = Fault(kind=kind, package="lib", ranges=(versions,), error="", gist="", edges="")
+    fault = Fault(kind=kind, package="lib", ranges=(versions,), error="", edges="")
     tried = {
         "5": Result(verdict="works"),
         "3": Result(verdict="repaired", faults=(fault,)),
@@ -154,8 +156,8 @@ def test_each_built_in_surveyed_rule_gives_back_the_fault_that_it_came_from(tmp_
     for rule in surveyed:
         if not rule.for_build:
             package = rule.reproduce.exercise
-            again = provisional_rule(package, package, fault_in(rule))
-            assert (again.id, again.reason) == (rule.id, rule.reason)
+            again = surveyed_rule(package, Fault.of_rule(rule), rule.case)
+            assert (again.id, again.signature) == (rule.id, rule.signature)
 
 
 @pytest.mark.slow
@@ -168,3 +170,46 @@ def test_an_old_release_meets_what_only_a_current_python_gets(index, project, co
     report = project.run("rules", "survey", "app", "--as-of", "2024-06-01", "--json").stdout
     assert json.loads(report)["app"]["releases"] == {"1.0": verdict}
     assert list(rules(project)) == ["survey-app--lib-2.0"] * (verdict == "repaired")
+
+
+@pytest.mark.slow
+def test_a_cure_is_searched_for_once_and_then_reused_for_another_package(history, project):
+    project.run(*SURVEY)
+    rule = rules(project)["survey-app--lib-2.0"]
+    assert rule["reason"].endswith("AttributeError: module 'lib' has no attribute 'old'")
+
+    history.add("other 1.0", "lib", code=f"import lib\n{UNREADABLE}", day="2020-01-01")
+    project.write("lockgen-exercises/other.py", "import other")
+    said = project.run("rules", "survey", "other", *SURVEY[3:]).stderr
+    assert "trial 3: every step, in a new environment: passes" in said
+    (case,) = rules(project)["survey-other--lib-2.0"]["case"]
+    assert case["packages"] == ["other<=1.0", "lib>=2.0"]
+
+
+@pytest.mark.slow
+def test_two_faults_of_one_release_give_two_rules(index, project):
+    code = f"import lib, other\n{UNREADABLE}\ngetattr(other, 'gone')"
+    index.add("app 1.0", "lib", "other", code=code, day="2020-01-01")
+    for name in ("lib", "other"):
+        index.add(f"{name} 1.0", code="old = gone = 1", day="2019-01-01")
+        index.add(f"{name} 2.0", day="2023-01-01")
+    project.write("lockgen-exercises/app.py", "import app")
+    project.run(*SURVEY)
+    assert list(rules(project)) == ["survey-app--lib-2.0", "survey-app--other-2.0"]
+
+
+def test_results_from_an_earlier_release_open_whole(tmp_path):
+    fault = {
+        "kind": "avoid",
+        "package": "lib",
+        "ranges": ["lib>=2.0"],
+        "error": "KeyError: 1",
+        "gist": "KeyError: ",
+        "signature": ["KeyError: 1"],
+        "edges": "Ran: lib 2.0 fails; 1.0 does not.",
+        "bad": ["app==1.0", "lib==2.0"],
+    }
+    releases = {"1.0": {"verdict": "repaired", "python": "3.11", "faults": [fault]}}
+    stored = {"package": "app", "as_of": "2024-06-01", "exercise_sha256": "", "releases": releases}
+    (tmp_path / "app.json").write_text(json.dumps(stored))
+    assert json.loads(msgspec.json.encode(faults_in(tmp_path))) == [fault]

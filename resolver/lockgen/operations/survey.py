@@ -17,9 +17,10 @@ from lockgen.inputs.settings import Settings
 from lockgen.model.errors import BadInput, Inconclusive
 from lockgen.model.releases import Release
 from lockgen.repair.budget import Budget
+from lockgen.repair.faults import Fault
 from lockgen.rules.exercises import PROJECT_EXERCISES, Exercise, exercises_for
 from lockgen.rules.loader import PROJECT_RULES, RuleBook, rule_text
-from lockgen.survey.merging import fault_in, merged_rules, rule_prefix
+from lockgen.survey.merging import merged_rules, rule_prefix
 from lockgen.survey.results import Results, faults_in, load_results, save_results
 from lockgen.survey.sampling import releases_to_try
 from lockgen.survey.trying import ReleaseTrier
@@ -57,10 +58,12 @@ class Surveyed:
 
 
 def survey(root: Path, options: SurveyOptions, context: Context) -> Iterator[Surveyed]:
+    """Survey each chosen package in turn, and replace its surveyed rules."""
     known = exercises_for(root)
     names: list[str] = [canonicalize_name(name) for name in options.packages]
-    for name in (name for name in names if name not in known):
-        raise BadInput(f"{name} has no exercise", f"write {PROJECT_EXERCISES}/{name}.py")
+    for name in names:
+        if name not in known:
+            raise BadInput(f"{name} has no exercise", f"write {PROJECT_EXERCISES}/{name}.py")
     chosen = names or sorted({each.name for each in known.values()})
     number, count = options.shard
     for name in chosen[number - 1 :: count]:
@@ -79,16 +82,14 @@ def _survey_one(
     earlier = RuleBook(folder, (), context.cache)
     own = [rule.id for rule in earlier if rule.id.startswith(rule_prefix(name))]
     own_last = sorted(earlier, key=lambda rule: rule.id in own)  # the last are tried first
-    known = [*filter(None, map(fault_in, own_last)), *faults_in(folder)]
+    known = [*filter(None, map(Fault.of_rule, own_last)), *faults_in(folder)]
     settings = msgspec.structs.replace(settings, as_of=day, ignore_rules=tuple(own))
     limits = options.verification, options.budget
     try:
         with ReleaseTrier(root, exercise, settings, limits, known, context) as trier:
             releases = _in_scope(root, trier.releases(), exercise, options, day)
-            spacing, deadline = (
-                timedelta(options.spacing_days),
-                monotonic() + 60 * options.minutes_each,
-            )
+            spacing = timedelta(options.spacing_days)
+            deadline = monotonic() + 60 * options.minutes_each
             for release in releases_to_try(releases, results.releases, spacing):
                 if monotonic() > deadline:
                     context.progress.warn(f"{name} ran out of time, so its edges may be rough")

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
+from lockgen.model.edges import series
 from lockgen.model.releases import Release
 from lockgen.model.requirements import range_text
-from lockgen.repair.suspects import day_it_worked, series
+from lockgen.repair.suspects import day_it_worked
 from lockgen.repair.symptoms import Symptom
 from lockgen.repair.trials import CandidateLock
 from lockgen.rules.modules import known_distribution
@@ -25,11 +26,13 @@ class Addition(NamedTuple):
 
 
 def curated_distributions(symptom: Symptom) -> list[str]:
+    """What `knowledge/modules.toml` says provides the missing modules."""
     modules = ["google.protobuf" if each == "google" else each for each in symptom.missing_modules]
     return list(dict.fromkeys(filter(None, map(known_distribution, modules))))
 
 
 def additions(state: CandidateLock, symptom: Symptom) -> list[Addition]:
+    """The packages that may be missing and that something vouches for, the likeliest first."""
     pins = state.solution.graph.pins
     owners = [pins[name] for name in symptom.owners if name in pins]
     everyone = [*owners, *(pin for pin in pins.values() if pin not in owners)]
@@ -47,8 +50,10 @@ def additions(state: CandidateLock, symptom: Symptom) -> list[Addition]:
     if modules and not found and not curated:
         found = wanted(_declared(state, everyone), modules)
         found = found or wanted(_declared(state, _other_releases(state, everyone)), modules)
-    first = {addition.name: addition for addition in reversed(found)}
-    return [first[name] for name in dict.fromkeys(addition.name for addition in found)]
+    first: dict[str, Addition] = {}
+    for addition in found:
+        first.setdefault(addition.name, addition)
+    return list(first.values())
 
 
 def of_its_day(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -11,8 +12,9 @@ from packaging.version import Version
 from lockgen.inputs.probe import command_as_a_script, is_script
 from lockgen.lockfile.record import Lock
 from lockgen.model.requirements import requirement_name
-from lockgen.model.text import listed, one_line
+from lockgen.model.text import listed
 from lockgen.repair.additions import Addition
+from lockgen.repair.faults import Fault, FaultKind
 from lockgen.repair.symptoms import Symptom
 from lockgen.rules.findings import Finding
 from lockgen.rules.loader import PROJECT_RULES, rule_text
@@ -24,97 +26,104 @@ from lockgen.verify.environment import stand_ins
 
 @dataclass(frozen=True)
 class LearnedRule:
-    rule: Rule
-    package: str
+    """A fault, with the narrow case in which one repair saw it."""
+
+    fault: Fault
+    name: str
+    case: Case
     symptom: Symptom
     locks: tuple[Lock, Lock]
     """Before and after the fix."""
-    edge: Version | None = None
-    """For a package that moved, its failing release next to the good one."""
+
+    @property
+    def package(self) -> str:
+        return self.fault.package
 
     @property
     def needs_probe(self) -> bool:
         return self.symptom.failure.step == "probe"
 
+    @cached_property
+    def rule(self) -> Rule:
+        (bad, good), failure = self.locks, self.symptom.failure
+        reproduce = Reproduction(
+            python=bad.target.python,
+            as_of=bad.settings.as_of,
+            bad=_requirements(bad),
+            good=_requirements(good),
+            exercise=failure.package if failure.step == "exercise" else None,
+        )
+        case = msgspec.structs.replace(self.case, python=f"=={bad.target.python_minor}.*")
+        id = LEARNED + re.sub(r"[^\w.-]", "-", self.name)
+        summary = f"The {failure.step} step fails"
+        return self.fault.rule(id, "reproduced", summary, [case], reproduce)
+
     @property
-    def active(self) -> Finding:
+    def finding(self) -> Finding:
+        """The rule as the solver takes it."""
         return Finding.of_rule(self.rule, self.rule.case[0])
+
+    def passing_with(self, good: Lock) -> "LearnedRule":
+        return replace(self, locks=(self.locks[0], good))
 
 
 def avoid(
     name: str, edge: Version, bad: Lock, good: Lock, symptom: Symptom, *, ran_edge: bool = True
 ) -> LearnedRule:
-    """`edge` is the failing release next to the good one."""
+    """A package had to move. `edge` is its failing release next to the good one."""
     low, high = sorted((edge, bad.versions()[name]))
-    packages = [f"{name}=={low}" if low == high else f"{name}>={low.public},<={high.public}"]
-    partner = None if symptom.failure.step == "install" else _partner(name, bad, good, symptom)
-    if partner:
-        packages.insert(0, f"{partner}=={bad.pins[partner].version}")
-    ran = f"Ran: {name} {low} fails" if low == high else f"Ran: {name} {low} and {high} fail"
     passing = f"{good.pins[name].version} does not" if name in good.pins else "doing without helps"
-    between = "" if low == high else " Releases between those two are taken to fail too."
-    if not ran_edge and low != high:
-        ran, between = f"Ran: {name} {high} fails", f" This kind of error starts with {low}."
-    rule = _rule(
-        "-".join(filter(None, (name, str(low), partner, partner and bad.pins[partner].version))),
-        Case(tuple(packages), python=f"=={bad.target.python_minor}.*"),
-        f"{ran}; {passing}.{between}",
-        (bad, good),
-        symptom,
-    )
-    return LearnedRule(
-        msgspec.structs.replace(rule, gives_way=name), name, symptom, (bad, good), edge
-    )
+    if low == high:
+        edges = f"Ran: {name} {low} fails; {passing}."
+    elif ran_edge:
+        edges = f"Ran: {name} {low} and {high} fail; {passing}."
+        edges += " Releases between those two are taken to fail too."
+    else:
+        edges = f"Ran: {name} {high} fails; {passing}. This kind of error starts with {low}."
+    sign = "<=" if good.versions().get(name, edge) > edge else ">="
+    fault = _fault("avoid", name, [f"{name}{sign}{edge.public}"], edges, symptom)
+
+    words = [name, str(low)]
+    packages = [f"{name}=={low}" if low == high else f"{name}>={low.public},<={high.public}"]
+    if symptom.failure.step != "install" and (partner := _partner(name, bad, good, symptom)):
+        words += [partner, str(bad.pins[partner].version)]
+        packages.insert(0, f"{partner}=={bad.pins[partner].version}")
+    return LearnedRule(fault, "-".join(words), Case(tuple(packages)), symptom, (bad, good))
 
 
 def add(addition: Addition, bad: Lock, good: Lock, symptom: Symptom) -> LearnedRule:
-    requested = [name for name, pin in bad.pins.items() if pin.requested]
-    blamed = (*symptom.owners, addition.declared_by, symptom.failure.package, *requested)
-    user = next(name for name in blamed if name and name in bad.pins)
+    """A package was missing."""
+    name = addition.name
+    edges = f"Ran: the error goes away with {name} {good.pins[name].version}."
+    fault = _fault("add", name, [name + addition.versions], edges, symptom)
+    user = _user(bad, symptom, addition.declared_by)
     version = bad.pins[user].version
-    rule = _rule(
-        f"{user}-{version}-needs-{addition.name}",
-        Case(
-            # Older releases too, or fixing a later fault by going back would undo this fix.
-            (f"{user}<={Version(version).public}" if version else user,),
-            (addition.name + addition.versions,),
-            f"=={bad.target.python_minor}.*",
-        ),
-        f"Ran: the error goes away with {addition.name} {good.pins[addition.name].version}.",
-        (bad, good),
-        symptom,
-    )
-    return LearnedRule(rule, addition.name, symptom, (bad, good))
+    # Older releases too, or fixing a later fault by going back would undo this fix.
+    case = fault.case(f"{user}<={Version(version).public}" if version else user)
+    return LearnedRule(fault, f"{user}-{version}-needs-{name}", case, symptom, (bad, good))
 
 
-def build_with(
-    name: str, tools: Sequence[str], bad: Lock, good: Lock, symptom: Symptom
-) -> LearnedRule:
+def build_with(name: str, tools: Sequence[str], bad: Lock, symptom: Symptom) -> LearnedRule:
+    """A rule to try: that a source release builds with these tools."""
     version = bad.pins[name].version
-    rule = _rule(
-        f"{name}-{version}-builds-with-{requirement_name(tools[0])}",
-        build_case(name, tools, bad),
-        f"Ran: the build gets past that error with {listed(tools)}.",
-        (bad, good),
-        symptom,
-    )
-    return LearnedRule(msgspec.structs.replace(rule, for_build=True), name, symptom, (bad, good))
+    edges = f"Ran: the build gets past that error with {listed(tools)}."
+    fault = _fault("build", name, tools, edges, symptom)
+    words = f"{name}-{version}-builds-with-{requirement_name(tools[0])}"
+    return LearnedRule(fault, words, fault.case(f"{name}=={version}"), symptom, (bad, bad))
 
 
-def build_case(name: str, tools: Sequence[str], lock: Lock) -> Case:
-    python = f"=={lock.target.python_minor}.*"
-    return Case((f"{name}=={lock.pins[name].version}",), tuple(tools), python)
-
-
-def with_good_set(learned: LearnedRule, good: Lock) -> LearnedRule:
-    """With two faults in a row, only the final pins really pass."""
-    assert learned.rule.reproduce
-    reproduce = msgspec.structs.replace(learned.rule.reproduce, good=_requirements(good))
-    rule = msgspec.structs.replace(learned.rule, reproduce=reproduce)
-    return replace(learned, rule=rule)
+def as_before(earlier: Fault, bad: Lock, symptom: Symptom) -> LearnedRule:
+    """A rule to try: that the cure of an earlier fault with the same error serves again."""
+    fault = _fault(earlier.kind, earlier.package, earlier.ranges, earlier.edges, symptom)
+    if fault.kind == "avoid":
+        case = Case(fault.ranges)
+    else:
+        case = fault.case(fault.package if fault.kind == "build" else _user(bad, symptom))
+    return LearnedRule(fault, "-".join(fault.ranges), case, symptom, (bad, bad))
 
 
 def write_learned_rule(root: Path, learned: LearnedRule, probe: str | None) -> Path:
+    """Store a rule in the project, with the probe if that showed its fault. Returns its folder."""
     folder, files = root / PROJECT_RULES / learned.rule.id, {"rule.toml": rule_text(learned.rule)}
     if probe and learned.needs_probe:
         is_own = is_script(probe, root)
@@ -128,39 +137,32 @@ def _partner(name: str, bad: Lock, good: Lock, symptom: Symptom) -> str | None:
 
     A validator or a lazy loader can own every frame of an error that it only passes on.
     """
-    dependents = bad.pins[name].via
+    before, after, dependents = bad.versions(), good.versions(), bad.pins[name].via
     users = [n for n in symptom.owners if n in dependents or name in symptom.imported.get(n, ())]
     requested = [n for n in dependents if n in bad.pins and bad.pins[n].requested]
     for other in (*users, *requested, *symptom.owners, *symptom.named, *dependents):
-        pin = bad.pins.get(other)
-        if (
-            other != name
-            and pin
-            and pin.version
-            and good.versions().get(other) == Version(pin.version)
-        ):
+        if other != name and other in before and after.get(other) == before[other]:
             return other
     return None
 
 
-def _rule(name: str, case: Case, edges: str, locks: tuple[Lock, Lock], symptom: Symptom) -> Rule:
-    bad, good = locks
-    return Rule(
-        id=LEARNED + re.sub(r"[^\w.-]", "-", name),
-        effect="require" if case.require else "forbid",
-        reason=one_line(f"The {symptom.failure.step} step fails: {symptom.headline}"),
-        source="found by `lockgen --repair`",
-        standing="reproduced",
+def _user(bad: Lock, symptom: Symptom, sponsor: str | None = None) -> str:
+    """The locked package that needs a missing one."""
+    requested = [name for name, pin in bad.pins.items() if pin.requested]
+    blamed = (*symptom.owners, sponsor, symptom.failure.package, *requested)
+    return next(name for name in blamed if name and name in bad.pins)
+
+
+def _fault(
+    kind: FaultKind, package: str, ranges: Sequence[str], edges: str, symptom: Symptom
+) -> Fault:
+    return Fault(
+        kind=kind,
+        package=package,
+        ranges=tuple(ranges),
+        error=symptom.headline,
         signature=symptom.signature,
         edges=edges,
-        case=(case,),
-        reproduce=Reproduction(
-            python=bad.target.python,
-            as_of=bad.settings.as_of,
-            bad=_requirements(bad),
-            good=_requirements(good),
-            exercise=symptom.failure.package if symptom.failure.step == "exercise" else None,
-        ),
     )
 
 

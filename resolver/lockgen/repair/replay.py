@@ -37,9 +37,12 @@ def replay(
         raise BadInput(f"{rule.id} has no [reproduce] table")
     script = (folder / "probe.py").resolve()
     probe = str(script) if script.is_file() else None
-    steps: list[Step] = ["probe"] if probe else ["import", "smoke train"]
     exercise = rule.reproduce.exercise or ""
-    steps = ["exercise"] if exercise else steps
+    steps: list[Step] = ["import", "smoke train"]
+    if exercise:
+        steps = ["exercise"]
+    elif probe:
+        steps = ["probe"]
     settings = Settings(
         target="linux",
         inputs=("requirements.in",),

@@ -1,10 +1,12 @@
 """Without a lead: find older pins that work, and shrink the difference to a minimal one."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 
 from packaging.version import Version
 
+from lockgen.model.releases import Release
 from lockgen.repair.learned_rules import LearnedRule
 from lockgen.repair.moves import Fix, Move, judge
 from lockgen.repair.suspects import alternatives, day_it_worked, newest_day, ranked_suspects
@@ -12,6 +14,7 @@ from lockgen.repair.symptoms import Symptom
 from lockgen.repair.trials import CandidateLock, TrialRunner
 
 _DAYS_BACK = (14, 60, 180, 365, 730)
+_log = logging.getLogger(__name__)
 
 PinnedVersions = Mapping[str, Version]
 
@@ -19,13 +22,13 @@ PinnedVersions = Mapping[str, Version]
 def roll_back(
     runner: TrialRunner, state: CandidateLock, symptom: Symptom, known_good: PinnedVersions | None
 ) -> Fix | None:
-    for older in [known_good] if known_good is not None else _earlier_pins(state, symptom):
+    """A fix made from the known good pins, or else from the first earlier pins that work."""
+    pasts = _earlier_pins(state, symptom) if known_good is None else [known_good]
+    for older in pasts:
         whole = runner.candidate(state.request, {**state.versions, **older})
-        if (
-            whole
-            and whole.versions != state.versions
-            and judge(runner, whole, state, symptom).fixed
-        ):
+        if whole is None or whole.versions == state.versions:
+            continue
+        if judge(runner, whole, state, symptom).fixed:
             return _shrink(runner, state, symptom, whole)
     return None
 
@@ -34,16 +37,18 @@ def _earlier_pins(state: CandidateLock, symptom: Symptom) -> Iterator[PinnedVers
     pins = state.solution.graph.pins
     paths = {name: path for name in pins if (path := alternatives(state, name, None))}
     if today := newest_day(state):
-        worked = filter(None, [day_it_worked(state, symptom)])
-        for day in (*worked, *(today - timedelta(days) for days in _DAYS_BACK)):
-            yield {
-                name: next((r for r in path if r.uploaded and r.uploaded <= day), path[-1]).version
-                for name, path in paths.items()
-                if (pins[name].uploaded or day) > day
-            }
+        days = [today - timedelta(back) for back in _DAYS_BACK]
+        for day in filter(None, [day_it_worked(state, symptom), *days]):
+            _log.debug("no lead helped, so the pins of %s are tried", day)
+            later = [name for name in paths if (pins[name].uploaded or day) > day]
+            yield {name: _newest_on(day, paths[name]).version for name in later}
     # The only clock on an index without upload times, and a last try elsewhere.
     for back in (1,) if today else (1, 3, 9):
         yield {name: path[:back][-1].version for name, path in paths.items()}
+
+
+def _newest_on(day: date, path: Sequence[Release]) -> Release:
+    return next((each for each in path if each.uploaded and each.uploaded <= day), path[-1])
 
 
 def _shrink(
@@ -65,19 +70,19 @@ def _shrink(
         return candidate is not None and judge(runner, candidate, state, symptom).fixed
 
     culprits = _minimal(moved, fixes) if moved else []
+    _log.debug("of the older pins, these matter: %s", ", ".join(culprits))
     # Each culprit in turn goes forward again as far as it can, with the others held back.
     learned_rules: list[LearnedRule] = []
     result = None
     for name in culprits:
-        start = with_old([other for other in culprits if other != name]) if culprits[1:] else state
+        others = [other for other in culprits if other != name]
+        start = with_old(others) if others else state
         if start is None or start.versions.get(name, good[name]) == good[name]:
             continue
         newer = good[name] > start.versions[name]
         path = alternatives(start, name, good, newer=newer)
-        result = next(
-            filter(None, Move(runner, start, symptom, name, path).strides(farthest_first=True)),
-            None,
-        )
+        move = Move(runner, start, symptom, name, path, doubtful=[])
+        result = next(filter(None, move.strides(farthest_first=True)), None)
         if result is None:
             return None
         learned_rules += result.learned_rules

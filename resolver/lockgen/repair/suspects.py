@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 from packaging.version import Version
 
+from lockgen.model.edges import series
 from lockgen.model.releases import Release
 from lockgen.model.requirements import UserRequirement
 from lockgen.repair.symptoms import Symptom
@@ -20,6 +21,7 @@ _FRESHNESS = ((45, 3.0), (180, 2.0), (365, 1.0))
 
 
 def is_heavy(release: Release) -> bool:
+    """Whether it is so large that a trial of it is slow."""
     return bool(release.files) and (release.files[0].size or 0) > _HEAVY_BYTES
 
 
@@ -43,9 +45,12 @@ def ranked_suspects(state: CandidateLock, symptom: Symptom) -> dict[str, float]:
     has_lead = {*symptom.named, *symptom.owners} - state.request.exact_pins.keys()
     blamed = Counter({each.id: each.gives_way for each in state.request.cases}.values())
     for name in suspects:
-        scores[name] += _freshness(state, name) - 1.5 * is_heavy(pins[name])
+        scores[name] += _freshness(state, name)
+        if is_heavy(pins[name]):
+            scores[name] -= 1.5
         # Where the failure points at nothing that can move, NumPy is a better guess than tqdm.
-        scores[name] += 2.5 * (blamed[name] >= _OFTEN and not has_lead)
+        if blamed[name] >= _OFTEN and not has_lead:
+            scores[name] += 2.5
     return {name: scores[name] for name in sorted(suspects, key=lambda n: (-scores[n], n))}
 
 
@@ -92,18 +97,17 @@ def day_it_worked(state: CandidateLock, symptom: Symptom, suspect: str = "") -> 
         (name for name in state.request.exact_pins if name in pins),
         key=lambda name: pins[name].uploaded or date.max,
     )
-    days = (pins[n].uploaded for n in (*symptom.owners, *pinned) if n in pins and n != suspect)
-    return next((day for day in days if day and latest and latest - day > _OLD), None)
-
-
-def series(release: Release) -> tuple[int, ...]:
-    return release.version.release[:2]
+    for name in (*symptom.owners, *pinned):
+        day = pins[name].uploaded if name in pins and name != suspect else None
+        if day and latest and latest - day > _OLD:
+            return day
+    return None
 
 
 def newest_day(state: CandidateLock) -> date | None:
-    return max(
-        filter(None, (pin.uploaded for pin in state.solution.graph.pins.values())), default=None
-    )
+    """When the newest of the pins was uploaded."""
+    days = (pin.uploaded for pin in state.solution.graph.pins.values())
+    return max(filter(None, days), default=None)
 
 
 def _oldest_day(state: CandidateLock, pin: Release) -> date:
@@ -119,10 +123,8 @@ def _freshness(state: CandidateLock, name: str) -> float:
     siblings = [
         v for v in provider.versions(name) if v.release[:2] == series(pin) and not v.is_prerelease
     ]
-    began, today = (
-        provider.release(name, min(siblings, default=pin.version)).uploaded,
-        newest_day(state),
-    )
+    began = provider.release(name, min(siblings, default=pin.version)).uploaded
+    today = newest_day(state)
     if began is None or today is None:
         return 0
     return next((weight for days, weight in _FRESHNESS if (today - began).days <= days), 0)

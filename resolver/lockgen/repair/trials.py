@@ -1,5 +1,6 @@
 """Running candidate locks in one reused environment, within a budget."""
 
+import logging
 import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -12,7 +13,7 @@ from lockgen.lockfile.pip_files import built_last
 from lockgen.lockfile.record import Evidence, Lock
 from lockgen.model.errors import Inconclusive, Place
 from lockgen.model.requirements import UserRequirement, parse_requirement
-from lockgen.model.text import listed
+from lockgen.model.text import listed, some_of
 from lockgen.project.lock_builder import build_lock
 from lockgen.project.plan import Plan
 from lockgen.repair.budget import Budget
@@ -28,6 +29,7 @@ _LEAST_REPEATS, _MOST_REPEATS = 3, 5
 _SECONDS_FOR_REPEATS = 3
 # A build that outlasts this has most likely met a compiler or a Python that it cannot work with.
 _BUILD_SECONDS = 300
+_log = logging.getLogger(__name__)
 
 
 class GaveUp(Inconclusive):
@@ -56,6 +58,7 @@ class CandidateLock:
 
 
 def compiled(solution: Solution) -> set[str]:
+    """The packages whose pins need a compiler."""
     metadata = solution.problem.provider.metadata
     sources = (pin for pin in solution.graph.pins.values() if pin.needs_build)
     return {pin.name for pin in sources if pin.native or metadata(pin).compiles}
@@ -84,7 +87,7 @@ class TrialRunner:
         """The only packages that a candidate may compile. None allows any."""
         self.passed_over_a_build = False
         verifier.build_seconds = min(_BUILD_SECONDS, 15 * budget.minutes)
-        self._deadline = verifier.python.deadline = time.monotonic() + 60 * budget.minutes
+        self._deadline = time.monotonic() + 60 * budget.minutes
         self._seen: dict[object, Symptom | None] = {}
 
     def candidate(
@@ -94,6 +97,7 @@ class TrialRunner:
         forced = [UserRequirement(parse_requirement(text), Place("repair")) for text in pinned]
         request = replace(request, kept=kept, upgrade=frozenset())
         limited = replace(request, constraints=[*request.constraints, *forced])
+        change = listed(pinned) or "that change"
         provider, moved = self.session.provider, {each.name for each in forced}
         try:
             solution = solve(limited, provider)
@@ -104,11 +108,15 @@ class TrialRunner:
                     with_it = {n: p.version for n, p in solve(asked, provider).graph.pins.items()}
                     solution = solve(replace(limited, kept=with_it), provider)
         except Conflict:
+            _log.debug("no trial of %s: no lock can hold it", change)
             return None
         # To make room for one release, a requested package must not go back by years.
-        if forced and (solution.slides.keys() & {r.name for r in request.requirements}) - moved:
+        requested = {each.name for each in request.requirements} - moved
+        if forced and (slid := requested & solution.slides.keys()):
+            _log.debug("no trial of %s: %s would be years old", change, listed(sorted(slid)))
             return None
         if self.compiles is not None and compiled(solution) - {*self.compiles}:
+            _log.debug("no trial of %s: something would have to be compiled", change)
             self.passed_over_a_build = True
             return None
         return CandidateLock(request, solution, build_lock(self._plan, self.session, solution))
@@ -124,7 +132,7 @@ class TrialRunner:
         )
         if key not in self._seen:
             moved = [str(change) for change in changes(base.lock, candidate.lock)]
-            shown = listed(moved if len(moved) <= 4 else [*moved[:3], f"{len(moved) - 3} more"])
+            shown = some_of(moved, 3)
             self._seen[key] = self._trial(shown, candidate.lock, symptom)[0]
         return self._seen[key]
 
@@ -137,6 +145,7 @@ class TrialRunner:
             raise Flaky(symptom)
 
     def from_scratch(self, candidate: CandidateLock, symptom: Symptom) -> Evidence | Symptom:
+        """Run every step in a new environment. `symptom` is the fault that was fixed last."""
         self._spend()
         self._verifier.renew()
         try:
@@ -169,8 +178,10 @@ class TrialRunner:
                     self._say(label, "its exercise does not cover this")
                     return [symptom]
                 outcomes.append(None)
-            now, is_enough = time.monotonic(), len(outcomes) >= _LEAST_REPEATS
-            if now - started > (_SECONDS_FOR_REPEATS if is_enough else (self._deadline - now) / 6):
+            now = time.monotonic()
+            is_enough = len(outcomes) >= _LEAST_REPEATS
+            allowed = _SECONDS_FOR_REPEATS if is_enough else (self._deadline - now) / 6
+            if now - started > allowed:
                 break
         self._announce(label, outcomes[-1])
         return outcomes
@@ -193,6 +204,7 @@ class TrialRunner:
                 "raise --repair-trials",
             )
         self.trials += 1
+        self._verifier.python.deadline = self._deadline
 
     def _check_clock(self) -> None:
         if time.monotonic() >= self._deadline:

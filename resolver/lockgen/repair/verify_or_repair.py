@@ -58,10 +58,8 @@ def verify_or_repair(
     progress.say(f"Repairing the {symptom.failure.step} step: {symptom.headline}")
     start = CandidateLock(locked.solution.problem.request, locked.solution, locked.lock)
     repaired = Repair(TrialRunner(plan, session, verifier, budget), known_good).run(start, symptom)
-    cured, evidence = (
-        Locked(repaired.candidate.lock, repaired.candidate.solution),
-        repaired.evidence,
-    )
+    cured = Locked(repaired.candidate.lock, repaired.candidate.solution)
+    evidence = repaired.evidence
     if (safer := least_vulnerable(plan, session, cured, source)) is not cured:
         progress.say("That leaves a known vulnerability, so a release without it is tried")
         verifier.renew()

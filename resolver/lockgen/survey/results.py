@@ -1,6 +1,5 @@
 """What a survey has found for one package, saved after each release so that it can resume."""
 
-from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 from typing import Literal
@@ -8,45 +7,12 @@ from typing import Literal
 import msgspec
 
 from lockgen.model.errors import BadInput, Place
-from lockgen.model.requirements import parse_requirement
 from lockgen.model.schema import Strict
-from lockgen.rules.rule import Case
+from lockgen.repair.faults import Fault
 from lockgen.system.documents import read_text
 from lockgen.system.files import replace_file
 
 Verdict = Literal["works", "repaired", "unrepaired", "unlockable"]
-FaultKind = Literal["avoid", "add", "build"]
-
-
-class Fault(Strict, kw_only=True, frozen=True):
-    kind: FaultKind
-    package: str
-    """The one to avoid or add, or the one whose build fails."""
-    ranges: tuple[str, ...]
-    """The requirement to avoid, or those to add."""
-    error: str
-    gist: str
-    """The error without what differs between releases."""
-    signature: tuple[str, ...] = ()
-    edges: str
-    bad: tuple[str, ...] = ()
-    """Pins that show it, beside the surveyed release."""
-
-    @property
-    def key(self) -> tuple[str, tuple[str, ...]]:
-        return self.kind, self.ranges
-
-    def case(self, surveyed: str) -> Case:
-        if self.kind == "avoid":
-            return Case((surveyed, *self.ranges))
-        return Case((surveyed,), self.ranges)
-
-    def is_avoided_by(self, versions: Mapping[str, str]) -> bool:
-        held = [
-            each.name in versions and each.specifier.contains(versions[each.name], prereleases=True)
-            for each in map(parse_requirement, self.ranges)
-        ]
-        return self.package in versions and not any(held) if self.kind == "avoid" else all(held)
 
 
 class Result(Strict, kw_only=True, frozen=True):
@@ -87,6 +53,7 @@ def load_results(folder: Path, fresh: Results) -> Results:
 
 
 def faults_in(folder: Path) -> list[Fault]:
+    """The faults in the stored results of every package."""
     stored = map(_read, sorted(folder.glob("*.json")))
     return [f for results in stored for each in results.releases.values() for f in each.faults]
 

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from itertools import pairwise
 
+from lockgen.model.edges import next_to_try, series
 from lockgen.model.releases import Release
-from lockgen.repair.suspects import series
 from lockgen.survey.results import Result
 
 # Some packages stay in one series for years.
 _LONGEST_GAP = timedelta(days=180)
+# Releases that cannot be made to work come in long runs, which would hide the edge anyway.
+_MOST_UNWORKABLE = 2
 
 
 def releases_to_try(
@@ -37,17 +39,15 @@ def _stops(releases: Sequence[Release], spacing: timedelta) -> list[Release]:
 def _next_toward_an_edge(
     releases: Sequence[Release], results: Mapping[str, Result]
 ) -> Release | None:
-    tried = {
-        n: results[v] for n, each in enumerate(releases) if (v := str(each.version)) in results
-    }
-    known = [(n, {f.key for f in result.faults}) for n, result in tried.items() if result.is_known]
-    for (start, faults), (end, others) in pairwise(known):
-        between = [n for n in range(start + 1, end) if n not in tried]
-        # Releases that cannot be made to work come in long runs, which would hide the edge anyway.
-        if faults != others and between and end - start - 1 - len(between) < 3:
-            # A fault usually ends with a new series, so those boundaries come first.
-            lasts = [n for n in between if series(releases[n]) != series(releases[n - 1])]
-            if not lasts and series(releases[end]) != series(releases[end - 1]):
-                return releases[between[-1]]
-            return releases[(lasts or between)[len(lasts or between) // 2]]
+    """A release between two neighbours whose faults differ."""
+    tried = [results.get(str(release.version)) for release in releases]
+    known = [(n, result) for n, result in enumerate(tried) if result and result.is_known]
+    for (start, newer), (end, older) in pairwise(known):
+        if {fault.key for fault in newer.faults} == {fault.key for fault in older.faults}:
+            continue
+        untried = [releases[n] for n in range(start + 1, end) if tried[n] is None]
+        unworkable = end - start - 1 - len(untried)
+        if untried and unworkable <= _MOST_UNWORKABLE:
+            span = [releases[start], *untried, releases[end]]
+            return span[next_to_try(span, 0, len(span) - 1)]
     return None

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,17 +20,18 @@ from lockgen.model.text import counted
 from lockgen.project.plan import Plan, make_plan
 from lockgen.project.upgrades import open_session
 from lockgen.repair.budget import Budget
+from lockgen.repair.faults import Fault
 from lockgen.repair.leads import read_symptom
 from lockgen.repair.learned_rules import LearnedRule
-from lockgen.repair.search import Repair
+from lockgen.repair.search import Campaign, Repair, Repaired
 from lockgen.repair.symptoms import Symptom
-from lockgen.repair.trials import CandidateLock, Flaky, GaveUp, TrialRunner
+from lockgen.repair.trials import CandidateLock, GaveUp, TrialRunner
 from lockgen.rules.exercises import Exercise
 from lockgen.rules.findings import Finding
 from lockgen.session.session import Session
 from lockgen.solver.policy import Policy
-from lockgen.survey.merging import provisional_rule
-from lockgen.survey.results import Fault, FaultKind, Result, Verdict
+from lockgen.survey.merging import surveyed_rule
+from lockgen.survey.results import Result
 from lockgen.system.context import Context
 from lockgen.verify.locked_python import Failure, Step
 from lockgen.verify.options import VerifyOptions
@@ -41,7 +42,6 @@ from lockgen.verify.verifier import Verifier, open_verifier
 _PYTHONS = {"3.12": date(2024, 3, 1), "3.11": date(2023, 3, 1), "3.10": date.min, "3.9": date.max}
 # Older Pythons no longer get the newest pandas or matplotlib, and so would hide their faults.
 _OLDEST_CURRENT_PYTHON = "3.11"
-_MOST_FAULTS = 8
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ class Site:
     plan: Plan
     session: Session
     verifier: Verifier
+    hopeless: set[str] = field(default_factory=set)
+    """The gists of the errors that repair could not cure here."""
 
 
 class ReleaseTrier(ExitStack):
@@ -71,18 +73,17 @@ class ReleaseTrier(ExitStack):
         self._known = list(known)
         self._context = context
         self._sites: dict[str, Site] = {}
-        self._partners: Sequence[str] = ()
-        self._hopeless: set[tuple[str, str]] = set()
         trains = any(exercise.name in names for names in PACKAGES_OF.values())
         self._steps: list[Step] = ["exercise", "smoke train"] if trains else ["exercise"]
 
     def releases(self) -> list[Release]:
+        """Every release of the surveyed package, newest first."""
         name, provider = self._exercise.name, self._site(self._pythons(None)[0]).session.provider
         return [provider.release(name, version) for version in provider.versions(name)]
 
     def began(self, fault: Fault) -> date | None:
         """When the first release that it avoids came out, if it avoids all later ones too."""
-        if fault.kind != "avoid" or ">=" not in fault.ranges[0]:
+        if not fault.avoids_newer_releases:
             return None
         provider, name = self._site(self._pythons(None)[0]).session.provider, fault.package
         versions = parse_requirement(fault.ranges[0]).specifier.filter(provider.versions(name))
@@ -98,116 +99,90 @@ class ReleaseTrier(ExitStack):
         return self._attempt_on(pythons, release)
 
     def _attempt_on(self, pythons: Sequence[str], release: Release) -> Result:
-        """Its partners reach more of it, but may also bring what it forgets to declare."""
+        """On the first of these Pythons for which it can be locked."""
         for python in pythons:
-            site, self._partners = self._site(python), ()
-            if self._lock(site, release, []) is None:
-                continue
-            faults: list[Fault] = []
-            good: tuple[str, ...] = ()
-            passed = []
-            for partners in dict.fromkeys([(), self._exercise.in_full]):
-                self._partners = partners
-                outcome = self._make_it_work(site, release, faults)
-                if isinstance(outcome, Symptom) and not self._partners:
-                    return Result(verdict="unrepaired", python=python, error=outcome.headline)
-                if isinstance(outcome, tuple):
-                    passed.append({n: str(v) for n, v in outcome[1].versions.items()})
-                    if outcome[0] != faults:
-                        faults, good = outcome[0], _decisive_pins(outcome[1].lock, outcome[0])
-            verdict: Verdict = "repaired" if faults else "works"
-            return Result(
-                verdict=verdict,
-                python=python,
-                faults=_tightest(faults),
-                good=good,
-                passed_with=tuple(passed),
-            )
+            if self._lock(self._site(python), release, (), []):
+                return self._attempt_with_and_without_partners(python, release)
         return Result(verdict="unlockable")
 
-    def _make_it_work(
-        self, site: Site, release: Release, faults: list[Fault]
-    ) -> tuple[list[Fault], CandidateLock] | Symptom | None:
-        """All its faults and the lock that avoids them, or else what nothing cured."""
-        state = self._lock(site, release, faults)
-        if state is None:
-            return None
-        symptom, python = self._run(site, state), site.plan.target.python
-        while symptom:
-            found = self._known_fix(site, release, faults, state, symptom)
-            if found is None and (python, symptom.gist) not in self._hopeless:
-                found = self._repair(site, release, faults, state, symptom)
-            if found is None or len(faults) > _MOST_FAULTS:
-                self._hopeless.add((python, symptom.gist))
-                return symptom
-            faults, state, symptom = found
-        return faults, state
-
-    def _known_fix(
-        self,
-        site: Site,
-        release: Release,
-        faults: list[Fault],
-        state: CandidateLock,
-        symptom: Symptom,
-    ) -> tuple[list[Fault], CandidateLock, Symptom | None] | None:
-        alike = {each.key: each for each in self._known if each.gist == symptom.gist}
-        for fault in list(alike.values())[:-3:-1] if symptom.signature else ():
-            wider = [*faults, self._seen_again(fault, state.lock, symptom)]
-            fixed = self._lock(site, release, wider)
-            if fixed and fixed.lock.pins != state.lock.pins:
-                after = self._run(site, fixed)
-                if after is None or not (after.is_like(symptom) or after.failure.step == "install"):
-                    return wider, fixed, after
-        return None
+    def _attempt_with_and_without_partners(self, python: str, release: Release) -> Result:
+        """Its partners reach more of it, but may also bring what it forgets to declare."""
+        site = self._site(python)
+        faults: list[Fault] = []
+        good: tuple[str, ...] = ()
+        passed = []
+        for partners in dict.fromkeys([(), self._exercise.in_full]):
+            state = self._lock(site, release, partners, faults)
+            if state is None:
+                continue
+            if symptom := self._run(site, state):
+                outcome = self._repair(site, release, partners, faults, state, symptom)
+                if isinstance(outcome, Symptom):
+                    if partners:
+                        continue
+                    return Result(verdict="unrepaired", python=python, error=outcome.headline)
+                state = outcome.candidate
+                faults += map(self._as_surveyed, outcome.learned_rules)
+                good = _decisive_pins(state.lock, faults)
+            passed.append({name: str(version) for name, version in state.versions.items()})
+        return Result(
+            verdict="repaired" if faults else "works",
+            python=python,
+            faults=_tightest(faults),
+            good=good,
+            passed_with=tuple(passed),
+        )
 
     def _repair(
         self,
         site: Site,
         release: Release,
-        faults: list[Fault],
+        partners: Sequence[str],
+        faults: Sequence[Fault],
         state: CandidateLock,
         symptom: Symptom,
-    ) -> tuple[list[Fault], CandidateLock, Symptom | None] | None:
-        self._context.progress.say(f"Repairing {release}: {symptom.headline}")
-        repair, passed = Repair(self._runner(site), compiles=False), None
-        try:
-            passed = repair.run(state, symptom).candidate.lock.digest
-        except Flaky:
-            return None
-        except (Refusal, GaveUp):
-            self._context.progress.say(
-                f"  gave up after {counted(len(repair.learned_rules), 'fault')}"
-            )
-        found = [self._fault(learned) for learned in repair.learned_rules]
-        self._known += found
-        wider = [*faults, *found]
-        # Users lock afresh, which can give other pins than repair's smallest change.
-        fresh = self._lock(site, release, wider)
-        if fresh is None or fresh.lock.pins == state.lock.pins:
-            return None
-        return wider, fresh, None if fresh.lock.digest == passed else self._run(site, fresh)
+    ) -> Repaired | Symptom:
+        """The repair, or else the symptom that nothing cured. `state` already avoids `faults`."""
 
-    def _lock(self, site: Site, release: Release, faults: list[Fault]) -> CandidateLock | None:
-        request, pin = site.session.request, f"{release.name}=={release.version}"
-        rules = [provisional_rule(release.name, pin, each) for each in faults]
+        def lock_afresh(learned_rules: Sequence[LearnedRule]) -> CandidateLock | None:
+            found = [learned.fault for learned in learned_rules]
+            return self._lock(site, release, partners, [*faults, *found])
+
+        self._context.progress.say(f"Repairing {release}: {symptom.headline}")
+        campaign = Campaign(self._known, site.hopeless, lock_afresh)
+        repair = Repair(self._runner(site), campaign=campaign)
+        try:
+            return repair.run(state, symptom)
+        except (Refusal, GaveUp):
+            fixed = counted(len(repair.learned_rules), "fault")
+            self._context.progress.say(f"  gave up after {fixed}")
+            uncured = repair.symptom or symptom
+            site.hopeless.add(uncured.gist)
+            return uncured
+        finally:
+            self._known += [learned.fault for learned in repair.learned_rules]
+
+    def _lock(
+        self, site: Site, release: Release, partners: Sequence[str], faults: Sequence[Fault]
+    ) -> CandidateLock | None:
+        """What someone who asks for the release gets today, given the rules for these faults."""
+        request, provider = site.session.request, site.session.provider
+        pin = f"{release.name}=={release.version}"
+        rules = [surveyed_rule(release.name, fault, [fault.case(pin)]) for fault in faults]
+        # Most users of the newest release do not pin it, and need a rule where a pin would not.
+        newest = Policy(request, provider).best(release.name, provider.versions(release.name))
+        request = replace(
+            request,
+            requirements=[
+                UserRequirement(parse_requirement(text), Place("the survey"))
+                for text in (pin, *self._exercise.needs, *partners)
+            ],
+            cases=[*request.cases, *(Finding.of_rule(rule, rule.case[0]) for rule in rules)],
+            as_if_unpinned={release.name} if newest == release else set(),
+        )
         runner = self._runner(site)
         runner.compiles = ()
-        # Most users of the newest release do not pin it, and need a rule where a pin would not.
-        provider = site.session.provider
-        newest = Policy(request, provider).best(release.name, provider.versions(release.name))
-        return runner.candidate(
-            replace(
-                request,
-                requirements=[
-                    UserRequirement(parse_requirement(text), Place("the survey"))
-                    for text in (pin, *self._exercise.needs, *self._partners)
-                ],
-                cases=[*request.cases, *(Finding.of_rule(r, r.case[0]) for r in rules)],
-                as_if_unpinned={release.name} if newest == release else set(),
-            ),
-            {},
-        )
+        return runner.candidate(request, {})
 
     def _run(self, site: Site, state: CandidateLock) -> Symptom | None:
         site.verifier.python.deadline = math.inf
@@ -222,29 +197,17 @@ class ReleaseTrier(ExitStack):
             site.plan, site.session, site.verifier, self._budget, self._steps, self._exercise.name
         )
 
-    def _fault(self, learned: LearnedRule) -> Fault:
-        (bad, good), name, rule = learned.locks, learned.package, learned.rule
-        ranges = rule.case[0].require
-        if learned.edge:
-            went_forward = good.versions().get(name, learned.edge) > learned.edge
-            ranges = (f"{name}{'<=' if went_forward else '>='}{learned.edge.public}",)
-        kind: FaultKind = "avoid" if learned.edge else "build" if rule.for_build else "add"
-        fault = Fault(kind=kind, package=name, ranges=ranges, error="", gist="", edges=rule.edges)
-        return self._seen_again(fault, bad, learned.symptom)
-
-    def _seen_again(self, fault: Fault, lock: Lock, symptom: Symptom) -> Fault:
+    def _as_surveyed(self, learned: LearnedRule) -> Fault:
         """The folder in the signature tells this package's error from the same one in another."""
-        frames = [frame for frame in symptom.frames if frame.owner]
-        own = [frame for frame in frames if frame.owner == self._exercise.name] or frames
-        folders = [f.file.partition("/")[0] for f in own[-1:] if "/" in f.file]
-        places = [rf"[/\\]{each}[/\\]" for each in folders if symptom.signature]
-        return msgspec.structs.replace(
-            fault,
-            error=symptom.headline,
-            gist=symptom.gist,
-            signature=(*symptom.signature, *places),
-            bad=_decisive_pins(lock, [fault]),
-        )
+        fault = learned.fault
+        calls = [call for call in learned.symptom.frames if call.owner]
+        own = [call for call in calls if call.owner == self._exercise.name] or calls
+        signature = fault.signature
+        if signature and own and "/" in own[-1].file:
+            folder = own[-1].file.partition("/")[0]
+            signature += (rf"[/\\]{folder}[/\\]",)
+        bad = _decisive_pins(learned.locks[0], [fault])
+        return msgspec.structs.replace(fault, signature=signature, bad=bad)
 
     def _pythons(self, day: date | None) -> list[str]:
         if self._settings.python:
@@ -269,7 +232,7 @@ class ReleaseTrier(ExitStack):
 
 def _tightest(faults: Sequence[Fault]) -> tuple[Fault, ...]:
     """A package that had to go back twice is held by the later fault alone."""
-    last = {(f.kind, f.package, "<=" in f.ranges[0]): f for f in faults}
+    last = {(f.kind, f.package, f.avoids_newer_releases): f for f in faults}
     return tuple(last.values())
 
 

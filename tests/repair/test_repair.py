@@ -180,3 +180,12 @@ def test_a_wrapped_signature_error_leads_straight_to_the_callee(index, project):
         publish(index, name, good=2, bad=0)
     publish(index, "lib", good=1, bad=1, cure="def load(old): 0", fault="def load(): 0")
     assert "trial 2: lib 1.1 -> 1.0: passes" in repair(project, "app").stderr
+
+
+@pytest.mark.slow
+def test_verbose_tells_each_decision(index, project):
+    index.add("app 1.0", "lib", code="import lib; getattr(lib, 'old')")
+    publish(index, "lib", good=1, bad=1)
+    said = repair(project, "app", "-v").stderr
+    for decision in ("import step: ", "suspect lib", "verdict: ", "learned learned-lib-1.1"):
+        assert decision in said

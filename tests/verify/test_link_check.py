@@ -50,7 +50,7 @@ def check(tmp_path, monkeypatch):
             zipfile.ZipFile(io.BytesIO(content)).extractall(tmp_path)
             pins.setdefault(name, Pin(version=version, origin="index"))
         faults = link_faults(Lock(pins, image), SitePackages(python), here=here)
-        return [("fails" if fault.fatal else "warns", fault.summary) for fault in faults]
+        return [("fails" if fault.binds else "warns", fault.symptom) for fault in faults]
 
     return run
 

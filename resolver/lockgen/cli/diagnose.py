@@ -36,16 +36,19 @@ def _report(result: Diagnoses) -> Iterator[str]:
         yield "No rule matches this log."
         if guess:
             yield f"  error: {guess.error}"
-            yield from [f"  if versions are to blame: {guess.kind}"] if guess.kind else []
+            if guess.kind:
+                yield f"  if versions are to blame: {guess.kind}"
             yield f"  likely packages: {pair}"
             yield "`lockgen --code SCRIPT --verify --repair` tries them, and looks for a fix."
         yield "If a script shows the failure, `lockgen --probe SCRIPT --repair` finds the cause."
         return
     best, *others = result.matches
     yield f"{best.id}: {best.reason}"
-    yield from [f"  likely packages: {pair}"] if pair else []
+    if pair:
+        yield f"  likely packages: {pair}"
     yield from (f"  fix: {fix}" for fix in best.fixes)
-    yield from [f"  security: {best.security}"] if best.security else []
+    if best.security:
+        yield f"  security: {best.security}"
     yield f"  source: {best.source}"
     yield from (f"also possible: {other.id}: {other.reason}" for other in others)
 

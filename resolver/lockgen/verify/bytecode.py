@@ -43,12 +43,17 @@ class BytecodeCache:
         tag = "cpython-" + "".join(installed.python_version.split(".")[:2])
         for name, (key, count) in self._known.items():
             site = str(installed.locate(name, ""))
-            parts = (file.rpartition("/") for file in filter(_is_module, installed.files(name)))
-            files = (os.path.join(f, "__pycache__", f"{m[:-3]}.{tag}.pyc") for f, _, m in parts)
+            modules = filter(_is_module, installed.files(name))
+            files = [_compiled_file(module, tag) for module in modules]
             found = [file for file in files if os.path.isfile(f"{site}/{file}")]
             if len(found) > count:
                 self._cache.put("bytecode", key, {f: Path(site, f).read_bytes() for f in found})
                 self._known[name] = key, len(found)
+
+
+def _compiled_file(source: str, tag: str) -> str:
+    folder, _, name = source.rpartition("/")
+    return os.path.join(folder, "__pycache__", f"{name.removesuffix('.py')}.{tag}.pyc")
 
 
 def _is_module(file: str) -> bool:

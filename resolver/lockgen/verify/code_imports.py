@@ -13,6 +13,7 @@ from lockgen.verify.site_packages import SitePackages
 def by_package(
     imports: Sequence[CodeImport], lock: Lock, installed: SitePackages
 ) -> dict[str, list[CodeImport]]:
+    """The distinct imports that each locked package serves."""
     found: dict[str, dict[str, CodeImport]] = defaultdict(dict)
     for each in imports:
         owner = _owner(each, installed)

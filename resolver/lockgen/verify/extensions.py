@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lockgen.lockfile.record import Lock
 from lockgen.model.text import listed
+from lockgen.rules.findings import Finding
 from lockgen.targets.gpus import is_cuda_library
 from lockgen.verify.elf import InvalidElf
 from lockgen.verify.libraries import Libraries
@@ -18,7 +19,7 @@ from lockgen.verify.library_names import (
     is_torch_variant,
     loaded_variants,
 )
-from lockgen.verify.link_fault import LinkFault
+from lockgen.verify.link_fault import link_fault
 from lockgen.verify.site_packages import SitePackages
 
 # torchao skips its extensions beside another torch than theirs, and works without them.
@@ -32,7 +33,8 @@ class ExtensionCheck:
         self._here = here
         self._libraries = Libraries(installed)
 
-    def faults(self) -> Iterator[LinkFault]:
+    def faults(self) -> Iterator[Finding]:
+        """For each locked package, the extensions that could not load beside this torch."""
         for name in self._lock.pins:
             # NVIDIA's wheels hold plugins for clusters, and load their parts by themselves.
             if name not in self._installed.versions or is_cuda_library(name):
@@ -42,7 +44,7 @@ class ExtensionCheck:
             loaded = loaded_variants(variants, self._cuda) if variants and self._cuda else []
             if variants and self._cuda and not loaded:
                 summary = f"{self._release(name)} has no library for torch's CUDA {self._cuda}"
-                yield LinkFault(summary, (), "it may not be able to use the GPU")
+                yield link_fault(summary, (), "it may not be able to use the GPU")
             paths = {
                 file: self._installed.locate(name, file)
                 for file in files
@@ -56,7 +58,7 @@ class ExtensionCheck:
         build = self._installed.torch_build()
         return build.cuda if build else None
 
-    def _torch_faults(self, name: str, paths: Mapping[str, Path]) -> Iterator[LinkFault]:
+    def _torch_faults(self, name: str, paths: Mapping[str, Path]) -> Iterator[Finding]:
         # Without torch's own libraries there is nothing to compare with.
         if name == "torch" or not any(is_part_of_torch(p.name) for p in self._libraries.of_torch):
             return
@@ -69,7 +71,7 @@ class ExtensionCheck:
         if any(is_torch_variant(file) and file not in errors for file in extensions):
             errors = {file: error for file, error in errors.items() if not is_torch_variant(file)}
         if errors:
-            yield LinkFault(
+            yield link_fault(
                 f"{self._release(name)} is not built for {self._release('torch')}",
                 tuple(f"{file}: {errors[file]}" for file in _main_first(name, errors)),
                 self._doubt(name, errors, paths),
@@ -85,36 +87,20 @@ class ExtensionCheck:
                 return f"undefined symbol: {missing[0]}"
         return None
 
-    def _cuda_faults(self, name: str, paths: Mapping[str, Path]) -> Iterator[LinkFault]:
-        libraries = self._libraries
-        missing: dict[str, list[str]] = {}
-        for file, path in paths.items():
-            for soname in filter(is_core_cuda, libraries.dynamic(path).needed):
-                if not (
-                    libraries.find(soname)
-                    or (self._here and libraries.on_this_machine(soname, path))
-                ):
-                    missing.setdefault(file, []).append(soname)
-        if not missing:
+    def _cuda_faults(self, name: str, paths: Mapping[str, Path]) -> Iterator[Finding]:
+        missing = {file: self._missing_cuda(path) for file, path in paths.items()}
+        if not any(missing.values()):
             return
-        # These run inside torch, whose CUDA the lock supplies in another version.
         mismatched = [
-            file
-            for file in paths
-            if (is_cuda_variant(file) or self._links_torch(paths[file]))
-            and any(
-                libraries.has_another_version(soname)
-                and not libraries.on_this_machine(soname, paths[file])
-                for soname in missing.get(file, ())
-            )
+            file for file in paths if self._is_for_another_cuda(file, paths[file], missing[file])
         ]
         target = self._lock.target
         sonames = sorted({soname for each in missing.values() for soname in each})
         if self._here or target.image or target.fixed or not mismatched or not self._cuda:
             summary = f"{self._release(name)} needs {listed(sonames)}, which no package supplies"
-            yield LinkFault(summary, (), "the image or the system has to")
+            yield link_fault(summary, (), "the image or the system has to")
             return
-        yield LinkFault(
+        yield link_fault(
             f"{self._release(name)} is built for another CUDA than {self._release('torch')}",
             tuple(
                 f"{file}: {_cannot_open(soname)}"
@@ -123,6 +109,21 @@ class ExtensionCheck:
             ),
             self._doubt(name, mismatched, paths),
         )
+
+    def _missing_cuda(self, path: Path) -> list[str]:
+        libraries = self._libraries
+        needed = filter(is_core_cuda, libraries.dynamic(path).needed)
+        missing = [soname for soname in needed if not libraries.find(soname)]
+        if self._here:
+            return [soname for soname in missing if not libraries.on_this_machine(soname, path)]
+        return missing
+
+    def _is_for_another_cuda(self, file: str, path: Path, missing: Sequence[str]) -> bool:
+        """Whether it runs inside torch, whose CUDA the lock supplies in another version."""
+        if not (is_cuda_variant(file) or self._links_torch(path)):
+            return False
+        replaced = filter(self._libraries.has_another_version, missing)
+        return any(not self._libraries.on_this_machine(soname, path) for soname in replaced)
 
     def _doubt(self, name: str, broken: Collection[str], paths: Mapping[str, Path]) -> str | None:
         pins = self._lock.pins

@@ -18,6 +18,7 @@ from lockgen.targets.target import Target
 
 
 def find_python(target: Target, cache: Path, progress: Progress, *, offline: bool) -> Path:
+    """An installed Python of the target's version, or a fetched one. Raises Inconclusive."""
     if sys.platform != "linux" or platform.machine() != target.architecture:
         raise Inconclusive(
             f"this machine cannot run wheels for Linux on {target.architecture}",

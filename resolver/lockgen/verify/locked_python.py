@@ -1,5 +1,6 @@
 """Running the locked packages' code, and what a failure of it carries."""
 
+import logging
 import math
 import os
 import signal
@@ -22,9 +23,12 @@ Step = Literal["install", "import", "exercise", "smoke train", "probe"]
 STEPS: tuple[Step, ...] = get_args(Step)
 # Each may take a gigabyte.
 _MOST_AT_ONCE = 4
+_log = logging.getLogger(__name__)
 
 
 class Failure(Exception):
+    """A step did not pass. Repair takes it as a symptom, and `refusal_for` words it."""
+
     def __init__(self, step: Step, summary: str, output: str = "", package: str = "") -> None:
         super().__init__(summary)
         self.step = step
@@ -118,5 +122,7 @@ class LockedPython:
 
 
 def expect_success(step: Step, what: str, outcome: Outcome, package: str = "") -> None:
+    """Raises a Failure unless the run passed. `what` names it, as the subject of a sentence."""
+    _log.debug("%s step: %s %s", step, what, outcome.trouble or "passed")
     if outcome.trouble:
         raise Failure(step, f"{what} {outcome.trouble}", outcome.output, package)

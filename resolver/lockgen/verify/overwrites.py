@@ -7,8 +7,9 @@ from itertools import combinations
 from pathlib import Path
 
 from lockgen.lockfile.record import Lock
+from lockgen.rules.findings import Finding
 from lockgen.verify.library_names import file_name, is_core_cuda, is_shared_library
-from lockgen.verify.link_fault import LinkFault
+from lockgen.verify.link_fault import link_fault
 from lockgen.verify.site_packages import SitePackages
 
 # Namespace packages, scripts, and what wheels leave at the top level by mistake.
@@ -18,7 +19,8 @@ _HARMLESS = re.compile(
 _OPENCV = re.compile(r"opencv(-contrib)?-python(-headless)?")
 
 
-def overwrites(lock: Lock, installed: SitePackages, *, here: bool) -> Iterator[LinkFault]:
+def overwrites(lock: Lock, installed: SitePackages, *, here: bool) -> Iterator[Finding]:
+    """One finding for each pair. `here` means that the environment is the job's own."""
     versions = installed.versions
     for pair, files in _contested_code(installed).items():
         first, second = sorted(pair, key=lambda name: (name not in lock.pins, name))
@@ -34,7 +36,7 @@ def overwrites(lock: Lock, installed: SitePackages, *, here: bool) -> Iterator[L
             doubt = None
         else:
             doubt = "the one that is installed last wins"
-        yield LinkFault(
+        yield link_fault(
             f"{first} {versions[first]} and {second} {versions[second]} overwrite each other",
             tuple(f"{file} differs between them" for file in files),
             doubt,

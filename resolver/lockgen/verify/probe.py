@@ -43,8 +43,9 @@ def run_probe(
     else:
         outcome = _in_a_copy(python, probe, root, scratch, variables, shared)
     if outcome.trouble and (lack := lacking_access(outcome.output, access)):
+        wanted = "the network" if lack == NETWORK else lack
         raise Refusal(
-            f"the probe needs {'the ' * lack.islower()}{lack}, which it is not given",
+            f"the probe needs {wanted}, which it is not given",
             f"pass --probe-access {lack}, or add it to `probe-access` in [tool.lockgen]",
             output=error_tail(outcome.output, 6),
         )
@@ -77,6 +78,7 @@ def _in_a_copy(
 
 
 def probe_command(probe: str, folder: Path, python: Path) -> list[str | Path]:
+    """The command that runs the probe on the locked Python. Raises BadInput if none would."""
     first, *rest = probe_words(probe, folder)
     if (is_script(probe, folder) and not probe.endswith(".sh")) or first.endswith(".py"):
         return [python, (folder / first).resolve(), *rest]

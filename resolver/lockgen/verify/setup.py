@@ -29,6 +29,7 @@ class RunSetup:
 def run_setup(
     root: Path, target: Target, probe: str | None, options: VerifyOptions, progress: Progress
 ) -> RunSetup:
+    """Check the probe and the GPU before anything is installed."""
     if probe and lacks_its_script(probe, root):
         raise BadInput("the probe is not a file", place=Place(probe))
     gpu = _target_gpu(target, progress, required=options.require_gpu)

@@ -64,9 +64,11 @@ class SitePackages:
         return {file: name for name in self._distributions for file in self.files(name)}
 
     def owner_of(self, path: str) -> str | None:
+        """The package that installed a file."""
         return self._owners.get(path.rpartition("site-packages/")[2])
 
     def distribution_of(self, module: str) -> str | None:
+        """The package that holds a module, or else its nearest parent."""
         parts = module.split(".")
         stems = ("/".join(parts[:length]) for length in range(len(parts), 0, -1))
         files = (stem + ending for stem in stems for ending in ("/__init__.py", ".py"))
@@ -115,7 +117,8 @@ class SitePackages:
         overridden = {parse_requirement(text).name for text in lock.overrides}
         for name, pin in lock.pins.items():
             if name not in self._distributions:
-                yield from () if pin.name_is_guess else [f"{name} is not installed"]
+                if not pin.name_is_guess:
+                    yield f"{name} is not installed"
                 continue
             if pin.dependencies_replaced:
                 continue

@@ -1,5 +1,6 @@
 """The steps from an installed lock to evidence."""
 
+import logging
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -24,6 +25,8 @@ from lockgen.verify.results import SmokeResult, find_result, without_result
 from lockgen.verify.setup import RunSetup, stand_in_fits
 from lockgen.verify.site_packages import SitePackages
 from lockgen.verify.usage import Usage
+
+_log = logging.getLogger(__name__)
 
 
 class StepRunner:
@@ -67,20 +70,19 @@ class StepRunner:
         if absent := sorted(skipped - lock.pins.keys()):
             self._warn(f"there is no {listed(absent, 'or')} in the lock to skip")
         chosen = [name for name in lock.pins if name not in skipped and only in ("", name)]
-        from_code = (
-            self._usage.import_as_the_code(lock, installed, chosen) if "import" in steps else ()
-        )
+        from_code: tuple[str, ...] = ()
+        if "import" in steps:
+            from_code = self._usage.import_as_the_code(lock, installed, chosen)
         exercised = self._usage.exercise(lock, installed, chosen) if "exercise" in steps else {}
-        has_work = chosen_workloads(facts) or setup.options.ddp
-        result = self._smoke_train_at_speed(facts) if has_work and "smoke train" in steps else None
+        result = None
+        if "smoke train" in steps and (chosen_workloads(facts) or setup.options.ddp):
+            result = self._smoke_train_at_speed(facts)
         probe, digest = setup.probe, None
         if probe and "probe" in steps:
             self._progress.status(f"running {probe}")
             digest = probe_digest(probe, setup.root)
             run_probe(self._python, probe, setup.root, self._scratch, lock.settings.probe_access)
-        level: Level = "probed" if probe else "imported" if any(imports.values()) else "installed"
-        if result and result.trained:
-            level = "trained-gpu" if result.device == "cuda" else "trained-cpu"
+        level = _level(result, probed=bool(probe), imported=any(imports.values()))
         return Evidence(
             level=level,
             digest=lock.digest,
@@ -98,11 +100,12 @@ class StepRunner:
 
     def _check_links(self, lock: Lock, installed: SitePackages) -> None:
         self._progress.status("checking shared libraries")
+        _log.debug("install step: checking shared libraries")
         faults = link_faults(lock, installed, here=self._python.is_here)
         for fault in faults:
-            if not fault.fatal:
-                self._warn(fault.warning)
-        if fatal := [str(fault) for fault in faults if fault.fatal]:
+            if not fault.binds:
+                self._warn(fault.reason)
+        if fatal := [fault.reason for fault in faults if fault.binds]:
             raise Failure("install", "the link check found a fault", "\n".join(fatal))
 
     def _import(self, imports: Mapping[str, Sequence[str]]) -> None:
@@ -131,16 +134,23 @@ class StepRunner:
         self._progress.status("running the smoke train")
         script = self._scratch / "smoke_train.py"
         script.write_text(assemble(facts), encoding="utf-8")
-        setup = self._setup
-        flags = [
-            *(() if self._python.on_gpu else ["--allow-cpu"]),
-            *(["--ddp"] if setup.options.ddp else ()),
-        ]
+        flags = [] if self._python.on_gpu else ["--allow-cpu"]
+        if self._setup.options.ddp:
+            flags.append("--ddp")
         outcome = self._python.run(script, *flags)
         found = find_result(outcome.output)
         result = msgspec.convert(found, SmokeResult) if found else None
+        _log.debug("smoke train step: smoke_train.py %s", outcome.trouble or "exited with 0")
         if result and result.ok and not outcome.trouble:
             return result
         complaints = "; ".join(each.message for each in result.failures) if result else ""
         summary = complaints or f"smoke_train.py {outcome.trouble or 'printed no result'}"
         raise Failure("smoke train", summary, without_result(outcome.output))
+
+
+def _level(result: SmokeResult | None, *, probed: bool, imported: bool) -> Level:
+    if result and result.trained:
+        return "trained-gpu" if result.device == "cuda" else "trained-cpu"
+    if probed:
+        return "probed"
+    return "imported" if imported else "installed"

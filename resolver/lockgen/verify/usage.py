@@ -1,5 +1,6 @@
 """Using the packages as people do: the imports in their code, and the exercises."""
 
+import logging
 import shutil
 from collections.abc import Callable, Collection
 from functools import partial
@@ -19,6 +20,7 @@ from lockgen.verify.locked_python import LockedPython, expect_success
 from lockgen.verify.site_packages import SitePackages
 
 _IMPORTS = "your_imports.py"
+_log = logging.getLogger(__name__)
 
 
 class Usage:
@@ -40,6 +42,7 @@ class Usage:
     def import_as_the_code(
         self, lock: Lock, installed: SitePackages, chosen: Collection[str]
     ) -> tuple[str, ...]:
+        """Run the user's own imports of these packages. Returns the modules, or raises Failure."""
         root, code = self._root, lock.settings.code
         if code not in self._code_imports:
             # A lock is often verified inside an image that holds none of the code.
@@ -63,6 +66,7 @@ class Usage:
     def exercise(
         self, lock: Lock, installed: SitePackages, chosen: Collection[str]
     ) -> dict[str, Exercise]:
+        """Run the exercises that suit these packages. Returns those that ran, or raises Failure."""
         known, versions = exercises_for(self._root), lock.versions()
         due = {
             name: exercise
@@ -81,6 +85,7 @@ class Usage:
                 for name in names:
                     self._progress.status(f"exercising {name}")
                     if (outcome := next(outcomes)).code == SKIPPED:
+                        _log.debug("exercise step: the exercise for %s skipped itself", name)
                         skipped.add(name)
                     else:
                         expect_success("exercise", f"the exercise for {name}", outcome, name)

@@ -1,5 +1,6 @@
 """Running a lock, in a fresh environment or in an existing one."""
 
+import logging
 import math
 import os
 import shutil
@@ -28,6 +29,8 @@ from lockgen.verify.site_packages import SitePackages
 from lockgen.verify.steps import StepRunner
 from lockgen.verify.virtualenv import VirtualEnv
 
+_log = logging.getLogger(__name__)
+
 
 class Verifier:
     """One environment, in which any number of locks for the same target can be tried."""
@@ -48,10 +51,12 @@ class Verifier:
         self.installed: SitePackages | None = None
 
     def renew(self) -> None:
+        """Empty the environment, so that nothing is left of earlier locks."""
         self._holds, self.installed, self._is_clean = None, None, True
         self._environment.env.renew()
 
     def verify(self, lock: Lock, steps: Collection[Step] = STEPS, only: str = "") -> Evidence:
+        """Install the lock and run these steps, for `only` one package if given. Raises Failure."""
         installed = self._install(lock)
         try:
             evidence = self.runner.run_steps(lock, installed, steps, only)
@@ -65,7 +70,9 @@ class Verifier:
 
     def _install(self, lock: Lock) -> SitePackages:
         if self.installed and self._holds and _installed_alike(self._holds, lock):
+            _log.debug("install step: the environment already holds these pins")
             return self.installed
+        _log.debug("install step: %d packages", len(lock.pins))
         self._context.progress.status(f"installing {len(lock.pins)} packages")
         if not self._is_clean:
             self.renew()
@@ -97,6 +104,7 @@ def _installed_alike(first: Lock, second: Lock) -> bool:
 def open_verifier(
     target: Target, access: IndexAccess, setup: RunSetup, context: Context
 ) -> Iterator[Verifier]:
+    """A verifier on the target's Python, whose environment lasts as long as the block."""
     with open_builder(target, access, context) as builder:
         scratch = builder.scratch
         env = VirtualEnv(scratch / "lock", builder.python)

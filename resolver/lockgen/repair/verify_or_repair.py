@@ -16,10 +16,10 @@ from lockgen.project.lock_builder import Locked
 from lockgen.project.plan import Plan
 from lockgen.project.vulnerable_pins import least_vulnerable
 from lockgen.repair.budget import Budget
+from lockgen.repair.leads import read_symptom
 from lockgen.repair.learned_rules import LearnedRule
 from lockgen.repair.rollback import PinnedVersions
 from lockgen.repair.search import Repair
-from lockgen.repair.symptoms import read_symptom
 from lockgen.repair.trials import CandidateLock, TrialRunner
 from lockgen.session.session import Session
 from lockgen.solver.solve import Solution
@@ -58,10 +58,8 @@ def verify_or_repair(
     progress.say(f"Repairing the {symptom.failure.step} step: {symptom.headline}")
     start = CandidateLock(locked.solution.problem.request, locked.solution, locked.lock)
     repaired = Repair(TrialRunner(plan, session, verifier, budget), known_good).run(start, symptom)
-    cured, evidence = (
-        Locked(repaired.candidate.lock, repaired.candidate.solution),
-        repaired.evidence,
-    )
+    cured = Locked(repaired.candidate.lock, repaired.candidate.solution)
+    evidence = repaired.evidence
     if (safer := least_vulnerable(plan, session, cured, source)) is not cured:
         progress.say("That leaves a known vulnerability, so a release without it is tried")
         verifier.renew()

@@ -1,6 +1,6 @@
 """Using the packages as people do: the imports in their code, and the exercises."""
 
-import re
+import logging
 import shutil
 from collections.abc import Callable, Collection
 from functools import partial
@@ -11,6 +11,7 @@ from lockgen.lockfile.record import Lock
 from lockgen.model.progress import Progress
 from lockgen.model.text import listed
 from lockgen.rules.exercises import Exercise, exercises_for
+from lockgen.rules.tracebacks import read_tracebacks
 from lockgen.system.process import Outcome
 from lockgen.verify.code_imports import by_package, import_script, missing_notes
 from lockgen.verify.exercise_folder import without_network, write_exercise
@@ -19,6 +20,7 @@ from lockgen.verify.locked_python import LockedPython, expect_success
 from lockgen.verify.site_packages import SitePackages
 
 _IMPORTS = "your_imports.py"
+_log = logging.getLogger(__name__)
 
 
 class Usage:
@@ -40,6 +42,7 @@ class Usage:
     def import_as_the_code(
         self, lock: Lock, installed: SitePackages, chosen: Collection[str]
     ) -> tuple[str, ...]:
+        """Run the user's own imports of these packages. Returns the modules, or raises Failure."""
         root, code = self._root, lock.settings.code
         if code not in self._code_imports:
             # A lock is often verified inside an image that holds none of the code.
@@ -56,14 +59,14 @@ class Usage:
             for name, imports in wanted.items():
                 self._progress.status(f"importing what your code takes from {name}")
                 outcome = next(outcomes)
-                line = re.search(rf'{_IMPORTS}", line (\d+)', outcome.output)
-                failed = imports[int(line[1]) - 1] if line else imports[0]
+                failed = imports[_failing_line(outcome.output) - 1]
                 expect_success("import", f"`{failed.statement}` ({failed.place})", outcome, name)
         return tuple(sorted({each.module for imports in wanted.values() for each in imports}))
 
     def exercise(
         self, lock: Lock, installed: SitePackages, chosen: Collection[str]
     ) -> dict[str, Exercise]:
+        """Run the exercises that suit these packages. Returns those that ran, or raises Failure."""
         known, versions = exercises_for(self._root), lock.versions()
         due = {
             name: exercise
@@ -82,6 +85,7 @@ class Usage:
                 for name in names:
                     self._progress.status(f"exercising {name}")
                     if (outcome := next(outcomes)).code == SKIPPED:
+                        _log.debug("exercise step: the exercise for %s skipped itself", name)
                         skipped.add(name)
                     else:
                         expect_success("exercise", f"the exercise for {name}", outcome, name)
@@ -109,3 +113,12 @@ class Usage:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         return folder
+
+
+def _failing_line(output: str) -> int:
+    """The line of the script of imports at which it stopped, or 1 if the output does not say."""
+    for traceback in read_tracebacks(output):
+        for frame in traceback.frames:
+            if frame.file.endswith(_IMPORTS):
+                return frame.line
+    return 1

@@ -22,8 +22,6 @@ _PLACEHOLDER = "{}  # lockgen fills this in"
 _DOCSTRING = re.compile(r'\A"""(.*)"""\n')
 _IMPORT = re.compile(r"^(?:import (\S+)|from (\S+) import (\([^)]*\)|.+))\n", re.MULTILINE)
 _CHECKSUM = "# SHA-256 of the above: "
-# Scripts from before there was a checksum are all the same apart from their LOCK.
-_WITHOUT_A_CHECKSUM = "8a59484048bdc82fff5bdc881600402b4afed23132b911d6bb6b28dc67147a42"
 _PACKAGE = "lockgen.smoke."
 # Older transformers releases lack the interfaces that the workloads use.
 _OLDEST_TOKENIZER = (3, 1)
@@ -99,10 +97,7 @@ def assemble(lock: Mapping[str, Any]) -> str:
 
 def is_intact(script: str, lock_digest: str) -> bool:
     """Whether some release of lockgen wrote this script for that lock, and nobody has edited it."""
-    text, found, checksum = "\n".join(script.splitlines()).rpartition(f"\n{_CHECKSUM}")
-    if not found:
-        text = re.sub(r"(?s)\nLOCK = \{.*?\n\nMARKER", "", checksum)
-        checksum = _WITHOUT_A_CHECKSUM
+    text, _, checksum = "\n".join(script.splitlines()).rpartition(f"\n{_CHECKSUM}")
     return lock_digest in script and _sha256(text) == checksum
 
 

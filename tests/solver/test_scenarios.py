@@ -19,7 +19,10 @@ POLICY = {
 
 
 def scenarios():
-    for path in sorted([*OURS.glob("*.toml"), *FOLDER.glob("*/*.toml")]):
+    if not (theirs := list(FOLDER.glob("*/*.toml"))):
+        reason = f"uv's scenarios are not in {FOLDER}: set LOCKGEN_SCENARIOS to uv's test/scenarios"
+        yield pytest.param(None, id="uv", marks=pytest.mark.skip(reason=reason))
+    for path in sorted([*OURS.glob("*.toml"), *theirs]):
         scenario = tomllib.loads(path.read_text())
         if not scenario.get("resolver_options", {}).get("universal"):
             reason = POLICY.get(scenario["name"])

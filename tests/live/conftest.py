@@ -1,10 +1,9 @@
-import os
 from pathlib import Path
 
 import pytest
 
 from support.gitea import GiteaServer
-from support.project import Project
+from support.live import real_project
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -12,12 +11,13 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if Path(__file__).parent in item.path.parents:
             item.add_marker(pytest.mark.live)
+            if "gitea" in item.fixturenames:
+                item.add_marker(pytest.mark.xdist_group("gitea"))
 
 
 @pytest.fixture
 def real(tmp_path):
-    """A project on pip's real index, sharing the user's caches: torch is too large to refetch."""
-    return Project(tmp_path / "project", {**os.environ, "UV_PYTHON_DOWNLOADS": "never"})
+    return real_project(tmp_path / "project")
 
 
 @pytest.fixture(scope="session")

@@ -6,10 +6,14 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
+
+from support.live import DAY
 from support.project import REPOSITORY, UV
 
+# The README and the first walk-through install the same torch, which the first of them fetches.
+SAME_TORCH = pytest.mark.xdist_group("manual")
 # The pages show that day's releases.
-DAY = "2026-12-20"
 ON_THAT_DAY = f"""
 lockgen() {{
     case "$*" in
@@ -50,11 +54,13 @@ def follow(project, page):
     assert commands
 
 
+@SAME_TORCH
 def test_the_readme(real):
     real.call("git", "clone", "-q", REPOSITORY, ".")
     follow(real, "README.md")
 
 
+@SAME_TORCH
 def test_a_new_project(real):
     shutil.copy(REPOSITORY / "examples/lora/train.py", real.folder)
     follow(real, "docs/new-project.md")

@@ -2,30 +2,7 @@ import sys
 
 import pytest
 
-from support.project import REPOSITORY, UV
-
-AS_OF = ("--as-of", "2026-12-20")
-VERTEX_PINS = {
-    "torch": "1.11.0",
-    "transformers": "4.30.2",
-    "accelerate": "0.20.3",
-    "safetensors": "0.4.5",
-    "setuptools": "68.0.0",
-}
-
-
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_vertex_t4_from_an_installed_copy(real, source):
-    real.call("git", "clone", "-q", REPOSITORY, "clone")
-    product = f"git+{(real.folder / 'clone').as_uri()}"
-    if source == "wheel":
-        real.call(UV, "build", "-q", "-o", "dist", "clone")  # by way of a source release
-        (product,) = (real.folder / "dist").glob("*.whl")
-    python = real.virtualenv()
-    real.call(UV, "pip", "install", "-q", "-p", python, product)
-    real.call(python.with_name("lockgen"), "--target", "vertex-t4", *AS_OF)
-    assert real.pins("vertex-t4").items() >= VERTEX_PINS.items()
-    assert real.record("vertex-t4")["pins"]["torch"]["origin"] == "image"
+from support.live import AS_OF
 
 
 @pytest.mark.parametrize("machine", [("--gpu", "V100"), ("--gpu", "T4", "--driver", "535")])

@@ -1,17 +1,12 @@
 """The smoke train on real releases of JAX and TensorFlow."""
 
 import json
-import os
 from types import SimpleNamespace
 
-import msgspec
 import pytest
 
-from lockgen.model.progress import Progress
 from lockgen.smoke.results import MARKER
-from lockgen.targets.target import Target
-from lockgen.verify.interpreters import find_python
-from support.project import UV, Project
+from support.live import AS_OF, real_project, verified
 
 ENTRY = 'if __name__ == "__main__":'
 # The throughput code's GPU branches, with the CPU doing the arithmetic.
@@ -36,25 +31,24 @@ STACKS = {
 }
 
 
-@pytest.fixture(scope="module", params=STACKS)
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in STACKS],
+)
 def stack(request, tmp_path_factory):
-    framework, requirements, python = STACKS[request.param]
-    environment = {**os.environ, "UV_PYTHON_DOWNLOADS": "never", "CUDA_VISIBLE_DEVICES": ""}
-    project = Project(tmp_path_factory.mktemp("smoke"), environment)
-    project.lock(requirements, "--python", python, "--gpu", "T4", "--as-of", "2026-12-20")
-    target = msgspec.convert(project.record()["target"], Target)
-    base = find_python(target, project.folder / "cache", Progress(), offline=False)
-    project.call(UV, "venv", "-q", "-p", base, "env")
-    pins = "lockfiles/linux/constraints.txt"
-    project.call(UV, "pip", "install", "-q", "-p", "env/bin/python", "-r", pins)
-    source = project.read("lockfiles/linux/smoke_train.py")
+    framework, requirements, version = STACKS[request.param]
+    project = real_project(tmp_path_factory.mktemp("smoke") / "project", CUDA_VISIBLE_DEVICES="")
+    project.write("requirements.in", requirements)
+    machine = "--target", "linux", "--python", version, "--gpu", "T4"
+    with verified(project, *machine, *AS_OF) as (_, python):
+        source = project.read("lockfiles/linux/smoke_train.py")
 
-    def failing_run(patch=""):
-        project.write("smoke_train.py", source.replace(ENTRY, f"{patch}\n{ENTRY}"))
-        done = project.call("env/bin/python", "smoke_train.py", code=1)
-        return json.loads(done.stdout.removeprefix(MARKER))
+        def failing_run(patch=""):
+            project.write("smoke_train.py", source.replace(ENTRY, f"{patch}\n{ENTRY}"))
+            done = project.call(python, "smoke_train.py", code=1)
+            return json.loads(done.stdout.removeprefix(MARKER))
 
-    return SimpleNamespace(framework=framework, project=project, failing_run=failing_run)
+        yield SimpleNamespace(framework=framework, project=project, failing_run=failing_run)
 
 
 def kinds(result):
@@ -62,7 +56,6 @@ def kinds(result):
 
 
 def test_it_reaches_trained_cpu(stack):
-    stack.project.run("--verify")
     evidence = stack.project.record()["evidence"]
     assert evidence["level"] == "trained-cpu"
     assert evidence["workloads"] == [stack.framework, f"{stack.framework}-throughput"]

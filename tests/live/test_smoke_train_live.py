@@ -1,17 +1,20 @@
+"""Verification and the smoke train on the vertex-t4 stack."""
+
 import json
 import os
+from pathlib import Path
+from types import SimpleNamespace
 
-import msgspec
 import pytest
 
 from lockgen.lockfile.directory import read_lock
 from lockgen.lockfile.smoke_facts import smoke_facts
 from lockgen.lockfile.smoke_script import assemble
-from lockgen.model.progress import Progress
 from lockgen.smoke.results import MARKER
-from lockgen.targets.target import Target
-from lockgen.verify.interpreters import find_python
-from support.project import UV, Project
+from lockgen.system.cache import default_cache_dir
+from support.live import AS_OF, real_project, verified
+
+pytestmark = pytest.mark.xdist_group("vertex-t4")
 
 # Each patch runs before the script's entry point, in the supervisor and in every worker.
 ENTRY = 'if __name__ == "__main__":'
@@ -42,21 +45,31 @@ if "--worker" in sys.argv:
 
 
 @pytest.fixture(scope="module")
-def smoke(tmp_path_factory):
-    environment = {**os.environ, "UV_PYTHON_DOWNLOADS": "never", "CUDA_VISIBLE_DEVICES": ""}
-    project = Project(tmp_path_factory.mktemp("smoke"), environment)
-    project.run("--target", "vertex-t4", "--as-of", "2026-12-20")
-    target = msgspec.convert(project.record("vertex-t4")["target"], Target)
-    python = find_python(target, project.folder / "cache", Progress(), offline=False)
-    project.call(UV, "venv", "-q", "-p", python, "env")
-    pins = "lockfiles/vertex-t4/constraints.txt"
-    project.call(UV, "pip", "install", "-q", "-p", "env/bin/python", "-r", pins)
+def vertex(tmp_path_factory):
+    """The README's first command, on a machine that seems to have no Python 3.7."""
+    folder = tmp_path_factory.mktemp("vertex")
+    project = real_project(folder / "project", CUDA_VISIBLE_DEVICES="")
+    nowhere = str(folder / "nowhere")
+    hidden = {"PYENV_ROOT": nowhere, "UV_PYTHON_INSTALL_DIR": nowhere, "PATH": "/usr/bin:/bin"}
+    # This cache shares the usual one's downloads and bytecode, but not its Pythons.
+    entries = Path(os.environ.get("LOCKGEN_CACHE_DIR") or default_cache_dir(), "v1")
+    entries.mkdir(parents=True, exist_ok=True)
+    (folder / "cache").mkdir()
+    (folder / "cache" / "v1").symlink_to(entries)
+    arguments = "--target", "vertex-t4", *AS_OF, "--cache-dir", folder / "cache"
+    with verified(project, *arguments, **hidden) as (result, python):
+        yield SimpleNamespace(project=project, result=result, python=python)
+
+
+@pytest.fixture(scope="module")
+def smoke(vertex):
+    project = vertex.project
     facts = smoke_facts(read_lock(project.folder / "lockfiles/vertex-t4"))
 
     def run(*arguments, patch="", code=0, **changes):
         source = assemble(facts | {"requested": {}} | changes)
         project.write("smoke_train.py", source.replace(ENTRY, f"{patch}\n{ENTRY}"))
-        done = project.call("env/bin/python", "smoke_train.py", *arguments, code=code)
+        done = project.call(vertex.python, "smoke_train.py", *arguments, code=code)
         return json.loads(done.stdout.removeprefix(MARKER))
 
     return run
@@ -68,6 +81,19 @@ def names(result):
 
 def kinds(result):
     return [failure["kind"] for failure in result["failures"]]
+
+
+def test_the_headline_command_with_no_python_37_on_the_machine(vertex):
+    assert "Fetching Python 3.7" in vertex.result.stderr
+    evidence = vertex.project.record("vertex-t4")["evidence"]
+    assert (evidence["level"], evidence["stand_ins"]) == ("trained-cpu", {"torch": "1.11.0"})
+    assert evidence["python"].startswith("3.7.")
+
+
+def test_without_rules_it_fails_with_the_trainers_own_error(real):
+    error = real.run("--target", "vertex-t4", "--verify", "--no-rules", *AS_OF, code=1).stderr
+    assert "requires `accelerate>=0.20.1`" in error
+    assert "rule transformers-trainer-needs-accelerate matches" in error
 
 
 def test_the_vertex_stack_learns_offline(smoke):

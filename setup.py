@@ -1,14 +1,16 @@
-"""Joins the built-in rules into one file, since parsing hundreds would slow every first lock."""
+"""The parts of the build that pyproject.toml cannot state."""
 
 import json
 import tomllib
 from pathlib import Path
 
-from setuptools import setup
+from setuptools import find_namespace_packages, setup
 from setuptools.command.build_py import build_py
 
 
 class BuildWithJoinedRules(build_py):
+    """Joins the built-in rules into one file, since parsing hundreds would slow a first lock."""
+
     def run(self) -> None:
         super().run()
         if not self.editable_mode:
@@ -20,4 +22,7 @@ class BuildWithJoinedRules(build_py):
             joined.write_text(json.dumps(rules, default=str), encoding="utf-8")
 
 
-setup(cmdclass={"build_py": BuildWithJoinedRules})
+setup(
+    packages=[*find_namespace_packages("resolver", include=["lockgen*"]), "lockgen_knowledge"],
+    cmdclass={"build_py": BuildWithJoinedRules},
+)

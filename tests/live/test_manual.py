@@ -13,8 +13,10 @@ from support.project import REPOSITORY, UV
 
 # The README and the first walk-through install the same torch, which the first of them fetches.
 SAME_TORCH = pytest.mark.xdist_group("manual")
-# The pages show that day's releases.
+# The pages show that day's releases. lockgen obeys UV_EXCLUDE_NEWER too, which would move the
+# committed locks' later pins, so only uv is given it.
 ON_THAT_DAY = f"""
+uv() {{ UV_EXCLUDE_NEWER={DAY} command uv "$@"; }}
 lockgen() {{
     case "$*" in
         *--as-of*) command lockgen "$@" ;;
@@ -32,7 +34,7 @@ def blocks(page):
 def follow(project, page):
     """A block that starts with `# NAME` is a file. In the output, `...` stands for any text."""
     path = [Path(sys.executable).parent, Path(UV).parent, os.environ["PATH"]]
-    variables = {"PATH": os.pathsep.join(map(str, path)), "UV_EXCLUDE_NEWER": DAY}
+    variables = {"PATH": os.pathsep.join(map(str, path))}
     project.environment.pop("VIRTUAL_ENV", None)
     commands = 0
     for language, text in blocks(page):

@@ -21,7 +21,6 @@ def find_tensorflow_device(run):
     tf.config.experimental.reset_memory_stats = lambda device: None
     tf.config.experimental.get_memory_info = lambda device: {"peak": 2**30}
     find_jax_device(run)
-REPEATS_WHEN_SLOW = 1
 """
 STACKS = {
     "jax": ("jax", "jax", "3.11"),
@@ -66,11 +65,13 @@ def test_a_cpu_fallback_fails_before_any_training(stack):
     assert (kinds(result), result["trained"]) == (["cpu-fallback"], False)
 
 
-@pytest.mark.parametrize("capability", [75, 80])
+# Measuring again builds both models anew, so one case shows that it works.
+@pytest.mark.parametrize(("capability", "repeats"), [(75, 1), (80, 0)])
 def test_a_cpu_that_poses_as_a_gpu_learns_in_both_precisions_and_misses_the_floors(
-    stack, capability
+    stack, capability, repeats
 ):
-    result = stack.failing_run(f"CAPABILITY = {capability}{PRETEND_GPU}")
+    settings = f"CAPABILITY = {capability}\nREPEATS_WHEN_SLOW = {repeats}"
+    result = stack.failing_run(settings + PRETEND_GPU)
     assert [kind for kind in kinds(result) if kind != "mixed-precision-slow"] == ["below-floor"] * 2
     name = f"{stack.framework}-encoder-tiny-16x32"
     mixed = "bf16" if (stack.framework, capability) == ("jax", 80) else "fp16"

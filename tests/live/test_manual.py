@@ -6,11 +6,17 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
+
+from support.live import DAY
 from support.project import REPOSITORY, UV
 
-# The pages show that day's releases.
-DAY = "2026-12-20"
+# The README and the first walk-through install the same torch, which the first of them fetches.
+SAME_TORCH = pytest.mark.xdist_group("manual")
+# The pages show that day's releases. lockgen obeys UV_EXCLUDE_NEWER too, which would move the
+# committed locks' later pins, so only uv is given it.
 ON_THAT_DAY = f"""
+uv() {{ UV_EXCLUDE_NEWER={DAY} command uv "$@"; }}
 lockgen() {{
     case "$*" in
         *--as-of*) command lockgen "$@" ;;
@@ -28,7 +34,7 @@ def blocks(page):
 def follow(project, page):
     """A block that starts with `# NAME` is a file. In the output, `...` stands for any text."""
     path = [Path(sys.executable).parent, Path(UV).parent, os.environ["PATH"]]
-    variables = {"PATH": os.pathsep.join(map(str, path)), "UV_EXCLUDE_NEWER": DAY}
+    variables = {"PATH": os.pathsep.join(map(str, path))}
     project.environment.pop("VIRTUAL_ENV", None)
     commands = 0
     for language, text in blocks(page):
@@ -50,11 +56,13 @@ def follow(project, page):
     assert commands
 
 
+@SAME_TORCH
 def test_the_readme(real):
     real.call("git", "clone", "-q", REPOSITORY, ".")
     follow(real, "README.md")
 
 
+@SAME_TORCH
 def test_a_new_project(real):
     shutil.copy(REPOSITORY / "examples/lora/train.py", real.folder)
     follow(real, "docs/new-project.md")

@@ -57,6 +57,14 @@ def test_more_code_than_is_read_is_a_gap(index, project):
     assert "could not be checked: a wheel has more code" in project.lock("app").stdout
 
 
+@pytest.mark.slow
+def test_an_import_that_was_run_closes_its_gap(index, project):
+    index.add("app 1.0", "lib", day=None)
+    index.add("lib 1.0")
+    assert "imports of app could not be checked" in project.lock("app").stdout
+    assert "could not be checked" not in project.run("--verify").stdout
+
+
 def test_a_lock_that_was_wholly_checked_has_no_gap(index, project):
     add_history(index)
     fields = json.loads(project.lock("app", "--json").stdout)

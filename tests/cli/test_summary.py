@@ -25,6 +25,15 @@ def test_a_package_that_another_pin_holds_back_has_the_reason(index, project):
     ]
 
 
+def test_the_reason_follows_a_chain_of_dependencies(index, project):
+    for version in ("1.0", "2.0"):
+        index.add(f"sdk {version}", f"core=={version}")
+        index.add(f"core {version}", f"http>={version}")
+        index.add(f"http {version}")
+    chain = "2.0 needs core==2.0, but core 2.0 needs http>=2.0, but requirements.in:2 needs http<2"
+    assert f"sdk 1.0 (newest 2.0): {chain}" in project.lock("sdk\nhttp<2").stdout
+
+
 def test_upgrading_a_held_package_says_what_holds_it(index, project):
     add_trainer(index)
     project.lock("trainer<2")

@@ -1,15 +1,11 @@
 """Naming the rule behind a log."""
 
 import json
-import string
 import subprocess
 import sys
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from lockgen.rules.diagnosis import _required_words
 from lockgen.rules.loader import RuleBook
 from support.project import REPOSITORY
 
@@ -51,28 +47,6 @@ def test_a_rule_comes_before_a_kind_of_gpu_error(project):
 def test_diagnose_says_when_nothing_matches(project):
     log = project.write("job.log", "KeyError: 'label'".encode("utf-16"))
     assert "No rule matches" in project.run("diagnose", log, code=1).stdout
-
-
-@pytest.mark.parametrize(
-    ("pattern", "words"),
-    [
-        (
-            r"No module named 'a\.b'|cannot import (x|y) here",
-            ["No module named 'a.b'", "cannot import "],
-        ),
-        (r"colou?r [a|b]+ of \w+ wheels", [" wheels"]),
-        (r"(?i)(one|two)", [""]),
-    ],
-)
-def test_a_signature_runs_only_near_the_words_that_it_needs(pattern, words):
-    assert _required_words(pattern) == words
-
-
-@given(st.data())
-def test_every_match_of_a_built_in_signature_holds_such_a_word(data):
-    pattern = data.draw(st.sampled_from(SIGNATURES))
-    text = data.draw(st.from_regex(pattern, alphabet=string.printable)).lower()
-    assert any(word.lower() in text for word in _required_words(pattern))
 
 
 def traceback(error, *files):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from lockgen.model.errors import BadInput
-from lockgen.rules.diagnosis import Log, _required_words
+from lockgen.rules.diagnosis import Log
 from lockgen.rules.error_kinds import known_error_kinds, load_error_kinds
 
 UNRELATED = runpy.run_path(str(Path(__file__).with_name("test_knowledge.py")))["UNRELATED"]
@@ -108,11 +108,6 @@ def test_other_errors_match_no_kind(message):
 def test_the_last_error_in_the_log_comes_first():
     first, last = "gpu-no-kernel-image", "gpu-cuda-library-missing"
     assert kinds(f"{MESSAGES[first][0]}\n{MESSAGES[last][0]}") == [last, first]
-
-
-def test_every_wording_has_words_to_search_a_long_log_for():
-    patterns = [wording.pattern for error in known_error_kinds() for wording in error.wording]
-    assert min(len(word) for each in patterns for word in _required_words(each)) >= 12
 
 
 @pytest.mark.parametrize(

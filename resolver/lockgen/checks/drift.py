@@ -14,7 +14,6 @@ _GAP_BESIDE_A_PIN = timedelta(days=30)
 # Where every dependency is pinned, the pins most likely come from an environment that worked.
 _GAP_IN_A_FREEZE = timedelta(days=365)
 _MOST_BYTES, _MOST_BYTES_FOR_AN_OLD_PIN = 4 * 2**20, 32 * 2**20
-_MOST_BYTES_OF_AN_OLDER_DEPENDENCY = 100 * 2**20
 
 
 @lru_cache(maxsize=1)
@@ -63,7 +62,7 @@ def far_apart(pinned: Pinned, release: Release, others: Iterable[Release]) -> li
         if not (release.uploaded and other.uploaded and other.files and other.files[0].is_wheel):
             return False
         if other.name in held and release.uploaded - other.uploaded > _GAP_BESIDE_A_PIN:
-            return (other.files[0].size or 0) <= _MOST_BYTES_OF_AN_OLDER_DEPENDENCY
+            return True
         return other.uploaded - release.uploaded > later
 
     return list(filter(is_far, others))

@@ -6,14 +6,15 @@ from functools import partial
 
 from lockgen.checks.check import Check, each_release, wheel_finding
 from lockgen.checks.pinned import Pinned
-from lockgen.checks.wheel_facts import has_native_wheel
+from lockgen.checks.wheel_facts import TOO_MUCH_CODE, has_native_wheel
 from lockgen.model.releases import Release
-from lockgen.rules.findings import Finding, Outcome, Strength
+from lockgen.rules.findings import Gap, Outcome, Strength
 from lockgen.rules.rule import Case
 
 _FIRST_BETA_OF_NUMPY_2 = date(2024, 3, 11)
 # Reading every compiled package for ever would slow every lock, for a fault that dies out.
 _LAST_DAY_INSPECTED = date(2025, 12, 31)
+_QUESTION = "whether {} can load beside NumPy 2"
 _SYMPTOMS = (
     "numpy.dtype size changed, may indicate binary incompatibility. Expected 96 from C header, "
     "got 88\nFailed to initialize NumPy: _ARRAY_API not found"
@@ -26,8 +27,7 @@ def _read_ahead(pinned: Pinned) -> None:
 
 
 def _find(pinned: Pinned) -> Iterator[Outcome]:
-    question = "whether {} can load beside NumPy 2"
-    return each_release(pinned, _suspects(pinned), _inspect, "numpy", question)
+    return each_release(pinned, _suspects(pinned), _inspect, "numpy", _QUESTION)
 
 
 def _suspects(pinned: Pinned) -> list[Release]:
@@ -49,7 +49,7 @@ def _could_be_built_for_numpy_1(pinned: Pinned, release: Release) -> bool:
     return bool(ranges) and all(each.contains("1.26.4") for each in ranges)
 
 
-def _inspect(pinned: Pinned, release: Release) -> Iterator[Finding]:
+def _inspect(pinned: Pinned, release: Release) -> Iterator[Outcome]:
     abi = pinned.facts.numpy_abi(release)
     predates = (release.uploaded or date.max) < _FIRST_BETA_OF_NUMPY_2
     if abi == "1":
@@ -57,6 +57,8 @@ def _inspect(pinned: Pinned, release: Release) -> Iterator[Finding]:
     elif abi == "unknown" and predates:
         reason = f"{release} has compiled parts from before NumPy 2, which may not load beside it."
     else:
+        if abi == "unknown":
+            yield Gap("numpy", (release.name,), _QUESTION, TOO_MUCH_CODE)
         return
     # An older release cannot have been built against a newer NumPy.
     case = Case((f"{release.name}<={release.version.public}", "numpy>=2"))

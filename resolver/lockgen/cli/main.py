@@ -9,9 +9,6 @@ from typing import NoReturn
 
 import click
 
-# Imported from deep inside a command, it makes CPython map and unmap its frame stack 800 times.
-import packaging.requirements  # noqa: F401
-
 from lockgen.cli.terminal import Terminal
 from lockgen.model.error_text import error_report
 from lockgen.model.errors import BadInput, Inconclusive, LockgenError

@@ -25,8 +25,7 @@ def locked_frameworks(pinned: Pinned) -> Iterator[Framework]:
     for name in frameworks():
         if pin := pinned.pins.get(name):
             from_the_image = pin.version == pinned.request.image.get(name)
-            cuda = pinned.target.cuda if from_the_image else _cuda(pinned, pin)
-            yield Framework(name, str(pin.version), cuda, from_the_image)
+            yield Framework(name, str(pin.version), _cuda(pinned, pin), from_the_image)
 
 
 def _cuda(pinned: Pinned, framework: Release) -> str | None:

@@ -1,6 +1,6 @@
 """Why a pin is not the newest release, from what the search has already seen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -21,6 +21,7 @@ from lockgen.solver.image import is_from_the_image
 from lockgen.solver.solve import Solution
 
 Holder = Literal["requirement", "lock", "image", "dependency", "rule", "machine", "cooldown"]
+_LONGEST_CHAIN = 3
 
 
 class HeldBack(msgspec.Struct, frozen=True):
@@ -72,10 +73,11 @@ def held_back(solution: Solution, lock: Lock, name: str) -> HeldBack | None:
     return HeldBack(name, str(pin.version), str(newest.version), holder, reason)
 
 
-def _newer(solution: Solution, pin: Release) -> Iterator[Release]:
-    """Newest first, whether or not they suit the target."""
+def _newer(solution: Solution, pin: Release, *, nearest_first: bool = False) -> Iterator[Release]:
+    """Whether or not they suit the target. There can be thousands, so they come one by one."""
     provider = solution.problem.provider
-    for version in newer_than(provider.versions(pin.name), pin.version):
+    versions = newer_than(provider.versions(pin.name), pin.version)
+    for version in reversed(versions) if nearest_first else versions:
         release = provider.release(pin.name, version)
         is_too_late = release.obstacle and release.obstacle.kind == "date"
         is_another_build = version.public == pin.version.public
@@ -87,9 +89,9 @@ def _newer(solution: Solution, pin: Release) -> Iterator[Release]:
 def _at_its_limit(solution: Solution, pin: Release, newest: Release) -> tuple[Holder, str]:
     """No newer release is both usable and within all that is required of the package."""
     problem, limits = solution.problem, solution.graph.limits(pin.name)
-    newer = list(_newer(solution, pin))
-    usable = [release for release in newer if not problem.obstacle(release)]
-    step = (usable or newer)[-1]
+    newer = _newer(solution, pin, nearest_first=True)
+    usable = next((release for release in newer if not problem.obstacle(release)), None)
+    step = usable or next(_newer(solution, pin, nearest_first=True))
     caps = [limit for limit in limits if not covers(limit.requirement, step.version)]
     own = [cap for cap in caps if isinstance(cap.parent, UserRequirement)]
     if own or (caps and usable):
@@ -125,17 +127,24 @@ def _within_its_limits(solution: Solution, holdback: Holdback) -> tuple[Holder, 
     if newest.needs_build and not pin.needs_build:
         return "machine", f"{newest.version} has no wheel for the target"
     with suppress(FetchError):  # offline, the search may have done without these pages
-        extras = ("", *sorted(solution.graph.extras[pin.name]))
-        metadata = problem.provider.metadata(newest)
-        needs = [need for extra in extras for need in problem.request.dependencies(metadata, extra)]
-        for need in needs:
-            if cause := _why_unmet(solution, pin, need):
-                return "dependency", f"{newest.version} needs {without_marker(need)}, but {cause}"
+        if cause := _unmet_need(solution, [newest]):
+            return "dependency", f"{newest.version} {cause}"
     return "dependency", _ask_why(pin)
 
 
-def _why_unmet(solution: Solution, pin: Release, need: Requirement) -> str | None:
-    """What rules out the dependency's best release for a newer release than `pin`."""
+def _unmet_need(solution: Solution, chain: Sequence[Release]) -> str | None:
+    """A dependency of the last release that cannot be had. Each release needs the next."""
+    problem, release = solution.problem, chain[-1]
+    metadata = problem.provider.metadata(release)
+    for extra in ("", *sorted(solution.graph.extras.get(release.name, ()))):
+        for need in problem.request.dependencies(metadata, extra):
+            if cause := _why_unmet(solution, chain, need):
+                return f"needs {without_marker(need)}, but {cause}"
+    return None
+
+
+def _why_unmet(solution: Solution, chain: Sequence[Release], need: Requirement) -> str | None:
+    """What rules out the best release that would meet the need."""
     problem, other = solution.problem, solution.graph.pins.get(need.name)
     if other and covers(need, other.version):
         return None
@@ -143,8 +152,10 @@ def _why_unmet(solution: Solution, pin: Release, need: Requirement) -> str | Non
         return f"the image fixes it at {problem.request.target.fixed[need.name]}"
     matching = list(need.specifier.filter(problem.provider.versions(need.name)))
     releases = [problem.provider.release(need.name, version) for version in matching]
+    moving = {release.name for release in chain}
     for limit in solution.graph.limits(need.name) if other else ():
-        if limit.parent != pin and not any(covers(limit.requirement, v) for v in matching):
+        would_move = isinstance(limit.parent, Release) and limit.parent.name in moving
+        if not would_move and not any(covers(limit.requirement, v) for v in matching):
             return _capped(limit)[1]
     best = next((each for each in releases if not problem.obstacle(each)), None)
     if best is None:
@@ -154,6 +165,9 @@ def _why_unmet(solution: Solution, pin: Release, need: Requirement) -> str | Non
     for finding in problem.request.binding_on.get(need.name, ()):
         if not finding.case.require and finding.case.occurs_in(installed):
             return f"rule {finding.id} applies: {finding.reason}"
+    if other and len(chain) < _LONGEST_CHAIN:
+        cause = _unmet_need(solution, [*chain, best])
+        return cause and f"{best} {cause}"
     return None
 
 

@@ -18,6 +18,8 @@ from lockgen.session.session import Session
 from lockgen.solver.image import is_from_the_image
 from lockgen.solver.solve import Solution
 
+_SHOWN_BY_AN_IMPORT = ("names", "imports", "numpy")
+
 
 def lock_findings(session: Session, locked: Locked, previous: Lock | None) -> list[Outcome]:
     """The findings that shaped the lock, those that it still has, and the gaps in its checks."""
@@ -31,12 +33,15 @@ def lock_findings(session: Session, locked: Locked, previous: Lock | None) -> li
         *_held_by_the_image(solution),
         *_about_installing(session, locked),
         *(_beside_the_previous(session, previous, lock) if previous else ()),
-        *solution.gaps,
+        *(each for each in solution.gaps if not _is_settled(each, lock)),
     ]
 
 
 def _is_settled(remark: Outcome, lock: Lock) -> bool:
     """The checks see only releases, and not what was run or which wheel a site had for one."""
+    if isinstance(remark, Gap):
+        imported = lock.evidence.imports or {}
+        return remark.kind in _SHOWN_BY_AN_IMPORT and all(map(imported.get, remark.packages))
     if remark.kind == UNTRIED:
         return lock.evidence.level != "resolved"
     return remark.kind == "compiler" and not lock.pins[remark.packages[0]].built_from_source

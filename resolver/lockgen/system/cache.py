@@ -1,9 +1,7 @@
 """The disk cache. Entries are replaced whole and checksummed, so a damaged one is just a miss."""
 
 import hashlib
-import mmap
 import os
-import threading
 import time
 import zlib
 from contextlib import suppress
@@ -20,9 +18,6 @@ from lockgen.system.locations import user_folder
 _LAYOUT = "v1"
 _MOST_GIGABYTES = 20
 _DAY_SECONDS = 86_400
-_LARGEST_COPY = 2**16
-# A mapped entry keeps a file open, and macOS allows only 256 of those.
-_MAPPINGS_LEFT = threading.Semaphore(64 if os.name == "posix" else 0)
 T = TypeVar("T")
 
 
@@ -35,13 +30,9 @@ class Cache:
         self.folder = folder
 
     def get(self, kind: str, key: str, shape: type[T]) -> T | None:
-        with suppress(OSError, msgspec.DecodeError), open(self._path(kind, key), "rb", 0) as file:
-            # A lock looks at little of a large page, and copying it would cost more than the rest.
-            is_large = os.fstat(file.fileno()).st_size > _LARGEST_COPY
-            if is_large and _MAPPINGS_LEFT.acquire(blocking=False):
-                stored = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-            else:
-                stored = memoryview(file.read())
+        """None for an entry that is absent or damaged."""
+        with suppress(OSError, msgspec.DecodeError):
+            stored = memoryview(self._path(kind, key).read_bytes())
             if stored[:4] == _checksum(stored[4:]):
                 return msgspec.msgpack.decode(stored[4:], type=shape)
         return None
@@ -50,7 +41,7 @@ class Cache:
         content = msgspec.msgpack.encode(value)
         # A full or read-only cache costs time later, but is no reason to fail now.
         with suppress(OSError):
-            replace_file(Path(self._path(kind, key)), _checksum(content), content)
+            replace_file(self._path(kind, key), _checksum(content), content)
 
     def file(self, sha256: str) -> Path:
         """The place for a whole download or build. Whoever reads it checks the hash."""
@@ -83,9 +74,9 @@ class Cache:
                 with suppress(OSError):
                     os.unlink(path)
 
-    def _path(self, kind: str, key: str) -> str:
+    def _path(self, kind: str, key: str) -> Path:
         digest = hashlib.sha256(without_login(key).encode()).hexdigest()
-        return f"{self.folder}/{_LAYOUT}/{kind}/{digest[:32]}"
+        return Path(self.folder, _LAYOUT, kind, digest[:32])
 
 
 def _checksum(content: bytes | memoryview) -> bytes:

@@ -35,7 +35,7 @@ class Interpreter:
             "sys_platform": "linux",
         }
         self._supported: dict[str, bool] = {}
-        self._verdicts: dict[tuple[int, str], tuple[Marker, bool]] = {}
+        self._verdicts: dict[tuple[Marker, str], bool] = {}
         self._ranks: dict[str, int | None] = {}
 
     @cached_property
@@ -83,11 +83,9 @@ class Interpreter:
     def applies(self, requirement: Requirement, extra: str = "") -> bool:
         if (marker := requirement.marker) is None:
             return True
-        # By identity, which is far quicker than a marker's hash. The entry keeps it alive.
-        key = id(marker), extra
-        if key not in self._verdicts:
-            self._verdicts[key] = marker, self._holds(marker, extra)
-        return self._verdicts[key][1]
+        if (verdict := self._verdicts.get((marker, extra))) is None:
+            verdict = self._verdicts[marker, extra] = self._holds(marker, extra)
+        return verdict
 
     def _holds(self, marker: Marker, extra: str) -> bool:
         try:

@@ -39,15 +39,13 @@ def dry_run(project, *flags, code=0):
 
 def test_a_pull_request_has_the_notes_and_gaps_of_its_lock(index, project):
     index.add("app 1.0")
-    project.lock("app")
-    index.add("app 2.0", "early", "undated")
+    project.lock("app", "--no-wheel-facts")
+    index.add("app 2.0", "early")
     index.add("early 1.0rc1")
-    index.add("undated 1.0")
-    index.projects["app"][1].pop("upload-time")
-    (proposal,) = dry_run(project, "--cooldown", "0")
+    (proposal,) = dry_run(project)
     notes = proposal["body"].partition("## Notes")[2]
     assert "- `early 1.0rc1 is a pre-release`" in notes
-    assert "- `the imports of app could not be checked: " in notes
+    assert "could not be checked: --no-wheel-facts was given`" in notes
 
 
 def test_coupled_packages_are_held_together_and_text_stays_text(index, project):

@@ -6,12 +6,6 @@ import sys
 
 import pytest
 
-from lockgen.rules.loader import RuleBook
-from support.project import REPOSITORY
-
-SIGNATURES = sorted(
-    {each for rule in RuleBook(REPOSITORY / "knowledge") for each in rule.signature}
-)
 ERROR = "ImportError: Using the `Trainer` with `PyTorch` requires `accelerate>=0.20.1`: Please run"
 
 

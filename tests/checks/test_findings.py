@@ -42,7 +42,7 @@ def test_a_wheel_that_cannot_be_read_offline_is_a_gap(index, project):
 @pytest.mark.parametrize(
     ("app", "cause"),
     [
-        ({"files": {"app/data.bin": random.Random(0).randbytes(5 * 2**20)}}, "is over 4 MB"),
+        ({"files": {"app/data.bin": random.Random(0).randbytes(5 * 2**20)}}, "larger than is read"),
         ({"day": None}, "gives no upload times"),
     ],
 )

@@ -5,7 +5,7 @@ from datetime import timedelta
 from functools import lru_cache
 
 from lockgen.checks.pinned import Pinned
-from lockgen.checks.wheel_facts import has_native_wheel, too_large
+from lockgen.checks.wheel_facts import TOO_LARGE, has_native_wheel, too_large
 from lockgen.model.releases import Release
 
 # A package that is still maintained soon catches up, unless the user holds it.
@@ -14,6 +14,7 @@ _GAP_BESIDE_A_PIN = timedelta(days=30)
 # Where every dependency is pinned, the pins most likely come from an environment that worked.
 _GAP_IN_A_FREEZE = timedelta(days=365)
 _MOST_BYTES, _MOST_BYTES_FOR_AN_OLD_PIN = 4 * 2**20, 32 * 2**20
+_MOST_BYTES_OF_AN_OLDER_DEPENDENCY = 100 * 2**20
 
 
 @lru_cache(maxsize=1)
@@ -31,19 +32,32 @@ def has_drifted(pinned: Pinned, release: Release) -> bool:
 
 
 def why_unread(pinned: Pinned, release: Release) -> str | None:
-    """For a wheel that has not drifted as far as is known: what keeps that from being certain."""
+    """What keeps it from being compared with a dependency that it may have drifted from."""
     dependencies = _direct_dependencies(pinned, release)
     if not (release.files[0].is_wheel and release.origin == "index" and dependencies):
         return None
     if release.uploaded is None:
         return "the index gives no upload times"
-    if far_apart(pinned, release, dependencies):
-        return too_large(release, _size_limit(pinned, release))
-    return None
+    if not (far := _far_in_time(pinned, release, dependencies)):
+        return None
+    if cause := too_large(release, _size_limit(pinned, release)):
+        return cause
+    return TOO_LARGE if any(_is_too_costly(release, other) for other in far) else None
 
 
 def far_apart(pinned: Pinned, release: Release, others: Iterable[Release]) -> list[Release]:
     """Those whose dates are far enough from the release's to be worth comparing with it."""
+    far = _far_in_time(pinned, release, others)
+    return [other for other in far if not _is_too_costly(release, other)]
+
+
+def _is_too_costly(release: Release, other: Release) -> bool:
+    """A held torch is older than nearly all that uses it, and reading it would slow each lock."""
+    is_older = bool(other.uploaded and release.uploaded and other.uploaded < release.uploaded)
+    return is_older and (other.files[0].size or 0) > _MOST_BYTES_OF_AN_OLDER_DEPENDENCY
+
+
+def _far_in_time(pinned: Pinned, release: Release, others: Iterable[Release]) -> list[Release]:
     is_frozen, is_held = pinned.is_frozen(release), release.name in pinned.held
     is_small = (release.files[0].size or 0) <= _MOST_BYTES
     if (pinned.target.image or pinned.target.fixed) and not is_held:

@@ -38,7 +38,7 @@ def _find(pinned: Pinned) -> Iterator[Outcome]:
         for release in reached:
             if release in drifted:
                 pinned.facts.ahead(partial(_look_up_ahead, pinned, release))
-            elif cause := why_unread(pinned, release):
+            if cause := why_unread(pinned, release):
                 yield Gap("names", (release.name,), _QUESTION, cause)
         found = list(each_release(pinned, drifted, _inspect, "names", _QUESTION))
         yield from found

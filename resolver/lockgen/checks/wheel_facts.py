@@ -23,6 +23,7 @@ T = TypeVar("T")
 # Part of the cache's keys. Raise it when the same Python source would be read differently.
 _READING = 2
 _MOST_BYTES_IN_ONE_PIECE = 32 * 2**20
+TOO_LARGE = "a wheel is larger than is read for that"
 TOO_MUCH_CODE = "a wheel has more code than is read"
 
 
@@ -147,7 +148,7 @@ def too_large(release: Release, limit: int) -> str | None:
     """Why its wheel is not read under this limit in bytes, or None if it is."""
     if not (size := release.files[0].size):
         return "the index gives no size for the wheel"
-    return f"the wheel is over {limit // 2**20} MB" if size > limit else None
+    return TOO_LARGE if size > limit else None
 
 
 def has_native_wheel(release: Release) -> bool:

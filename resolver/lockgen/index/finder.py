@@ -184,7 +184,8 @@ class Finder:
         first = offers[-1]
         for earlier in reversed(offers[:-1]):
             first = self._preferred(name, earlier, first)
-        _log.debug("several sources have %s, and it is taken from %s", name, first.source)
+        if first.source != path.main:
+            _log.debug("several sources have %s, and it is taken from %s", name, first.source)
         chosen = [first]
         for other in found.offers:
             if other is not first:

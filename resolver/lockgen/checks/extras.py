@@ -42,7 +42,9 @@ def supported_ranges(pinned: Pinned, release: Release, name: str) -> dict[str, R
 
     Empty where none of those extras is in use, as far as the pins show.
     """
-    extras = _by_extra(pinned, release)
+    # A source release may declare more once it has been built.
+    key = release, tuple(pinned.provider.metadata(release).declaration.requires)
+    extras = pinned.facts.extras.get(key, lambda: _by_extra(pinned, release))
     asked = {extra: own[name] for extra, own in extras.items() if name in own}
     ranges = {
         extra: requirement

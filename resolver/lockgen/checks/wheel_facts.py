@@ -3,9 +3,11 @@
 Most inspectors are imported only when they must read, since a warm lock has every answer already.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import TypeVar
+
+from packaging.requirements import Requirement
 
 from lockgen.index.metadata_reader import MetadataReader
 from lockgen.index.zips import Malformed, TooExpansive
@@ -41,6 +43,7 @@ class WheelFacts:
         self._workers = workers
         self._context = context
         self.cuda_builds: Once[Release, CudaBuild | None] = Once()
+        self.extras: Once[Hashable, dict[str, dict[str, Requirement]]] = Once()
 
     def ahead(self, read: Callable[[], object]) -> None:
         """Reads in the background what will probably be asked for."""

@@ -1,4 +1,4 @@
-"""The settings taken from pip. Importing pip's own reader would add 65 ms to every lock."""
+"""The settings taken from pip. Its own reader would look only in lockgen's environment."""
 
 import os
 import sys

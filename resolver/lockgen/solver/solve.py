@@ -1,9 +1,10 @@
 """From a request to a solution, or to the proof that there is none."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import msgspec
 
@@ -49,14 +50,15 @@ def solve(request: Request, provider: Provider) -> Solution:
     ):
         wish = wishes[0]
         tried.add(wish)
+        is_free = partial(costs_nothing, wish, solution)
         try:
-            granted = _until_the_checks_pass(with_wish(solution, wish), provider)
+            granted = _until_the_checks_pass(with_wish(solution, wish), provider, is_free)
         except FetchError:
             raise  # a failed download must not decide the pins
         except (Conflict, Inconclusive):
             _log.debug("%s only advises, since no pins obey it", wish.id)
             continue
-        if costs_nothing(wish, solution, granted):
+        if is_free(granted):
             _log.debug("%s is obeyed, since that costs nothing", wish.id)
             solution = granted
         else:
@@ -64,8 +66,13 @@ def solve(request: Request, provider: Provider) -> Solution:
     return solution
 
 
-def _until_the_checks_pass(request: Request, provider: Provider) -> Solution:
-    """Solve, check the chosen pins, and solve again until the checks find nothing new."""
+def _until_the_checks_pass(
+    request: Request, provider: Provider, is_wanted: Callable[[Solution], bool] = lambda _: True
+) -> Solution:
+    """Solve, check the chosen pins, and solve again until the checks find nothing new.
+
+    A solution that is not wanted anyway is returned unchecked, which spares its downloads.
+    """
     for _ in range(_MAX_ROUNDS):
         try:
             solution = _with_all_it_needs(request, provider)
@@ -76,6 +83,8 @@ def _until_the_checks_pass(request: Request, provider: Provider) -> Solution:
             cases = [c.with_strength("waived") if c in soft else c for c in request.cases]
             request = replace(request, cases=cases)
             continue
+        if not is_wanted(solution):
+            return solution
         outcomes = request.derive(request, solution.graph.pins) if request.derive else ()
         versions = solution.graph.versions
         known = {each.id for each in request.cases if each.broken_by(versions, request.image)}
@@ -164,10 +173,10 @@ def _without_slides(request: Request, provider: Provider) -> Solution:
 
 def _search(request: Request, provider: Provider, *, skips: bool = True) -> Solution:
     problem = Problem(request, provider)
-    partial = PartialSolution(problem)
-    walk_forward(partial)
+    so_far = PartialSolution(problem)
+    walk_forward(so_far)
     try:
-        assignment = LearningSearch(partial, skips=skips).run()
+        assignment = LearningSearch(so_far, skips=skips).run()
     except Impossible as impossible:
         causes = list(impossible.proof.root_causes())
         if any(isinstance(cause, Skipped) for cause in causes):

@@ -46,7 +46,7 @@ def test_a_release_whose_build_fails_is_passed_over_or_refused(project, index):
     index.add_source("app 1.0", backend_files("app", "1.0", FAILS))
     said = project.lock("app==1.0", code=3).stderr
     assert "dependencies of app==1.0 are unknown" in said and "no luck" in said
-    assert "app stops at 0.9" in project.lock("app").stdout
+    assert "app 0.9 (newest 1.0): 1.0 has" in project.lock("app").stdout
     project.lock("app==1.0", "--declare", "app==1.0: lib<2")
     assert project.pins() == {"app": "1.0", "lib": "1.0"}
 

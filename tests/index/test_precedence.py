@@ -102,6 +102,20 @@ def test_only_an_exact_pin_reaches_past_a_vendors_builds(project, index, other_i
     project.lock("engine==2.0", *flags)
 
 
+@pytest.mark.parametrize("way", ["flag", "variable"])
+def test_the_default_index_as_an_extra_one_keeps_its_packages(project, index, corp, way):
+    if way == "variable":
+        project.environment["PIP_EXTRA_INDEX_URL"] = index.url
+    extra = ["--extra-index-url", index.url] if way == "flag" else []
+    index.add("pip 25.0")  # which shows it to be the public one
+    project.lock("inhouse\nplain", "--index-url", corp.url, *extra)
+    before = project.files()
+    project.run("--check")
+    project.run("-U")
+    assert project.pins() == {"inhouse": "1.0", "plain": "1.0"}
+    assert project.files() == before
+
+
 def test_a_locked_package_keeps_its_index(project, index, corp):
     project.lock("inhouse\nplain", "--extra-index-url", corp.url)
     corp.add("plain 5.0")

@@ -116,9 +116,12 @@ class Provenance:
         return bool(url) and local_path(url or "") is None and file.url_ends_in_its_name
 
     def _is_the_default(self, source: str) -> bool:
-        """Its address differs between machines, so no lock holds it."""
+        """Its address differs between machines, so no lock holds it.
+
+        Beside a main index that the project names, it is one added index like any other.
+        """
         is_default = source == source_of(self._sources.default, self._sources.root)
-        return is_default and (source != self._path.main or not self._sources.named.index_url)
+        return is_default and not self._sources.named.index_url
 
     def _spelling(self, source: str) -> str:
         return portable(self._sources.spellings[source], self._sources.root)

@@ -12,6 +12,9 @@ from lockgen.model.edges import find_edge, range_between
 from lockgen.model.releases import Release
 from lockgen.rules.modules import known_distribution
 
+# Several checks read imports, and their gaps share a line only if they ask in the same words.
+IMPORTS_QUESTION = "the imports of {}"
+
 
 def by_owner(names: Iterable[str], releases: Iterable[Release]) -> dict[Release, list[str]]:
     """The dotted names that belong to each of these releases."""

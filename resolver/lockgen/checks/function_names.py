@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from lockgen.checks.check import Check, each_release, wheel_finding
 from lockgen.checks.dependency_names import (
+    IMPORTS_QUESTION,
     by_owner,
     first_of,
     import_errors,
@@ -23,8 +24,7 @@ from lockgen.solver.graph import Graph
 
 
 def _find(pinned: Pinned) -> Iterator[Outcome]:
-    question = "the imports of {}"
-    return each_release(pinned, requested_and_drifted(pinned), _inspect, "names", question)
+    return each_release(pinned, requested_and_drifted(pinned), _inspect, "names", IMPORTS_QUESTION)
 
 
 def _inspect(pinned: Pinned, release: Release) -> Iterator[Finding]:

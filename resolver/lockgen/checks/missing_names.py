@@ -6,6 +6,7 @@ from functools import partial
 
 from lockgen.checks.check import Check, each_release, wheel_finding
 from lockgen.checks.dependency_names import (
+    IMPORTS_QUESTION,
     by_owner,
     distribution_of,
     first_of,
@@ -19,8 +20,6 @@ from lockgen.checks.wheel_facts import TOO_MUCH_CODE, Unreadable
 from lockgen.model.releases import Release
 from lockgen.rules.findings import Finding, Gap, Outcome
 from lockgen.rules.rule import Case
-
-_QUESTION = "the imports of {}"
 
 
 def _read_ahead(pinned: Pinned) -> None:
@@ -39,8 +38,8 @@ def _find(pinned: Pinned) -> Iterator[Outcome]:
             if release in drifted:
                 pinned.facts.ahead(partial(_look_up_ahead, pinned, release))
             if cause := why_unread(pinned, release):
-                yield Gap("names", (release.name,), _QUESTION, cause)
-        found = list(each_release(pinned, drifted, _inspect, "names", _QUESTION))
+                yield Gap("names", (release.name,), IMPORTS_QUESTION, cause)
+        found = list(each_release(pinned, drifted, _inspect, "names", IMPORTS_QUESTION))
         yield from found
         if pinned.must_move(found):
             return
@@ -73,7 +72,7 @@ def _inspect(pinned: Pinned, release: Release) -> Iterator[Outcome]:
         is_whole &= pinned.facts.looked_up(dependency, names).is_whole
         yield from _compare(pinned, release, dependency, names)
     if not is_whole:
-        yield Gap("names", (release.name,), _QUESTION, TOO_MUCH_CODE)
+        yield Gap("names", (release.name,), IMPORTS_QUESTION, TOO_MUCH_CODE)
 
 
 def _compare(

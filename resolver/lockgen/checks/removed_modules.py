@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from lockgen.checks.check import Check, each_release, only, wheel_finding
-from lockgen.checks.dependency_names import import_errors
+from lockgen.checks.dependency_names import IMPORTS_QUESTION, import_errors
 from lockgen.checks.drift import requested_and_drifted
 from lockgen.checks.packages import has_an_edition
 from lockgen.checks.pinned import Pinned
@@ -27,7 +27,6 @@ _REMOVED_IN = {
     "3.12": ("asynchat", "asyncore", "distutils"),
     "3.13": ("aifc", "audioop", "cgi", "chunk", "imghdr", "pipes", "sunau"),
 }
-_QUESTION = "the imports of {}"
 
 
 def _read_ahead(pinned: Pinned) -> None:
@@ -37,7 +36,7 @@ def _read_ahead(pinned: Pinned) -> None:
 
 
 def _find(pinned: Pinned) -> Iterator[Outcome]:
-    return each_release(pinned, _suspects(pinned), _inspect, "imports", _QUESTION)
+    return each_release(pinned, _suspects(pinned), _inspect, "imports", IMPORTS_QUESTION)
 
 
 def _suspects(pinned: Pinned) -> Iterator[Release]:
@@ -64,10 +63,10 @@ def _lacks_a_need(pinned: Pinned, release: Release) -> bool:
 
 def _inspect(pinned: Pinned, release: Release) -> Iterator[Outcome]:
     if cause := _why_unread(pinned, release):
-        yield Gap("imports", (release.name,), _QUESTION, cause)
+        yield Gap("imports", (release.name,), IMPORTS_QUESTION, cause)
         return
     if not pinned.imports(release).is_whole:
-        yield Gap("imports", (release.name,), _QUESTION, TOO_MUCH_CODE)
+        yield Gap("imports", (release.name,), IMPORTS_QUESTION, TOO_MUCH_CODE)
     python = pinned.request.interpreter.version
     gone = {
         module: known_distribution(module) or module

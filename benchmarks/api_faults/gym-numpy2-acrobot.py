@@ -1,0 +1,7 @@
+"""Take a step with the acrobot."""
+
+import gym
+
+environment = gym.make("Acrobot-v1")
+environment.reset()
+environment.step(0)

@@ -2,15 +2,19 @@
 
 caught       does `--no-rules --verify`, with no probe, notice the breakage?
 false-alarm  does `--no-rules --verify --code` pass once the known fix is added?
-rules        does a lock made with the rules and `--code` pass the probe?
+rules        does a lock made with no flag pass the probe, which is the project's code?
+no-rules     does one made with `--no-rules`?
 repair       does `--no-rules --probe --repair` find a lock that passes it?
 unaided      does `--no-rules --repair`, with no probe?
 diagnose     does the plain resolve's real output lead to the case's own rule?
 """
 
 import argparse
+import hashlib
 import json
 import os
+import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -39,19 +43,24 @@ Row = dict[str, Any]
 class Case:
     folder: Path
     work: Path
+    cache: Path
 
     def __post_init__(self) -> None:
         self.facts = tomllib.loads((self.folder / "case.toml").read_text(encoding="utf-8"))
-        self.requirements = self.folder / "requirements.in"
-        own = self.folder / "probe.py"
-        rule = REPOSITORY / "knowledge/rules" / self.folder.name
-        self.probe = own if own.exists() else rule / "probe.py"
+        self.requirements = Path(shutil.copy(self.folder / "requirements.in", self.work))
+        self.lock_file = self.work / "lockfiles/linux/requirements.txt"
+        places = (
+            self.folder / "probe.py",
+            REPOSITORY / "benchmarks/api_faults" / f"{self.folder.name}.py",
+            REPOSITORY / "knowledge/rules" / self.folder.name / "probe.py",
+        )
+        self.probe = next(path for path in places if path.exists())
 
     def lockgen(self, *arguments: str | Path, text: str = "") -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             [sys.executable, "-m", "lockgen", *arguments],
             cwd=self.work,
-            env=os.environ | OFFLINE_BUILDS,
+            env=os.environ | OFFLINE_BUILDS | {"LOCKGEN_CACHE_DIR": str(self.cache)},
             input=text,
             capture_output=True,
             text=True,
@@ -64,15 +73,36 @@ class Case:
         (self.work / "log.txt").write_text(done.stderr + done.stdout, encoding="utf-8")
         return done
 
+    def works(self) -> bool:
+        """Whether the probe passes on the lock. The same pins are installed only once."""
+        question = hashlib.sha256(self.probe.read_bytes() + self.requirements.read_bytes())
+        question.update(f"{self.facts['python']} {self.facts['as_of']}".encode())
+        for path in sorted(self.lock_file.parent.glob("*requirements.txt")):
+            # Comments give the reasons for the pins, which change more often than the pins do.
+            words = re.sub(r"(?m)(^|\s)#.*", "", path.read_text(encoding="utf-8")).split()
+            question.update(" ".join([path.name, *words]).encode())
+        kept = self.cache / "incident-verdicts" / f"{self.folder.name}-{question.hexdigest()}.json"
+        if kept.exists():
+            verdict = json.loads(kept.read_text(encoding="utf-8"))
+            (self.work / "judged.txt").write_text(verdict["output"], encoding="utf-8")
+            return verdict["works"]
+        done = self.judge()
+        verdict = {"works": done.returncode == 0, "output": done.stdout + done.stderr}
+        # A failed install or a killed probe may be the network's or the machine's fault.
+        if self.probe in done.args and done.returncode >= 0:
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            kept.write_text(json.dumps(verdict), encoding="utf-8")
+        return verdict["works"]
+
     def judge(self, *, plain: bool = False) -> subprocess.CompletedProcess[str]:
         """Install the lock, or else a plain resolve, and run the probe. lockgen has no say."""
         python = find_python(
             Target(name="judge", python=self.facts["python"]),
-            default_cache_dir(),
+            self.cache,
             Progress(),
             offline=False,
         )
-        lock = self.work / "lockfiles/linux/requirements.txt"
+        lock = self.lock_file
         with tempfile.TemporaryDirectory() as scratch:
             # The user's requirements and the date go in too, so a lock that defies either fails.
             wanted = ["--exclude-newer", self.facts["as_of"]]
@@ -126,9 +156,15 @@ def false_alarm(case: Case) -> Row:
     return {"ok": done.returncode == 0, "error": first_error(done)}
 
 
-def rules(case: Case) -> Row:
-    done = case.lock("--code", case.probe)
-    return {"ok": done.returncode == case.judge().returncode == 0, "error": first_error(done)}
+def lock_only(case: Case, *flags: str, has_code: bool = True) -> Row:
+    if has_code:
+        shutil.copy(case.probe, case.work / "probe.py")
+    done = case.lock(*flags)
+    return {"ok": done.returncode == 0 and case.works(), "error": first_error(done)}
+
+
+def no_rules(case: Case, *, has_code: bool = True) -> Row:
+    return lock_only(case, "--no-rules", has_code=has_code)
 
 
 def repair(case: Case, *, has_probe: bool = True) -> Row:
@@ -140,7 +176,7 @@ def repair(case: Case, *, has_probe: bool = True) -> Row:
     report = json.loads(done.stdout)["repair"] or {"trials": 1, "changes": []}
     moved = [f"{each['name']} {each['before']} -> {each['after']}" for each in report["changes"]]
     figures = {"seconds": seconds, "trials": report["trials"], "changed": len(moved)}
-    return {"ok": case.judge().returncode == 0, **figures, "changes": moved[:4]}
+    return {"ok": case.works(), **figures, "changes": moved[:4]}
 
 
 def diagnose(case: Case) -> Row:
@@ -155,7 +191,8 @@ def diagnose(case: Case) -> Row:
 MEASURES = {
     "caught": caught,
     "false-alarm": false_alarm,
-    "rules": rules,
+    "rules": lock_only,
+    "no-rules": no_rules,
     "repair": repair,
     "unaided": partial(repair, has_probe=False),
     "diagnose": diagnose,
@@ -170,7 +207,14 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="CASE")
     parser.add_argument("--cases", type=Path, default=REPOSITORY / "benchmarks/incidents")
     parser.add_argument("--keep", type=Path, help="a new folder for each case's lock and log")
-    options = parser.parse_args()
+    parser.add_argument("--cache-dir", type=Path, default=default_cache_dir())
+    parser.add_argument("--without-code", action="store_true", help="for rules and no-rules")
+    options = parser.parse_intermixed_args()
+    measure = MEASURES[options.measure]
+    if options.without_code:
+        if measure not in (lock_only, no_rules):
+            parser.error("--without-code goes with rules or no-rules")
+        measure = partial(measure, has_code=False)
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         for facts in sorted(options.cases.resolve().glob("*/case.toml")):
@@ -180,7 +224,7 @@ def main() -> None:
             work = Path(options.keep or scratch, name).resolve()
             work.mkdir(parents=True)
             started = time.monotonic()
-            if row := MEASURES[options.measure](Case(facts.parent, work)):
+            if row := measure(Case(facts.parent, work, options.cache_dir.resolve())):
                 rows.append({"seconds": round(time.monotonic() - started)} | row)
                 print(name, json.dumps(rows[-1]), flush=True)
     print(f"{sum(row['ok'] for row in rows)} of {len(rows)} ok")

@@ -2,6 +2,8 @@
 
 Times are medians of whole commands. Requests and bytes come from one further cold run through a
 counting relay on loopback, which the timed runs do not use. Run it on an idle machine.
+
+The case `user-code` is the CPU time that 2,000 files of maintained.py's projects add to a lock.
 """
 
 import argparse
@@ -15,13 +17,15 @@ import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import requests
+from maintained import PROJECTS
 from uv import find_uv_bin
 
+from lockgen.system.cache import default_cache_dir
 from lockgen.system.pip_config import default_index_url
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
@@ -29,6 +33,7 @@ from support.index import Index
 
 AS_OF = "2026-12-20"
 PIP_COMPILE_SECONDS = 60
+USER_FILES = 2000
 
 
 @dataclass
@@ -39,6 +44,8 @@ class Case:
     target: str = "linux"
     packages: int = 0
     """The size of a synthetic index, in place of the real one."""
+    code: Path | None = None
+    flags: tuple[str, ...] = ()
 
 
 @dataclass
@@ -49,13 +56,16 @@ class Run:
     ok: bool
 
 
+FINE_TUNING = Case(
+    "torch==2.2.2 transformers datasets accelerate peft trl wandb scikit-learn",
+    code=Path(__file__).resolve().parents[1] / "examples/lora/train.py",
+)
 CASES = {
     "vertex-t4": Case(
         "torch==1.11.0 transformers datasets tqdm cloudml-hypertune", "3.7", target="vertex-t4"
     ),
-    "fine-tuning": Case(
-        "torch==2.2.2 transformers datasets accelerate peft trl wandb scikit-learn"
-    ),
+    "fine-tuning": FINE_TUNING,
+    "fine-tuning-no-code": replace(FINE_TUNING, flags=("--no-code",)),
     "large": Case(
         "torch transformers datasets lightning mlflow ray[tune] jupyterlab gradio dvc xgboost"
     ),
@@ -113,7 +123,7 @@ def counting_relay(upstream: str) -> Index:
 def commands(case: Case, folder: Path, index_url: str) -> Iterator[tuple[str, list[str | Path]]]:
     common = ["requirements.in", "--index-url", index_url, "--cache-dir", str(folder / "cache")]
     lockgen = [sys.executable, "-m", "lockgen", "--target", case.target, "--python", case.python]
-    yield "lockgen", [*lockgen, "--as-of", case.as_of, "-o", "out", *common]
+    yield "lockgen", [*lockgen, "--as-of", case.as_of, "-o", "out", *common, *case.flags]
     machine = [
         "--python-version",
         f"{case.python}.99",
@@ -139,9 +149,9 @@ def commands(case: Case, folder: Path, index_url: str) -> Iterator[tuple[str, li
 
 
 def measure(command: list[str | Path], folder: Path, *, cold: bool) -> Run:
-    for name in ("out", "cache") if cold else ("out",):
+    for name in ("project/out", "cache") if cold else ("project/out",):
         shutil.rmtree(folder / name, ignore_errors=True)
-    (folder / "out").mkdir()
+    (folder / "project/out").mkdir()
     variables = {
         k: v
         for k, v in os.environ.items()
@@ -151,16 +161,58 @@ def measure(command: list[str | Path], folder: Path, *, cold: bool) -> Run:
     variables |= {"CARGO_NET_OFFLINE": "true"}
     started = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    child = subprocess.Popen(command, cwd=folder, env=variables, **quiet)
+    child = subprocess.Popen(command, cwd=folder / "project", env=variables, **quiet)
     _, status, usage = os.wait4(child.pid, 0)
     seconds = time.perf_counter() - started
     return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, status == 0)
 
 
-def report(name: str, case: Case, rounds: int, tools: list[str], folder: Path) -> None:
-    (folder / "requirements.in").write_text(
+def write_project(case: Case, folder: Path) -> Path:
+    """Beside the cache, whose unpacked packages would otherwise count as the project's code."""
+    project = folder / "project"
+    project.mkdir()
+    (project / "requirements.in").write_text(
         case.requirements if "\n" in case.requirements else case.requirements.replace(" ", "\n")
     )
+    if case.code:
+        shutil.copy(case.code, project)
+    return project
+
+
+def report_user_code(rounds: int, sdists: Path, folder: Path) -> None:
+    """The project locks one small package, so that little but reading its own files is timed."""
+    case = Case("tqdm")
+    project = write_project(case, folder)
+    roots = [each.unpacked(sdists) for each in PROJECTS]
+    files = [(root, path) for root in roots for path in sorted(root.rglob("*.py"))]
+    files = random.Random(0).sample(files, USER_FILES)
+    command = dict(commands(case, folder, default_index_url()))["lockgen"]
+    added: dict[str, list[float]] = {"the first time": [], "the next": []}
+    runs = []
+    for _ in range(rounds):
+        runs.append(measure(command, folder, cold=True))
+        runs.append(without := measure(command, folder, cold=False))
+        for root, path in files:
+            copy = project / "code" / path.relative_to(root.parent)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            # With its date, since a cache cannot trust the date of a file that was just written.
+            shutil.copy2(path, copy)
+        for seconds in added.values():
+            runs.append(measure(command, folder, cold=False))
+            seconds.append(runs[-1].cpu_seconds - without.cpu_seconds)
+        shutil.rmtree(project / "code")
+    size = sum(path.stat().st_size for _, path in files)
+    cells = [f"{statistics.median(seconds):.2f} s {when}" for when, seconds in added.items()]
+    print(
+        f"user-code\n  {len(files)} files of {size / 1e6:.1f} MB "
+        f"add CPU time of {', '.join(cells)}, peak {max(run.megabytes for run in runs):.0f} MB"
+        + ("" if all(run.ok for run in runs) else " FAILED"),
+        flush=True,
+    )
+
+
+def report(name: str, case: Case, rounds: int, tools: list[str], folder: Path) -> None:
+    write_project(case, folder)
     counter = (
         synthetic_index(case.packages) if case.packages else counting_relay(default_index_url())
     )
@@ -208,22 +260,31 @@ def report(name: str, case: Case, rounds: int, tools: list[str], folder: Path) -
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="CASE", help=f"{', '.join(CASES)}, file")
+    parser.add_argument(
+        "names", nargs="*", metavar="CASE", help=f"{', '.join(CASES)}, user-code, file"
+    )
     parser.add_argument(
         "--file", nargs=3, metavar=("PATH", "PYTHON", "DATE"), help="a further case"
     )
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--without-pip-compile", action="store_true")
+    parser.add_argument(
+        "--cache-dir", type=Path, default=default_cache_dir(), help="only for user-code's sdists"
+    )
     options = parser.parse_args()
     cases = dict(CASES)
     if options.file:
         lines = Path(options.file[0]).read_text(encoding="utf-8").splitlines()
         cases["file"] = Case("\n".join(x for x in lines if "://" not in x), *options.file[1:])
     tools = ["lockgen", "uv", *([] if options.without_pip_compile else ["pip-compile"])]
-    for name in options.names or cases:
+    for name in options.names or [*cases, "user-code"]:
         # A child's peak memory starts at its parent's, which an earlier case's relay would raise.
         with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as fresh:
-            fresh.submit(report, name, cases[name], options.rounds, tools, Path(folder)).result()
+            if name == "user-code":
+                work = (report_user_code, options.rounds, options.cache_dir)
+            else:
+                work = (report, name, cases[name], options.rounds, tools)
+            fresh.submit(*work, Path(folder)).result()
 
 
 if __name__ == "__main__":

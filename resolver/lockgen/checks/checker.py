@@ -20,6 +20,7 @@ CHECKS = (
     "overlaps",
     "torch_pairs",
     "numpy_abi",
+    "protobuf",
     "code_names",
     "missing_names",
     "removed_modules",

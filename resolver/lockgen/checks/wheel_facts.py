@@ -8,12 +8,14 @@ from functools import partial
 from typing import TypeVar
 
 from packaging.requirements import Requirement
+from packaging.version import Version
 
 from lockgen.index.metadata_reader import MetadataReader
 from lockgen.index.zips import Malformed, TooExpansive
 from lockgen.inspectors.archive import Archive
 from lockgen.inspectors.libraries import Depth, inspect_library
 from lockgen.model.errors import FetchError
+from lockgen.model.generated_code import GeneratedFile, ImportedClash
 from lockgen.model.releases import Release
 from lockgen.model.wheel_facts import Contents, CudaBuild, Imports, Library, MissingNames
 from lockgen.rules.exercises import built_in_exercise
@@ -126,6 +128,23 @@ class WheelFacts:
             return inspect_code_files(archive)
 
         return self._read(release, "files", dict[str, int], inspect)
+
+    def generated_samples(self, release: Release) -> list[list[GeneratedFile]]:
+        def inspect(archive: Archive) -> list[list[GeneratedFile]]:
+            from lockgen.inspectors.protobuf import inspect_generated_samples
+
+            return inspect_generated_samples(archive)
+
+        return self._read(release, "protobuf samples", list[list[GeneratedFile]], inspect)
+
+    def imported_clash(self, release: Release, runtime: Version) -> ImportedClash:
+        def inspect(archive: Archive) -> ImportedClash:
+            from lockgen.inspectors.protobuf import inspect_imported_clash
+
+            return inspect_imported_clash(archive, runtime)
+
+        is_small = 0 < (release.files[0].size or 0) <= _MOST_BYTES_IN_ONE_PIECE
+        return self._read(release, f"protobuf {runtime}", ImportedClash, inspect, whole=is_small)
 
     def _read(
         self,

@@ -64,10 +64,10 @@ def traceback(error, *files):
         ),
         (
             "ImportError: cannot import name 'x' from 'sklearn.utils' (/a/b)",
-            "is gone",
+            "missing-api",
             "scikit-learn",
         ),
-        ("ImportError: cannot import name 'Mapping' from 'collections'", "is gone", "python"),
+        ("ImportError: cannot import name 'Mapping' from 'collections'", "missing-api", "python"),
     ],
 )
 def test_with_no_rule_it_names_the_kind_the_pair_and_the_next_command(

@@ -9,7 +9,8 @@ import click
 from lockgen.cli import options
 from lockgen.cli.options import ROOT
 from lockgen.cli.terminal import show, show_json
-from lockgen.operations.diagnose import Diagnoses, Diagnosis, diagnose
+from lockgen.operations.diagnose import MISSING_API, Diagnoses, Diagnosis, diagnose
+from lockgen.report.api_faults import fault_fixes, fault_text
 from lockgen.system.documents import STDIN, read_text
 
 
@@ -23,7 +24,8 @@ def command(log: Path, rules: tuple[str, ...], as_json: bool) -> int:
         click.echo("Paste the log, then press Ctrl-D.", err=True)
     result = diagnose(ROOT, read_text(log), rules)
     if as_json:
-        show_json({"matches": list(map(_fields, result.matches)), "guess": result.guess})
+        matches = list(map(_fields, result.matches))
+        show_json({"matches": matches, "guess": result.guess, "api": result.api})
     else:
         show(*_report(result))
     return 0 if result.matches else 1
@@ -34,6 +36,11 @@ def _report(result: Diagnoses) -> Iterator[str]:
     pair = guess and " with ".join(guess.packages)
     if not result.matches:
         yield "No rule matches this log."
+        if result.api:
+            yield f"  if versions are to blame: {fault_text(result.api)}"
+            yield from [f"  likely packages: {pair}"] if pair else []
+            yield from (f"  fix: {fix}" for fix in fault_fixes(result.api))
+            return
         if guess:
             yield f"  error: {guess.error}"
             if guess.kind:
@@ -50,7 +57,12 @@ def _report(result: Diagnoses) -> Iterator[str]:
     if best.security:
         yield f"  security: {best.security}"
     yield f"  source: {best.source}"
-    yield from (f"also possible: {other.id}: {other.reason}" for other in others)
+    for other in others:
+        if other.id == MISSING_API:
+            yield f"the traceback shows: {other.reason}"
+            yield f"  fix: {other.fixes[0]}"
+        else:
+            yield f"also possible: {other.id}: {other.reason}"
 
 
 def _fields(diagnosis: Diagnosis) -> dict[str, object]:

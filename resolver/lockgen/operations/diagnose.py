@@ -6,11 +6,15 @@ from pathlib import Path
 
 from lockgen.model.text import listed
 from lockgen.operations.rules import rule_book
+from lockgen.report.api_faults import fault_fixes, fault_text
+from lockgen.rules.api_faults import ApiFault
 from lockgen.rules.diagnosis import Log
 from lockgen.rules.error_kinds import known_error_kinds
-from lockgen.rules.guesses import Guess, guess
+from lockgen.rules.guesses import Guess, guess, last_api_fault
 from lockgen.rules.remedies import remedy
 from lockgen.rules.rule import Rule
+
+MISSING_API = "missing-api"
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,8 @@ class Diagnoses:
     """The likeliest first. A rule knows more than a kind of error does, so rules lead."""
     guess: Guess | None
     """Only where no rule matches."""
+    api: ApiFault | None
+    """What the traceback shows to be missing, whatever matches."""
 
 
 def diagnose(root: Path, log: str, rule_folders: Sequence[str] = ()) -> Diagnoses:
@@ -40,7 +46,13 @@ def diagnose(root: Path, log: str, rule_folders: Sequence[str] = ()) -> Diagnose
         Diagnosis(error.id, error.reason, wording.source, [*_limits(error.remedy), *error.fixes])
         for error, wording in prepared.kinds(known_error_kinds())
     ]
-    return Diagnoses(rules + kinds, None if rules else guess(prepared.text))
+    fault, rest = last_api_fault(prepared.text) or (None, "")
+    if fault and fault.is_sure:
+        # A kind for the same error knows the release to take, and a later error is nearer the end.
+        ahead = len(Log(rest).kinds(known_error_kinds()))
+        missing = Diagnosis(MISSING_API, fault_text(fault), "the traceback", fault_fixes(fault))
+        kinds.insert(ahead, missing)
+    return Diagnoses(rules + kinds, None if rules else guess(prepared.text), fault)
 
 
 def _fixes(rule: Rule) -> list[str]:

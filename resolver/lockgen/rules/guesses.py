@@ -7,11 +7,12 @@ import msgspec
 from packaging.utils import canonicalize_name
 
 from lockgen.model.text import one_line
+from lockgen.rules.api_faults import ApiFault, api_fault
+from lockgen.rules.frames import distribution_of, package_at
 from lockgen.rules.modules import known_distribution
 from lockgen.rules.tracebacks import Traceback, read_tracebacks, root_cause
 
 _LOOKED_AT = 200_000
-_PACKAGE = re.compile(r"(?:site|dist)-packages[/\\](google[/\\]\w+|\w+)")
 _BUILD = re.compile(r"(?i)failed (?:to (?:download and )?build|building wheel for) [`']?([\w.-]+)")
 # The first group, if there is one, is the module that no longer has what was asked of it.
 _SHAPES = {
@@ -53,6 +54,15 @@ def guess(log: str) -> Guess | None:
     return Guess(kind, packages, one_line(cause.error)) if packages else None
 
 
+def last_api_fault(log: str) -> tuple[ApiFault, str] | None:
+    """The last use in a log of something that is missing, and the log from its error on."""
+    text = log[-_LOOKED_AT:]
+    tracebacks = read_tracebacks(text)
+    cause = root_cause([each for each in tracebacks if api_fault(each)])
+    fault = cause and api_fault(cause, tracebacks[: tracebacks.index(cause)])
+    return (fault, text[text.rfind(cause.error) :]) if cause and fault else None
+
+
 def _shape(error: str) -> tuple[str, str | None] | None:
     """The sort of fault, and the module that the error names."""
     for pattern, kind in _SHAPES.items():
@@ -67,7 +77,7 @@ def _packages(cause: Traceback, module: str | None) -> tuple[str, ...]:
         module = "python"
     # A missing module that no package asked for, and that none provides, is the user's own.
     if module and (callers or "No module" not in cause.error or known_distribution(module)):
-        named = _distribution(module)
+        named = distribution_of(module)
         users = [caller for caller in callers if caller != named]
         return (*users[:1], named)
     return tuple(reversed(callers[:2]))
@@ -75,12 +85,5 @@ def _packages(cause: Traceback, module: str | None) -> tuple[str, ...]:
 
 def _callers(cause: Traceback) -> list[str]:
     """The packages that the traceback passes through, innermost first."""
-    names = []
-    for frame in reversed(cause.frames):
-        if folder := _PACKAGE.search(frame.file):
-            names.append(_distribution(re.sub(r"[/\\]", ".", folder[1])))
-    return list(dict.fromkeys(names))
-
-
-def _distribution(module: str) -> str:
-    return known_distribution(module) or canonicalize_name(module.partition(".")[0])
+    names = (package_at(frame.file) for frame in reversed(cause.frames))
+    return list(dict.fromkeys(filter(None, names)))

@@ -15,6 +15,7 @@ from lockgen.bot import description
 from lockgen.bot.held_back import held_back
 from lockgen.bot.proposal import Proposal, ProposedRule
 from lockgen.bot.security import security_upgrade
+from lockgen.bot.undated import undated_warnings
 from lockgen.inputs.settings import Settings
 from lockgen.lockfile.changes import Change, changes
 from lockgen.lockfile.directory import read_lock
@@ -123,6 +124,8 @@ def _upgrade(
     upgraded = least_vulnerable(plan, session, upgraded, source)
 
     probe, progress = plan.settings.probe, session.context.progress
+    for warning in undated_warnings(upgraded.solution):
+        progress.warn(warning)
     setup = run_setup(plan.root, plan.target, probe, options.verification, progress)
     with open_verifier(plan.target, session.sources.access, setup, session.context) as verifier:
         before = _baseline(plan.root, current, verifier, excused=is_faulty)

@@ -37,14 +37,19 @@ class IndexClient:
         self._logins = logins
 
     def get(
-        self, url: str, limit: int, headers: Mapping[str, str], sink: IO[bytes] | None = None
+        self,
+        url: str,
+        limit: int,
+        headers: Mapping[str, str],
+        sink: IO[bytes] | None = None,
+        method: str = "GET",
     ) -> Reply:
         for _ in range(_MAX_REDIRECTS):
             url = without_login(url)
             login = self._logins.find(url)
-            reply = self._send(url, login, limit, headers, sink)
+            reply = self._send(method, url, login, limit, headers, sink)
             if (another := self._logins.find_after(reply.status, url)) not in (None, login):
-                reply = self._send(url, another, limit, headers, sink)
+                reply = self._send(method, url, another, limit, headers, sink)
             if (wait := _RETRY.wait_after(reply)) is not None:
                 asks = f" and asks to wait {wait:.0f} s" if wait > _RETRY.backoff_max else ""
                 raise Unreachable(url, f"the server answered {reply.status}{asks}")
@@ -55,11 +60,12 @@ class IndexClient:
 
     def _send(
         self,
+        method: str,
         url: str,
         login: Login | None,
         limit: int,
         headers: Mapping[str, str],
         sink: IO[bytes] | None,
     ) -> Reply:
-        request = requests.Request("GET", url, dict(headers), auth=login and tuple(login))
+        request = requests.Request(method, url, dict(headers), auth=login and tuple(login))
         return self._session.send(request, limit, sink)

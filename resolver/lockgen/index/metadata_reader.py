@@ -4,6 +4,7 @@ import hashlib
 import mmap
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import date
 from functools import partial
 from typing import Any, TypeVar
 
@@ -77,6 +78,14 @@ class MetadataReader:
 
     def sha256(self, file: Artifact) -> str:
         return file.sha256 or self._remembered("hashes", file, str, self._read_sha256)
+
+    def stored_on(self, file: Artifact) -> date | None:
+        """Kept for this run only, since a server may store the file again."""
+        from lockgen.index.file_dates import last_modified
+
+        ask = partial(last_modified, self._transport, file.url)
+        day: date | None = self._known.get(("stored", file.url), ask)
+        return day
 
     def _remembered(
         self,

@@ -161,6 +161,8 @@ class IndexProvider:
             return self._direct[name][0]
         if name not in self._target.fixed and (files := self._files_of(name, version)):
             release = self._files.release(name, version, files)
+            if release.files and release.uploaded is None:
+                return msgspec.structs.replace(release, stored_on=self._reader.stored_on)
             if release.files or version != self._image.get(name):
                 return release
         twin = self.index_build(name, version)

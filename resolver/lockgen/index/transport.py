@@ -46,6 +46,10 @@ class Transport:
         self._refuse_if_offline(url)
         return self._client.get(None, self._connect).get(url, limit, headers or {})
 
+    def head(self, url: str) -> Reply:
+        self._refuse_if_offline(url)
+        return self._client.get(None, self._connect).get(url, MAX_DOWNLOAD_BYTES, {}, method="HEAD")
+
     def save(self, url: str, sink: IO[bytes]) -> None:
         """For a file of any size."""
         self._refuse_if_offline(url)

@@ -81,6 +81,13 @@ class Release(msgspec.Struct, frozen=True):
     url: str | None = None
     unlocked: bool = False
     """A URL that could not be read: its version and dependencies are unknown."""
+    stored_on: Callable[[Artifact], date | None] | None = None
+    """With no upload time, asks the server when it stored a file. That costs a request."""
+
+    @property
+    def age_counts_from(self) -> date | None:
+        """For a cooldown only: a mirror stores a file late, so this may understate the age."""
+        return self.stored_on(self.files[0]) if self.stored_on else self.uploaded
 
     @property
     def needs_build(self) -> bool:

@@ -109,10 +109,11 @@ class Policy:
 def _too_fresh(release: Release, cooldown: Cooldown) -> Obstacle | None:
     if release.origin != "index" or release.version == cooldown.exempt.get(release.name):
         return None
-    if release.uploaded is None:
+    if (day := release.age_counts_from) is None:
         return Obstacle("date", "has no upload time, so only --cooldown 0 takes it")
-    if release.uploaded > cooldown.last_day:
-        return Obstacle("date", f"was uploaded on {release.uploaded}, within the cooldown")
+    if day > cooldown.last_day:
+        event = "uploaded" if release.uploaded else "last modified"
+        return Obstacle("date", f"was {event} on {day}, within the cooldown")
     return None
 
 

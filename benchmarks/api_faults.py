@@ -66,6 +66,7 @@ class Fault(msgspec.Struct, kw_only=True, rename="kebab", forbid_unknown_fields=
             named = {Requirement(each).name for each in ranges}
             return self.lacking in named and not named.isdisjoint(self.at_fault)
         # Where a method is overridden or inherited, either package can be said to lack it.
+        rule = rule.replace("wheel-functions-", "wheel-names-")
         return rule == f"wheel-code-{self.lacking}" or any(
             rule in (f"wheel-names-{self.lacking}-{name}", f"wheel-names-{name}-{self.lacking}")
             for name in self.at_fault

@@ -17,6 +17,7 @@ class Held:
     newer: str
     reason: str
     output: tuple[str, ...] = ()
+    """The error that the newer release gave, or the lines of code that it would break."""
 
 
 def held_back(attempted: Lock, verified: Verified) -> list[Held]:
@@ -35,5 +36,7 @@ def held_back(attempted: Lock, verified: Verified) -> list[Held]:
                 change.name, change.after, change.before, f"moves with {failed}"
             )
     for each in notable_holds(verified.solution, verified.lock):
-        held.setdefault(each.name, Held(each.name, each.version, each.newest, each.reason))
+        rules = (rule for rule in verified.lock.rules if rule.id in pins[each.name].rules)
+        lines = tuple(line for rule in rules for line in rule.lines)
+        held.setdefault(each.name, Held(each.name, each.version, each.newest, each.reason, lines))
     return list(held.values())

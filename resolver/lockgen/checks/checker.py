@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 
+from lockgen.checks.apis import code_that_holds
 from lockgen.checks.check import Check
 from lockgen.checks.pinned import Pinned, Resources
 from lockgen.model.releases import Release
@@ -21,11 +22,8 @@ CHECKS = (
     "torch_pairs",
     "numpy_abi",
     "protobuf",
-    "code_names",
-    "missing_names",
-    "removed_modules",
     "source_builds",
-    "function_names",
+    "apis",
     "optional_ranges",
     "target",
     "releases",
@@ -54,6 +52,12 @@ class Checker:
         """For a search: the first findings that move these pins, or else all that is known."""
         pinned = Pinned(request, pins, self._resources, explores=True)
         return _run(self._steering, pinned)
+
+    def code_that_holds(
+        self, request: Request, pins: Mapping[str, Release], newer: Release
+    ) -> list[Finding] | None:
+        """What the project's code has against this upgrade. None where that cannot be told."""
+        return code_that_holds(self.pinned(request, pins), newer) if request.derive else None
 
     def remarks(self, request: Request, pins: Mapping[str, Release]) -> list[Outcome]:
         """What a search leaves to be said about its final pins."""

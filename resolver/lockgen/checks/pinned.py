@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -11,15 +11,14 @@ from typing import NamedTuple
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from lockgen.checks.api_reader import ApiReader
 from lockgen.checks.wheel_facts import Unreadable, WheelFacts
 from lockgen.index.finder import Finder
 from lockgen.index.provider import IndexProvider
-from lockgen.inputs.code import CodeImport
 from lockgen.inputs.settings import Settings
 from lockgen.model.edges import find_edge, range_between
 from lockgen.model.releases import Release
 from lockgen.model.requirements import requirement_name
-from lockgen.model.wheel_facts import Imports
 from lockgen.rules.findings import Finding, Outcome
 from lockgen.rules.same_fault import Ignored
 from lockgen.rules.scope import CodeNames
@@ -35,7 +34,7 @@ class Resources(NamedTuple):
     finder: Finder
     facts: WheelFacts
     settings: Settings
-    code_imports: Sequence[CodeImport]
+    apis: ApiReader
     code_names: CodeNames
     ignored: Ignored
 
@@ -82,16 +81,6 @@ class Pinned:
         return self.request.requested
 
     @cached_property
-    def held(self) -> set[str]:
-        """The packages that the user's own requirements keep from later releases."""
-        held = set()
-        for stated in (*self.request.requirements, *self.request.constraints):
-            operators = {each.operator for each in stated.requirement.specifier}
-            if operators & {"==", "~=", "<", "<="}:
-                held.add(stated.name)
-        return held - self.request.as_if_unpinned
-
-    @cached_property
     def extras(self) -> Mapping[str, set[str]]:
         """The extras that the user or another pin asks of each package."""
         extras: defaultdict[str, set[str]] = defaultdict(set)
@@ -113,15 +102,14 @@ class Pinned:
             self._dependencies[release] = self.request.dependencies(metadata)
         return self._dependencies[release]
 
-    def imports(self, release: Release) -> Imports:
-        """Function bodies take most of the reading, so they are read only for an old pin."""
-        is_old_pin = release.name in self.held and release.name in self.requested
-        return self.facts.imports(release, functions=is_old_pin and not self.is_frozen(release))
-
-    def is_frozen(self, release: Release) -> bool:
-        """Whether the user pins it and all of its several dependencies."""
-        names = {release.name, *(each.name for each in self.dependencies(release))}
-        return len(names) > 2 and names <= self.request.exact_pins.keys()
+    @cached_property
+    def readable(self) -> Mapping[str, Release]:
+        """The pins, with the index's build in place of an image's, whose files are not here."""
+        twins = (
+            self.provider.index_build(name, pin.version) if pin.origin == "image" else None
+            for name, pin in self.pins.items()
+        )
+        return {**self.pins, **{twin.name: twin for twin in twins if twin}}
 
     def parents(self, name: str) -> list[Release]:
         """Those that need the package whatever their extras."""

@@ -6,13 +6,14 @@ from functools import partial
 
 from packaging.version import Version
 
+from lockgen.api.project import Project
 from lockgen.checks.check import Check, each_release, wheel_finding
 from lockgen.checks.pinned import Pinned
 from lockgen.checks.wheel_facts import TOO_MUCH_CODE
-from lockgen.model.generated_code import Clash, clash_among
+from lockgen.model.generated_code import Clash, clash_among, runtime_need
 from lockgen.model.releases import Release
 from lockgen.rules.findings import Finding, Gap, Outcome
-from lockgen.rules.rule import Case
+from lockgen.rules.rule import DERIVED, Case
 
 _QUESTION = "whether the locked protobuf loads the generated code of {}"
 _TOO_OLD = (
@@ -33,7 +34,28 @@ def _read_ahead(pinned: Pinned) -> None:
 
 
 def _find(pinned: Pinned) -> Iterator[Outcome]:
-    return each_release(pinned, _users(pinned), _inspect, "protobuf", _QUESTION)
+    yield from each_release(pinned, _users(pinned), _inspect, "protobuf", _QUESTION)
+    if runtime := pinned.pins.get("protobuf"):
+        yield from _in_the_project(pinned.resources.apis.project, runtime)
+
+
+def _in_the_project(project: Project, runtime: Release) -> Iterator[Finding]:
+    for name, path in project.roots.items():
+        source = project.distribution.modules[name].source if path.endswith("_pb2.py") else None
+        need = runtime_need(project.distribution.text(source)) if source else None
+        if need and not need.admits(runtime.version):
+            yield Finding(
+                "protobuf",
+                f"{path} is generated code {need.text}.",
+                Case((f"protobuf{need.refused}",)),
+                "steer",
+                id=f"{DERIVED}code-generated-protobuf",
+                source=f"read from {path}",
+                remedy="Generate it again.",
+                symptom=_TOO_OLD if need.below else _TOO_NEW,
+                gives_way="protobuf",
+                is_shown_to_work=True,
+            )
 
 
 def _users(pinned: Pinned) -> list[Release]:

@@ -11,14 +11,14 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from lockgen.index.metadata_reader import MetadataReader
+from lockgen.index.transport import NOT_IN_THE_CACHE
 from lockgen.index.zips import Malformed, TooExpansive
 from lockgen.inspectors.archive import Archive
 from lockgen.inspectors.libraries import Depth, inspect_library
 from lockgen.model.errors import FetchError
 from lockgen.model.generated_code import GeneratedFile, ImportedClash
 from lockgen.model.releases import Release
-from lockgen.model.wheel_facts import Contents, CudaBuild, Imports, Library, MissingNames
-from lockgen.rules.exercises import built_in_exercise
+from lockgen.model.wheel_facts import Contents, CudaBuild, Library
 from lockgen.system.context import Context
 from lockgen.system.once import Once
 from lockgen.system.workers import Workers
@@ -27,7 +27,6 @@ T = TypeVar("T")
 # Part of the cache's keys. Raise it when the same Python source would be read differently.
 _READING = 2
 _MOST_BYTES_IN_ONE_PIECE = 32 * 2**20
-TOO_LARGE = "a wheel is larger than is read for that"
 TOO_MUCH_CODE = "a wheel has more code than is read"
 
 
@@ -70,38 +69,6 @@ class WheelFacts:
             return inspect_numpy_abi(archive)
 
         return self._read(release, "numpy", str, inspect)
-
-    def imports(self, release: Release, *, functions: bool = False) -> Imports:
-        # Its exercise knows which submodules people import, such as flax.linen.
-        exercise = built_in_exercise(release.name)
-        usual = exercise.source if exercise else ""
-
-        def inspect(archive: Archive) -> Imports:
-            from lockgen.inspectors.imports import inspect_imports
-            from lockgen.smoke.imports import main_module
-
-            main = main_module(release.name, "\n".join(archive.members()), "")
-            return inspect_imports(archive, main, usual, functions=functions) if main else Imports()
-
-        what = f"imports {_READING} {functions} for {usual}"
-        return self._read(release, what, Imports, inspect, whole=True)
-
-    def missing_names(
-        self, release: Release, names: Sequence[str], *, or_unknown: bool = False
-    ) -> list[str]:
-        """Those of the dotted names that it lacks, each cut off after the missing part."""
-        return self.looked_up(release, names, or_unknown=or_unknown).names
-
-    def looked_up(
-        self, release: Release, names: Sequence[str], *, or_unknown: bool = False
-    ) -> MissingNames:
-        def inspect(archive: Archive) -> MissingNames:
-            from lockgen.inspectors.names import inspect_names
-
-            return inspect_names(archive, names=names, or_unknown=or_unknown)
-
-        what = f"lacks {_READING} {or_unknown} {' '.join(names)}"
-        return self._read(release, what, MissingNames, inspect)
 
     def import_names(self, release: Release) -> list[str]:
         def inspect(archive: Archive) -> list[str]:
@@ -162,15 +129,8 @@ class WheelFacts:
             raise Unreadable(f"the wheel of {release} cannot be read ({error})") from error
         except FetchError as error:
             if self._context.offline:
-                raise Unreadable("a wheel is not in the cache, and --offline was given") from error
+                raise Unreadable(NOT_IN_THE_CACHE) from error
             raise
-
-
-def too_large(release: Release, limit: int) -> str | None:
-    """Why its wheel is not read under this limit in bytes, or None if it is."""
-    if not (size := release.files[0].size):
-        return "the index gives no size for the wheel"
-    return TOO_LARGE if size > limit else None
 
 
 def has_native_wheel(release: Release) -> bool:

@@ -46,7 +46,7 @@ def _report(result: Diagnoses) -> Iterator[str]:
             if guess.kind:
                 yield f"  if versions are to blame: {guess.kind}"
             yield f"  likely packages: {pair}"
-            yield "`lockgen --code SCRIPT --verify --repair` tries them, and looks for a fix."
+            yield "`lockgen --verify --repair` tries them, and looks for a fix."
         yield "If a script shows the failure, `lockgen --probe SCRIPT --repair` finds the cause."
         return
     best, *others = result.matches

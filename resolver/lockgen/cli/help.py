@@ -6,7 +6,9 @@ _HEADINGS = {
     "The machine": "--target --python --gpu --cuda --driver --glibc --architecture",
     "What to lock": "--output --extra --group --constraint --override --declare --pre",
     "Choosing versions": "--upgrade --upgrade-package --seed --as-of --cooldown --advisories",
-    "Rules and checks": "--code --rules --ignore-rule --no-rules --no-wheel-facts --rules-only",
+    "Rules and checks": (
+        "--code --no-code --rules --ignore-rule --no-rules --no-wheel-facts --rules-only"
+    ),
     "Indexes": "--index-url --extra-index-url --find-links --trusted-host --wheel-site",
     "Running the lock": "--verify --probe --probe-access --skip-exercise --require-gpu --ddp "
     "--time-limit",

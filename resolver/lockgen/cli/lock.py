@@ -120,6 +120,7 @@ def command(
     --target, every lock of the project is brought up to date.
     """
     runs = verify or flags.probe or repair or verification.require_gpu or verification.ddp
+    refuse_idle("--code", unless=not flags.no_code, because="does not go with --no-code")
     refuse_idle("--require", unless=check, because="goes with --check")
     refuse_idle(
         *("--verify", "--repair", "--require-gpu", "--ddp", "--time-limit"),

@@ -133,9 +133,9 @@ rules = together(
     many(
         "--code",
         metavar="PATH",
-        help="Your script, notebook or folder. It shows which rules matter to you, and "
-        "--verify tries its imports.",
+        help="Read only this script, notebook or folder, in place of all the project's code.",
     ),
+    flag("--no-code", help="Do not read the project's code."),
     rule_folders,
     many("--ignore-rule", "ignore_rules", metavar="ID", help="Do not apply this rule."),
     no_rules,

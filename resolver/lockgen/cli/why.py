@@ -25,9 +25,10 @@ def command(package: str, lock_dir: Path | None, context: Context, as_json: bool
     """
     answer = why(ROOT, package, lock_dir, context)
     advisories = [
-        f"{each.id}: {each.text}"
+        f"{each.id}: {line}"
         for each in answer.outcomes
         if isinstance(each, Finding) and each.id
+        for line in (each.text, *(line for line in each.lines if line not in each.text))
     ]
     if as_json:
         fields = {key: getattr(answer, key) for key in ("name", "version", "needed_by", "held_by")}

@@ -4,7 +4,7 @@ import posixpath
 from pathlib import Path
 
 from lockgen.exports.export import JobProbe
-from lockgen.inputs.code import code_files
+from lockgen.inputs.code_files import files_under
 from lockgen.inputs.probe import JOB_PASSED_IT, probe_digest, probe_scripts, probe_words
 from lockgen.lockfile.record import Lock
 from lockgen.model.errors import BadInput, Place
@@ -18,7 +18,7 @@ def job_probe(lock: Lock, project: Path) -> JobProbe:
         raise BadInput("this lock has no probe", "give it one with `lockgen --probe`")
     if (digest := probe_digest(probe, project)) is None:
         raise BadInput("the probe is not a file", place=Place(probe))
-    code = (file for path in lock.settings.code for file in code_files(project / path))
+    code = (file for path in lock.settings.code for file in files_under(project / path))
     names = [
         *probe_scripts(probe, project),
         *(relative(f, project) for f in code if f.suffix == ".py"),

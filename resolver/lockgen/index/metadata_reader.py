@@ -5,7 +5,7 @@ import mmap
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 import msgspec
@@ -25,13 +25,15 @@ from lockgen.system.once import Once
 from lockgen.system.replies import TooLarge
 
 T = TypeVar("T")
+_MOST_OPEN = 32
 
 
 class MetadataReader:
     def __init__(self, transport: Transport, cache: Cache) -> None:
         self._transport = transport
         self._cache = cache
-        self._archives: Once[str, Zip] = Once()
+        # A large wheel's directory takes megabytes, so only the latest ones stay open.
+        self._archives: Callable[[str], Once[None, Zip]] = lru_cache(_MOST_OPEN)(lambda url: Once())
         self._known: Once[tuple[str, str], Any] = Once()
 
     @property
@@ -65,12 +67,17 @@ class MetadataReader:
             if whole:
                 content = download(self._transport, wheel)
                 return inspect(Zip(wheel.filename, len(content), lambda a, b: content[a:b]))
-            archive = self._archives.get(wheel.url, lambda: open_wheel(self._transport, wheel))
-            return inspect(archive)
+            return inspect(self.archive(wheel))
 
         anywhere = file.sha256 and not local_path(file.url)
         key = f"{file.sha256 if anywhere else file.url} {what}"
         return self._remembered("wheel-facts", file, shape, read, key=key)
+
+    def archive(self, wheel: Artifact) -> Zip:
+        return self._archives(wheel.url).get(None, lambda: open_wheel(self._transport, wheel))
+
+    def download(self, file: Artifact) -> bytes:
+        return download(self._transport, file)
 
     def changelog(self, file: Artifact) -> str:
         """Its address, or nothing where the wheel names none."""

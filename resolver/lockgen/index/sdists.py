@@ -22,7 +22,14 @@ _Member = tuple[str, int, Callable[[], IO[bytes] | None]]
 
 def build_files(filename: str, content: bytes, subdirectory: str = "") -> dict[str, str]:
     """The files that describe the project, named from its root."""
-    files: dict[str, str] = {}
+    found = chosen_files(filename, content, is_build_file, subdirectory)
+    return {path: decode(data) for path, data in found.items()}
+
+
+def chosen_files(
+    filename: str, content: bytes, is_wanted: Callable[[str], bool], subdirectory: str = ""
+) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
     expanded = 0
     prefix = subdirectory.strip("/") + "/" if subdirectory else ""
     try:
@@ -35,10 +42,10 @@ def build_files(filename: str, content: bytes, subdirectory: str = "") -> dict[s
                 )
             path = name.removeprefix("./").partition("/")[2]
             inner = path.removeprefix(prefix)
-            if path.startswith(prefix) and is_build_file(inner) and (member := opener()):
+            if path.startswith(prefix) and is_wanted(inner) and (member := opener()):
                 if size > MAX_MEMBER_BYTES:
                     raise TooExpansive(f"{path} in {filename}")
-                files[inner] = decode(member.read(size))
+                files[inner] = member.read(size)
     except (
         tarfile.TarError,
         zipfile.BadZipFile,

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from lockgen.index.client import IndexClient
 
 MAX_DOWNLOAD_BYTES = 8 * 2**30
+NOT_IN_THE_CACHE = "a wheel is not in the cache, and --offline was given"
 LOGIN_HINT = (
     "give credentials in the URL, in ~/.netrc, in your keyring, or as uv and Poetry take them"
 )

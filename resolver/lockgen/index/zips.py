@@ -9,6 +9,7 @@ import struct
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 from lockgen.inspectors.archive import Member
 from lockgen.model.errors import Inconclusive
@@ -35,6 +36,30 @@ class TooExpansive(Inconclusive):
         super().__init__(f"{what} expands past the limit of {MAX_MEMBER_BYTES // 2**20} MB")
 
 
+class Extent(NamedTuple):
+    member: Member
+    method: int
+    start: int
+    end: int
+
+    def extract(self, stored: bytes | memoryview) -> bytes:
+        """`stored` is the file's bytes from `start` on."""
+        try:
+            at = _LOCAL_HEADER.size + sum(_LOCAL_HEADER.unpack_from(stored))
+            packed = stored[at : at + self.member.packed_size]
+            return _inflated(packed, self.method, self.member.crc, self.member.size + 1)
+        except (ValueError, struct.error, zlib.error) as error:
+            raise Malformed(f"{self.member.path} is damaged") from error
+
+
+def _inflated(packed: bytes | memoryview, method: int, crc: int, limit: int) -> bytes:
+    if method == _DEFLATED:
+        packed = zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed, limit)
+    if method not in (_STORED, _DEFLATED) or zlib.crc32(packed) != crc:
+        raise ValueError("the checksum is wrong")
+    return bytes(packed)
+
+
 class Zip:
     def __init__(self, name: str, size: int, read: Callable[[int, int], bytes]) -> None:
         """`read` gives the bytes from one offset up to another."""
@@ -49,6 +74,7 @@ class Zip:
             raise self._malformed() from error
         if start + length > size:
             raise self._malformed()
+        self._directory_start = start
         self._directory = read(start, start + length)
 
     def member(self, ending: str, accepts: Callable[[str], bool] | None = None) -> bytes | None:
@@ -72,6 +98,19 @@ class Zip:
 
     def members(self) -> Mapping[str, Member]:
         return self._entries[0]
+
+    def extents(self) -> list["Extent"]:
+        """Where each member lies, in their order in the file."""
+        members, places = self._read_entries()
+        ordered = sorted(places, key=lambda path: places[path][1])
+        ends = [*(places[path][1] for path in ordered[1:]), self._directory_start]
+        return [
+            Extent(members[path], *places[path], end)
+            for path, end in zip(ordered, ends, strict=False)
+        ]
+
+    def read(self, start: int, end: int) -> bytes:
+        return self._read(start, end)
 
     def stream(self, path: str, max_packed_bytes: int) -> Iterator[bytes]:
         """Requests grow, so that a reader who stops early has fetched little more than it took."""
@@ -105,6 +144,9 @@ class Zip:
 
     @cached_property
     def _entries(self) -> tuple[dict[str, Member], dict[str, tuple[int, int]]]:
+        return self._read_entries()
+
+    def _read_entries(self) -> tuple[dict[str, Member], dict[str, tuple[int, int]]]:
         directory, at = self._directory, 0
         members, places = {}, {}
         try:
@@ -136,12 +178,7 @@ class Zip:
 
     def _extract(self, offset: int, method: int, packed: int, crc: int) -> bytes:
         start = self._start_of(offset)
-        content = self._read(start, start + packed)
-        if method == _DEFLATED:
-            content = zlib.decompressobj(-zlib.MAX_WBITS).decompress(content, MAX_MEMBER_BYTES)
-        if method not in (_STORED, _DEFLATED) or zlib.crc32(content) != crc:
-            raise self._malformed()
-        return content
+        return _inflated(self._read(start, start + packed), method, crc, MAX_MEMBER_BYTES)
 
     def _malformed(self) -> Malformed:
         return Malformed(f"{self._name} is not a readable zip file")

@@ -3,6 +3,7 @@
 import ast
 import re
 import shlex
+import textwrap
 import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -27,6 +28,27 @@ class Script(NamedTuple):
     """The line of the cell on which it starts."""
     is_lasting: bool = False
     """It changes the kernel's own folder or variables, where a subshell's would be lost."""
+
+
+def as_python(cell: str) -> str:
+    """The cell with as many lines, but with nothing for its magics and shell commands."""
+    lines = cell.replace("\r\n", "\n").split("\n")
+    first = next((number for number, line in enumerate(lines) if line.strip()), 0)
+    if lines[first].lstrip().startswith("%%"):
+        if not _PYTHON_CELL.match(lines[first].lstrip()[2:]):
+            return "\n" * (len(lines) - 1)
+        lines[first] = ""
+    is_continued = False
+    for number, line in enumerate(lines):
+        magic = _MAGIC.fullmatch(line)
+        if magic and (timed := re.match(r"time +(.*)", magic["command"])):
+            lines[number] = magic["indent"] + timed[1]
+        elif is_continued or re.fullmatch(r"\?.*|[\w.]+\?+", line):
+            lines[number] = ""
+        elif magic and not re.match(r"[ \t]+% ", line):
+            lines[number] = f"{magic['indent']}pass"
+        is_continued = lines[number] != line and line.endswith("\\")
+    return textwrap.dedent("\n".join(lines))
 
 
 class Kernel:

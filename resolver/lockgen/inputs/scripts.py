@@ -20,7 +20,7 @@ from lockgen.system.documents import MAX_SETTINGS_BYTES, read_text
 from lockgen.system.locations import relative
 from lockgen.targets.interpreter import Interpreter
 
-CODE_HINT = "to have its code read or run, pass it with --code or --probe"
+CODE_HINT = "code in the project is read without being named, and --probe runs it"
 _BLOCK = re.compile(r"(?m)^# /// script *\n((?:#(?! /// *$)(?: .*)?\n)++)# /// *$")
 
 

@@ -40,6 +40,7 @@ class Settings(Strict, kw_only=True, frozen=True, rename="kebab"):
     as_of: date | None = None
     pre: bool = False
     code: tuple[str, ...] = ()
+    no_code: bool = False
     probe: str | None = None
     probe_access: tuple[str, ...] = ()
     """`network`, and the names of variables that the probe may see."""

@@ -1,4 +1,4 @@
-"""A wheel's Python modules, as far as importing them runs them."""
+"""A wheel's Python modules."""
 
 import ast
 import re
@@ -11,11 +11,6 @@ from lockgen.system.python_source import parse_python
 _MOST_MODULE_BYTES = 2**20
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _MODULE = re.compile(r"([\w/]+?)(?:/__init__)?(\.py|(?:\.[\w-]+)?\.so)")
-_LONG_STRING = re.compile(r"(?s)(\"\"\"|''').*?\1")
-_FUNCTION = re.compile(
-    r"(?m)^( *)((?:async )?def (?:.*\n(?:\1 .*\n)*?\1(?=[ )]))??[^#\n]*:) *(?:#.*)?\n"
-    r"(?:(?:\1 .*| *|#.*)\n)+"
-)
 
 
 def module_files(archive: Archive) -> dict[str, str]:
@@ -25,10 +20,6 @@ def module_files(archive: Archive) -> dict[str, str]:
     return {each[1].replace("/", "."): each[0] for each in ordered}
 
 
-def is_too_large(archive: Archive, path: str) -> bool:
-    return path.endswith(".py") and archive.members()[path].size > _MOST_MODULE_BYTES
-
-
 def source_of(archive: Archive, path: str) -> str | None:
     member = archive.members().get(path)
     if member is None or member.size > _MOST_MODULE_BYTES or path.endswith(".so"):
@@ -36,22 +27,10 @@ def source_of(archive: Archive, path: str) -> str | None:
     return decode(archive.member(path) or b"").replace("\r\n", "\n")
 
 
-def outline(source: str) -> ast.Module | None:
-    """Without its functions' bodies, which no import runs, and which take half of the parsing."""
-    short = _FUNCTION.sub(r"\1\2 pass\n", _LONG_STRING.sub('""', f"{source}\n"))
-    return parsed(short) or parsed(source)
-
-
 def parsed(source: str) -> ast.Module | None:
     with suppress(*_UNPARSABLE):
         return parse_python(source)
     return None
-
-
-def imported_from(node: ast.ImportFrom, path: str) -> str:
-    """The absolute name of the module, for a statement in the file at `path`."""
-    package = path.split("/")[: -node.level] if node.level else []
-    return ".".join([*package, *filter(None, [node.module])])
 
 
 def with_parents(name: str) -> list[str]:

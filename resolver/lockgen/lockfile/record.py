@@ -67,6 +67,8 @@ class AppliedRule(Strict, kw_only=True, frozen=True):
     reason: str
     source: str
     security: str | None = None
+    lines: tuple[str, ...] = ()
+    """For a missing API, a sentence on each place that needs it."""
 
 
 class Indexes(Strict, frozen=True):

@@ -37,26 +37,6 @@ class Contents(msgspec.Struct, frozen=True):
     """The torch that it was built with."""
 
 
-class Imports(msgspec.Struct, frozen=True):
-    """What a wheel takes from other packages."""
-
-    modules: tuple[str, ...] = ()
-    """The top-level ones without which it cannot even be imported."""
-    names: tuple[str, ...] = ()
-    """Dotted, such as `werkzeug.urls.url_quote`. Optional parts that are in common use count."""
-    in_functions: tuple[str, ...] = ()
-    """The further names that it takes only once one of its functions is called."""
-    is_whole: bool = True
-    """False where it has more modules, or larger ones, than are read."""
-
-
-class MissingNames(msgspec.Struct, frozen=True):
-    names: list[str]
-    """Each is cut off after the part that is missing."""
-    is_whole: bool
-    """False where it has more modules, or larger ones, than are read."""
-
-
 class CudaBuild(msgspec.Struct, frozen=True):
     major: str | None
     libraries: Sequence[Library]

@@ -19,13 +19,13 @@ from lockgen.model.versions import newer_than
 from lockgen.project.plan import make_plan
 from lockgen.project.project_locks import lock_folders
 from lockgen.project.upgrades import open_session
-from lockgen.rules.findings import Gap, Outcome
+from lockgen.rules.findings import Finding, Gap, Outcome
 from lockgen.rules.rule import DERIVED, Versions
 from lockgen.rules.same_fault import distinct
 from lockgen.session.session import Session
 from lockgen.solver.explain import explain
 from lockgen.solver.policy import Policy
-from lockgen.solver.solve import Conflict, solve
+from lockgen.solver.solve import Conflict, Solution, solve
 from lockgen.system.context import Context
 
 _WHY = "the question"
@@ -64,34 +64,51 @@ def why(root: Path, package: str, lock_dir: Path | None, context: Context) -> An
         held_by = [f"the {lock.target.name} image fixes it"]
     elif pin.url:
         held_by = [f"it is taken from {pin.url}"]
+    code: list[Finding] | None = None
     try:
         plan = make_plan(project_of(folder, lock, root), Settings(), folder.resolve())
         with open_session(plan, context) as session:
             held_by = held_by or _holds(session, lock, name)
-            outcomes = [each for each in _outcomes(session, lock) if name in each.packages]
+            request = replace(session.request, kept=lock.versions())
+            session.prefetch(request)
+            solution = session.solve(request)
+            outcomes = [each for each in _outcomes(session, solution) if name in each.packages]
+            code = _code_that_holds(session, solution, name)
     except LockgenError as error:
         if not (held_by or isinstance(error, Inconclusive)):
             raise
         held_by = held_by or [f"could not find out: {error_text(error)}"]
         outcomes = [Gap("index", (name,), "the findings about {}", error.message)]
-    reasons = [
-        f"rule {each}: {rules[each].reason}"
+    derived = {
+        each: rules[each].lines or (rules[each].reason,)
         for each in pin.rules
         if each.startswith(DERIVED) and rules[each].effect == "forbid"
-    ]
+    }
+    if code is not None:
+        derived[f"{DERIVED}code-{name}"] = code[0].lines if code else ()
     reasons = [
-        line for line in reasons if not any(line.partition(": ")[2] in each for each in held_by)
+        f"rule {each}: {line}"
+        for each, lines in derived.items()
+        for line in lines
+        if not any(line in said for said in held_by)
     ]
     return Answer(name, pin.label, needed_by, [*reasons, *held_by], outcomes)
 
 
-def _outcomes(session: Session, lock: Lock) -> list[Outcome]:
+def _outcomes(session: Session, solution: Solution) -> list[Outcome]:
     """The findings and gaps that locking again would report."""
-    request = replace(session.request, kept=lock.versions())
-    session.prefetch(request)
-    solution = session.solve(request)
     remarks = session.checker.remarks(solution.problem.request, solution.graph.pins)
     return [*distinct(solution.unheeded()), *remarks, *solution.gaps]
+
+
+def _code_that_holds(session: Session, solution: Solution, name: str) -> list[Finding] | None:
+    """What today's code has against the newest release, whatever else holds the package."""
+    request, pins = solution.problem.request, solution.graph.pins
+    if name not in pins:
+        return None
+    newer = newer_than(session.provider.versions(name), pins[name].version)
+    newest = Policy(replace(request, kept={}), session.provider).best(name, newer)
+    return session.checker.code_that_holds(request, pins, newest) if newest else []
 
 
 def _path_to_root(lock: Lock, start: str) -> list[str]:

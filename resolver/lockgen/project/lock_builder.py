@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import msgspec
 
 from lockgen.checks.image_fit import WAY_OUT, machine_fault
-from lockgen.inputs.settings import Settings
 from lockgen.lockfile.directory import way_to_project
 from lockgen.lockfile.evidence import with_lasting_evidence
 from lockgen.lockfile.record import FORMAT, AppliedRule, Evidence, Lock, Pin
@@ -62,7 +61,7 @@ def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
         rules_of[name].add(finding.id)
     request, previous = solution.problem.request, plan.previous
     rules = list(applied_rules(effects))
-    for rule, names in _still_holding(previous, solution, plan.settings):
+    for rule, names in _still_holding(previous, solution, session):
         if all(rule.id != each.id for each in rules):
             rules.append(rule)
             for name in names:
@@ -102,15 +101,25 @@ def build_lock(plan: Plan, session: Session, solution: Solution) -> Lock:
         evidence=Evidence(level="resolved", digest=""),
         baselines=previous.baselines if previous else (),
     )
-    return with_lasting_evidence(previous, lock, plan.root) if previous else lock.resolved_only()
+    if previous is None:
+        return lock.resolved_only()
+    if (previous.digest, previous.settings.code) == (lock.digest, lock.settings.code):
+        # An edit that only makes a workload needless is not worth the evidence.
+        lock = msgspec.structs.replace(
+            lock,
+            uses_trainer=lock.uses_trainer or previous.uses_trainer,
+            uses_resume=lock.uses_resume or previous.uses_resume,
+        )
+    return with_lasting_evidence(previous, lock, plan.root)
 
 
 def _still_holding(
-    previous: Lock | None, solution: Solution, settings: Settings
+    previous: Lock | None, solution: Solution, session: Session
 ) -> Iterator[tuple[AppliedRule, list[str]]]:
     """Kept pins never meet what was turned down for a wheel or a wish, so the reason is kept."""
     if previous is None or previous.target != solution.problem.request.target:
         return
+    settings, request = session.settings, solution.problem.request
     before, now = previous.versions(), solution.graph.versions
     holdbacks = with_indirect(solution.problem, solution.graph, solution.holdbacks)
     for rule in previous.rules:
@@ -119,6 +128,13 @@ def _still_holding(
         if rule.effect != "forbid" or not stayed or rule.id in settings.ignore_rules:
             continue
         is_derived = rule.id.startswith(DERIVED) and not settings.no_wheel_facts
+        if is_derived and rule.id == f"{DERIVED}code-{names[0]}":
+            # The code may have been edited since.
+            newest, pins = holdbacks[names[0]].newest, solution.graph.pins
+            if (found := session.checker.code_that_holds(request, pins, newest)) is not None:
+                fresh = (RuleEffect(each, names[0], rule.did) for each in found if each.binds)
+                yield from ((each, names) for each in applied_rules(list(fresh)))
+                continue
         if is_derived or _is_still_wished(rule.id, names, solution):
             yield rule, names
 

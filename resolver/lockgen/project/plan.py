@@ -63,10 +63,14 @@ def make_plan(
         return make_plan(root, flags, Path(relative(folder, root)), forget)
 
     settings = flags.over(configured)
+    if flags.code or flags.no_code:
+        settings = msgspec.structs.replace(settings, code=flags.code, no_code=flags.no_code)
     inherited = {}
     if previous and not flags.inputs and previous.target.name == name:
         recorded = previous.settings.stated()
         unwanted = {"target", *forget, *previous.configured, *settings.stated()}
+        if settings.code or settings.no_code:
+            unwanted |= {"code", "no_code"}
         inherited = {field: value for field, value in recorded.items() if field not in unwanted}
     settings = msgspec.structs.replace(settings, **inherited, target=reference)
 

@@ -65,4 +65,5 @@ def applied_rules(effects: list[RuleEffect]) -> Iterator[AppliedRule]:
             reason=finding.reason,
             source=finding.source or "",
             security=finding.security if finding.binds else None,
+            lines=tuple(dict.fromkeys(line for each, _ in own for line in each.lines)),
         )

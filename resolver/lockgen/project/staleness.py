@@ -7,7 +7,6 @@ from lockgen.lockfile.changes import changes
 from lockgen.lockfile.directory import SMOKE_TRAIN, edited_files
 from lockgen.lockfile.evidence import gaps, reaches, why_lapsed
 from lockgen.lockfile.record import Level, Lock
-from lockgen.lockfile.smoke_facts import workload_names
 from lockgen.lockfile.smoke_script import is_intact
 from lockgen.project.plan import Plan
 from lockgen.system.documents import read_text
@@ -33,8 +32,6 @@ def staleness(plan: Plan, fresh: Lock) -> Iterator[str]:
         yield f"{SMOKE_TRAIN} is missing"
     elif not is_intact(read_text(script), stored.digest):
         yield f"{SMOKE_TRAIN} was edited"
-    elif not moved and workload_names(stored) != workload_names(fresh):
-        yield f"{SMOKE_TRAIN} has other workloads than your code needs"
     for name in edited_files(plan.folder, stored):
         yield f"{name} is missing or was edited"
 

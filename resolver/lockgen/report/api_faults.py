@@ -1,7 +1,8 @@
 """The wording of a missing module, name, member or parameter that a traceback shows."""
 
-from lockgen.rules.api_faults import DROPPED_MODULES, PYTHON, ApiFault
+from lockgen.rules.api_faults import PYTHON, ApiFault
 from lockgen.rules.modules import known_distribution
+from lockgen.rules.standard_library import dropped_modules
 
 _REPAIR = (
     "if that does not cure it, `lockgen --verify --repair` looks for a fix by experiment; "
@@ -17,7 +18,7 @@ def fault_text(fault: ApiFault) -> str:
     if owner is None:
         lacker += " of its package"
     if fault.kind == "import" and owner == PYTHON:
-        return f"{user} imports {name}, which Python {DROPPED_MODULES[name]} removed."
+        return f"{user} imports {name}, which Python {dropped_modules()[name]} removed."
     if fault.kind == "import":
         return f"{user} imports {name}, which nothing installed provides."
     if fault.kind == "override":

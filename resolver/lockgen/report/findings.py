@@ -54,6 +54,7 @@ def finding_fields(finding: Finding) -> dict[str, object]:
         "fix": finding.remedy,
         "source": finding.source,
         "security": finding.security,
+        "lines": finding.lines or None,
     }
     return {key: value for key, value in fields.items() if value is not None}
 

@@ -11,11 +11,13 @@ from lockgen.rules.findings import Finding
 
 def review_lines(review: Review) -> Iterator[str]:
     """Problems come before notes, and a fix that mends several is spelled out once."""
-    fixes = set()
+    fixes, said = set(), {each.reason.removesuffix(".") for each in review.findings}
     for finding in sorted(review.findings, key=lambda each: each.strength != "refuse"):
         label = "" if finding.strength == "refuse" else "note: "
         label += f"rule {finding.id}: " if finding.id else ""
         yield f"{finding.place or review.file.path}: {label}{_text(review, finding)}"
+        yield from (f"  {line}" for line in finding.lines if line not in said)
+        said.update(finding.lines)
         if fix := review.findings[finding]:
             yield f"  fix: {'the same change' if fix in fixes else fix}"
             fixes.add(fix)

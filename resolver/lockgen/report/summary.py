@@ -61,6 +61,8 @@ def rule_lines(previous: Lock | None, lock: Lock, said: Sequence[str]) -> Iterat
             yield f"rule {rule.id}: {rule.did}."
         else:
             yield f"rule {rule.id}: {rule.did}. {rule.reason}"
+        if len(rule.lines) > 1:
+            yield f"  {counted(len(rule.lines), 'place')} in all; `lockgen why` lists them"
         if rule.security:
             yield f"  security: {rule.security}"
 

@@ -2,7 +2,6 @@
 
 import builtins
 import re
-import sys
 from collections.abc import Callable, Sequence
 from typing import Literal
 
@@ -10,20 +9,10 @@ import msgspec
 
 from lockgen.rules.frames import distribution_of, is_pythons_own, package_at
 from lockgen.rules.modules import known_distribution
+from lockgen.rules.standard_library import dropped_modules, standard_modules
 from lockgen.rules.tracebacks import Frame, Traceback
 
 PYTHON = "python"
-# Each with the first Python whose `sys.stdlib_module_names` lacks it.
-DROPPED_MODULES = {
-    module: python
-    for python, modules in {
-        "3.11": "binhex",
-        "3.12": "asynchat asyncore distutils imp smtpd",
-        "3.13": "aifc audioop cgi cgitb chunk crypt imghdr lib2to3 mailcap msilib nis nntplib "
-        "ossaudiodev pipes sndhdr spwd sunau telnetlib uu xdrlib",
-    }.items()
-    for module in modules.split()
-}
 _ALIASES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib", "tf": "tensorflow"}
 _PASSES_ARGUMENTS_ON = re.compile(r"\(.*\*\w+, \*\*\w+\)")
 # The base class of every model, whose own class is somebody else's.
@@ -55,7 +44,7 @@ def api_fault(traceback: Traceback, earlier: Sequence[Traceback] = ()) -> ApiFau
     fault = _read(traceback)
     first = _read(earlier[-1]) if earlier else None
     # A package may try a dropped module, and then fail on its fallback.
-    if fault and first and fault.kind == first.kind == "import" and first.name in DROPPED_MODULES:
+    if fault and first and fault.kind == first.kind == "import" and first.name in dropped_modules():
         return first if first.used_by == fault.used_by else fault
     return fault
 
@@ -74,8 +63,8 @@ def _missing_module(found: re.Match[str], frames: Sequence[Frame]) -> ApiFault |
     if module != top and module != "google.protobuf":
         return _lacking("module", module, module, frames)
     used_by, place = _user(frames)
-    if top in DROPPED_MODULES or top in sys.stdlib_module_names:
-        is_dropped = top in DROPPED_MODULES
+    if top in standard_modules():
+        is_dropped = top in dropped_modules()
         return ApiFault("import", top, used_by, place, PYTHON, True) if is_dropped else None
     if used_by or known_distribution(module):
         return ApiFault("import", module, used_by, place, None, True)
@@ -100,7 +89,7 @@ def _lacking(
 ) -> ApiFault | None:
     """`file` is the module's own, where the error gives it."""
     top = module.partition(".")[0]
-    is_pythons = top in sys.stdlib_module_names or top in DROPPED_MODULES
+    is_pythons = top in standard_modules()
     owner = PYTHON if is_pythons else distribution_of(module)
     own_files = (frame.file for frame in frames if package_at(frame.file) is None)
     is_installed = (

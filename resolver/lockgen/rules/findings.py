@@ -47,6 +47,8 @@ class Finding:
     """The stored rule that it is one case of."""
     place: Place | None = None
     """The line of the user's that it is about."""
+    lines: tuple[str, ...] = ()
+    """For a missing API, a sentence on each place that needs it."""
 
     @classmethod
     def of_rule(cls, rule: Rule, case: Case, strength: Strength = "refuse") -> "Finding":

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from lockgen.rules.standard_library import standard_modules
 from lockgen.system.documents import Document, knowledge_path
 
 
@@ -17,3 +18,8 @@ def known_distribution(module: str) -> str | None:
     parts = module.split(".")
     prefixes = (".".join(parts[:length]) for length in (2, 1))
     return next(filter(None, map(known_modules().get, prefixes)), None)
+
+
+def once_came_anyway(module: str) -> bool:
+    """Whether every environment used to have it, so that no project thought of listing it."""
+    return module == "pkg_resources" or (module in known_modules() and module in standard_modules())

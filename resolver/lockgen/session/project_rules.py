@@ -3,10 +3,7 @@
 from collections.abc import Set
 from pathlib import Path
 
-from lockgen.inputs.code import mentioned_names
-from lockgen.inputs.probe import lacks_its_script, probe_scripts, probe_words
 from lockgen.inputs.settings import Settings
-from lockgen.model.errors import BadInput, Place
 from lockgen.rules.findings import Finding
 from lockgen.rules.loader import RuleBook
 from lockgen.rules.rule import DERIVED, Rule
@@ -34,12 +31,3 @@ class ProjectRules:
         """One for each case that could matter on this target, where these are asked for."""
         found = active_cases(self._rules, target, self._code, requested)
         return [finding for finding in found if not self.ignored.covers(finding)]
-
-
-def code_names(root: Path, settings: Settings) -> CodeNames:
-    """The names that the project's code and probe mention, which show the rules that matter."""
-    probe = settings.probe
-    if probe and lacks_its_script(probe, root):
-        raise BadInput("the probe is not a file", place=Place(probe_words(probe, root)[0]))
-    paths = [*settings.code, *(probe_scripts(probe, root) if probe else ())]
-    return CodeNames(mentioned_names(map(root.joinpath, paths)), is_whole=bool(settings.code))

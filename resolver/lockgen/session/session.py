@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lockgen.checks.api_reader import ApiReader
 from lockgen.checks.checker import Checker
 from lockgen.checks.packages import renamed_packages
 from lockgen.checks.pinned import Resources
@@ -14,7 +15,6 @@ from lockgen.index.finder import Preferences
 from lockgen.index.prefetch import Prefetcher
 from lockgen.index.provider import IndexProvider
 from lockgen.index.releases import FileFilter
-from lockgen.inputs.code import code_imports
 from lockgen.inputs.configured_indexes import index_names
 from lockgen.inputs.reading import read_declarations
 from lockgen.inputs.settings import Settings
@@ -22,10 +22,12 @@ from lockgen.model.declarations import Declaration
 from lockgen.model.errors import Inconclusive, Unsatisfiable
 from lockgen.model.releases import Artifact, SourceTree
 from lockgen.model.requirements import UserRequirement, exact_version
+from lockgen.rules.scope import CodeNames
 from lockgen.session.computed_dependencies import BackendReader
 from lockgen.session.locked_indexes import LockedIndexes
 from lockgen.session.prebuilt import PrebuiltFinder
-from lockgen.session.project_rules import ProjectRules, code_names
+from lockgen.session.project_code import project_code
+from lockgen.session.project_rules import ProjectRules
 from lockgen.session.requirements import on_target, read_specification, requirements_of
 from lockgen.session.search_path import named_indexes
 from lockgen.session.selection import alternatives_as_constraints, edits_for_links
@@ -61,7 +63,6 @@ class Session:
         self.settings = settings
         self.context = context
         self.spec = read_specification(root, settings, target)
-        self.names = code_names(root, settings)
         self.backends = BackendReader(target, lambda: self.sources.access, context, settings.as_of)
         self._target, self._interpreter = target, Interpreter(target)
         self._workers = Workers()
@@ -80,6 +81,8 @@ class Session:
         # The first pages arrive while the rules are read.
         for name in {each.name for each in requirements} - {*self.direct, *target.fixed}:
             self._workers.submit(partial(self.sources.finder.listing, name))
+        self.code = project_code(root, settings, requirements, context.cache)
+        self.names = CodeNames(self.code.mentioned_names(), is_whole=bool(self.code.code.roots))
         self.rules = ProjectRules(root, settings, self.names, context.cache)
         self.provider = self._provider(renamed)
         self.checker = self._checker()
@@ -121,13 +124,12 @@ class Session:
         )
 
     def _checker(self) -> Checker:
-        code = [self.root / path for path in self.settings.code]
         resources = Resources(
             self.provider,
             self.sources.finder,
             WheelFacts(self.sources.reader, self._workers, self.context),
             self.settings,
-            code_imports(code, self.root) if code else (),
+            ApiReader(self.code, self.sources.reader, self._workers, self.context),
             self.names,
             self.rules.ignored,
         )

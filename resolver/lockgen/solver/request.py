@@ -75,8 +75,6 @@ class Request:
     """Per package, the day before which its releases count as ancient."""
     needed: Mapping[str, Finding] = field(default_factory=dict)
     """Packages to lock although the image holds them, each with the rule that requires it."""
-    as_if_unpinned: Set[str] = frozenset()
-    """Pinned packages whose wheels are read no more closely than those of unpinned ones."""
     cooldown: Cooldown | None = None
     pre: bool = False
     prereleases: Mapping[str, bool | None] = field(default_factory=dict)

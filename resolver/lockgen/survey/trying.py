@@ -29,7 +29,6 @@ from lockgen.repair.trials import CandidateLock, GaveUp, TrialRunner
 from lockgen.rules.exercises import Exercise
 from lockgen.rules.findings import Finding
 from lockgen.session.session import Session
-from lockgen.solver.policy import Policy
 from lockgen.survey.merging import surveyed_rule
 from lockgen.survey.results import Result
 from lockgen.system.context import Context
@@ -166,11 +165,9 @@ class ReleaseTrier(ExitStack):
         self, site: Site, release: Release, partners: Sequence[str], faults: Sequence[Fault]
     ) -> CandidateLock | None:
         """What someone who asks for the release gets today, given the rules for these faults."""
-        request, provider = site.session.request, site.session.provider
+        request = site.session.request
         pin = f"{release.name}=={release.version}"
         rules = [surveyed_rule(release.name, fault, [fault.case(pin)]) for fault in faults]
-        # Most users of the newest release do not pin it, and need a rule where a pin would not.
-        newest = Policy(request, provider).best(release.name, provider.versions(release.name))
         request = replace(
             request,
             requirements=[
@@ -178,7 +175,6 @@ class ReleaseTrier(ExitStack):
                 for text in (pin, *self._exercise.needs, *partners)
             ],
             cases=[*request.cases, *(Finding.of_rule(rule, rule.case[0]) for rule in rules)],
-            as_if_unpinned={release.name} if newest == release else set(),
         )
         runner = self._runner(site)
         runner.compiles = ()

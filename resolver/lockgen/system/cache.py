@@ -37,6 +37,9 @@ class Cache:
                 return msgspec.msgpack.decode(stored[4:], type=shape)
         return None
 
+    def has(self, kind: str, key: str) -> bool:
+        return self._path(kind, key).exists()
+
     def put(self, kind: str, key: str, value: object) -> None:
         content = msgspec.msgpack.encode(value)
         # A full or read-only cache costs time later, but is no reason to fail now.

@@ -1,12 +1,12 @@
 """Which locked package each import in the user's code belongs to."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from lockgen.inputs.code import CodeImport
+from lockgen.api.own_imports import CodeImport
 from lockgen.lockfile.record import Lock
 from lockgen.model.text import listed
+from lockgen.rules.standard_library import standard_modules
 from lockgen.verify.site_packages import SitePackages
 
 
@@ -27,7 +27,7 @@ def missing_notes(imports: Sequence[CodeImport], installed: SitePackages) -> Ite
     missing: dict[str, CodeImport] = {}
     for each in imports:
         top = each.module.partition(".")[0]
-        is_known = top in sys.stdlib_module_names or installed.has_top_level(top)
+        is_known = top in standard_modules() or installed.has_top_level(top)
         if not (is_known or each.is_in_function):
             missing.setdefault(top, each)
     if missing:

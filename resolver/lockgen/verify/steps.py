@@ -13,10 +13,10 @@ from lockgen.inputs.probe import probe_digest
 from lockgen.lockfile.record import Evidence, Level, Lock, Measurement
 from lockgen.lockfile.smoke_facts import smoke_facts
 from lockgen.lockfile.smoke_script import assemble, chosen_workloads
-from lockgen.model.progress import Progress
 from lockgen.model.text import listed
 from lockgen.smoke.gates import slowdowns
 from lockgen.smoke.imports import IMPORT_ONE, modules_for
+from lockgen.system.context import Context
 from lockgen.verify.environment import stand_ins
 from lockgen.verify.link_check import link_faults
 from lockgen.verify.locked_python import STEPS, Failure, LockedPython, Step, expect_success
@@ -31,14 +31,14 @@ _log = logging.getLogger(__name__)
 
 class StepRunner:
     def __init__(
-        self, python: LockedPython, scratch: Path, setup: RunSetup, progress: Progress
+        self, python: LockedPython, scratch: Path, setup: RunSetup, context: Context
     ) -> None:
         self._python = python
         self._scratch = scratch
         self._setup = setup
-        self._progress = progress
+        self._progress = context.progress
         self._warned: set[str] = set()
-        self._usage = Usage(python, setup.root, scratch, progress, self._warn)
+        self._usage = Usage(python, setup.root, scratch, context, self._warn)
         self.baseline: Sequence[Measurement] = ()
         """Throughput from this same run, which the smoke train must keep up with."""
 

@@ -6,12 +6,16 @@ from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 
-from lockgen.inputs.code import CodeImport, code_imports
+from msgspec.structs import replace
+
+from lockgen.api.own_imports import CodeImport, own_imports
+from lockgen.api.project import Project
+from lockgen.inputs.code_files import find_code
 from lockgen.lockfile.record import Lock
-from lockgen.model.progress import Progress
 from lockgen.model.text import listed
 from lockgen.rules.exercises import Exercise, exercises_for
 from lockgen.rules.tracebacks import read_tracebacks
+from lockgen.system.context import Context
 from lockgen.system.process import Outcome
 from lockgen.verify.code_imports import by_package, import_script, missing_notes
 from lockgen.verify.exercise_folder import without_network, write_exercise
@@ -29,13 +33,13 @@ class Usage:
         python: LockedPython,
         root: Path,
         scratch: Path,
-        progress: Progress,
+        context: Context,
         warn: Callable[[str], None],
     ) -> None:
         self._python = python
         self._root = root
         self._scratch = scratch
-        self._progress = progress
+        self._progress, self._cache = context.progress, context.cache
         self._warn = warn
         self._code_imports: dict[tuple[str, ...], list[CodeImport]] = {}
 
@@ -48,8 +52,13 @@ class Usage:
             # A lock is often verified inside an image that holds none of the code.
             if gone := [path for path in code if not (root / path).exists()]:
                 self._warn(f"{listed(gone)} is not here, so its imports were not tried")
-            paths = [root / path for path in code if path not in gone]
-            self._code_imports[code] = code_imports(paths, root) if paths else []
+            here = tuple(path for path in code if path not in gone)
+            is_absent = lock.settings.no_code or bool(code and not here)
+            files = find_code(
+                root, replace(lock.settings, code=here, no_code=is_absent, probe=None)
+            )
+            project = Project(root, files, {}, self._cache)
+            self._code_imports[code] = list(own_imports(project, everywhere=bool(code)))
         for note in missing_notes(self._code_imports[code], installed):
             self._warn(note)
         owned = by_package(self._code_imports[code], lock, installed)

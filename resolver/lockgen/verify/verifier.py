@@ -109,7 +109,7 @@ def open_verifier(
         scratch = builder.scratch
         env = VirtualEnv(scratch / "lock", builder.python)
         locked = LockedPython(env.python, scratch, setup.options.time_limit)
-        runner = StepRunner(locked, scratch, setup, context.progress)
+        runner = StepRunner(locked, scratch, setup, context)
         yield Verifier(Environment(setup.root, env, builder), locked, runner, context)
 
 
@@ -132,6 +132,6 @@ def verify_here(
         )
     with scratch_folder() as scratch:
         locked = LockedPython(python, scratch, setup.options.time_limit, here=True)
-        runner = StepRunner(locked, scratch, setup, context.progress)
+        runner = StepRunner(locked, scratch, setup, context)
         evidence = runner.run_steps(lock, installed)
     return msgspec.structs.replace(evidence, where="existing environment")

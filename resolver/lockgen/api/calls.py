@@ -1,0 +1,208 @@
+"""Whether a call's arguments fit the function, also through decorators and `**kwargs`."""
+
+import re
+from typing import Literal, NamedTuple
+
+from lockgen.api.distribution import Module
+from lockgen.api.lookup import Lookup, in_context
+from lockgen.api.summary import Call, Signature
+from lockgen.api.values import (
+    SOMETHING,
+    UNKNOWN,
+    ClassValue,
+    Either,
+    FunctionValue,
+    Instance,
+    Method,
+    Standard,
+    Vague,
+    Value,
+)
+
+_TRANSPARENT = re.compile(
+    r"builtins\.|abc\.|typing\.|contextlib\.|dataclasses\.|warnings\.|functools\.(?!singledispatch)"
+)
+_PASSES_ALL = re.compile(r"\((?:self, |cls, )?\*\w+, \*\*\w+\)(?!:| ->)")
+_CHANGES_ARGUMENTS = re.compile(
+    r"kw\w*(?:\[[^\]]*\] = |\.(?:pop|update|setdefault)\(| = )|\bargs(?: =| \+=|\[)"
+    r"|\.bind|exec\(|partial\("
+)
+_RETURNS_IT = re.compile(r"(?s)def \w+\((\w+)\b.*return \1\n")
+_MOST_FORWARDS = 4
+
+
+class Mismatch(NamedTuple):
+    kind: Literal["keyword", "positional", "required", "refused"]
+    detail: str
+    searched: tuple[Module, ...]
+
+
+Fit = Mismatch | Vague
+"""`SOMETHING` stands for a call that fits."""
+
+
+def fit(lookup: Lookup, callee: Value, call: Call, depth: int = 0) -> Fit:
+    match callee:
+        case FunctionValue():
+            return _of_function(lookup, callee, None, call, depth)
+        case Method():
+            return _of_function(lookup, callee.function, callee.receiver, call, depth)
+        case ClassValue():
+            return _of_class(lookup, callee, call, depth)
+        case Either():
+            return _best([fit(lookup, each, call, depth) for each in callee.options])
+        case Instance() if callee.is_exact:
+            return fit(lookup, lookup.member(callee, "__call__"), call, depth)
+    return UNKNOWN
+
+
+def mismatch(signature: Signature, call: Call, *, is_bound: bool) -> tuple[str, str] | None:
+    """The kind and detail of the first thing that Python would refuse."""
+    given = call.positional + is_bound
+    by_keyword = {*signature.positional[signature.positional_only :], *signature.keyword_only}
+    if not signature.takes_keywords:
+        for keyword in call.keywords:
+            if keyword not in by_keyword:
+                return "keyword", keyword
+    if call.unpacks_args:
+        return None
+    if given > len(signature.positional) and not signature.takes_args:
+        return "positional", str(call.positional)
+    if not call.unpacks_keywords:
+        for name in (*signature.positional[given:], *signature.keyword_only):
+            if name not in signature.defaults and name not in call.keywords:
+                return "required", name
+    return None
+
+
+def _of_class(lookup: Lookup, callee: ClassValue, call: Call, depth: int) -> Fit:
+    fields: list[str] = []
+    searched: list[Module] = []
+    ancestors = lookup.ancestors(callee)
+    if any(
+        isinstance(each, ClassValue) and "__new__" in each.definition.members for each in ancestors
+    ):
+        return UNKNOWN
+    for each in ancestors:
+        if isinstance(each, Standard) and each.name == "typing.NamedTuple":
+            fields += callee.definition.fields
+            break
+        if not isinstance(each, ClassValue):
+            return UNKNOWN
+        definition = each.definition
+        if definition.metaclass and not isinstance(
+            lookup.within(each, definition.metaclass), Standard
+        ):
+            metaclass = lookup.within(each, definition.metaclass)
+            if not isinstance(metaclass, ClassValue) or "__call__" in metaclass.definition.members:
+                return UNKNOWN
+        searched.append(each.module)
+        if (
+            "dataclasses:.dataclass" in definition.decorators
+            and "__init__" not in definition.members
+        ):
+            fields += [*definition.fields, ""]
+        elif fields:
+            fields += definition.fields
+        elif "__init__" in definition.members:
+            found = fit(lookup, lookup.member(Instance(callee, True), "__init__"), call, depth)
+            return _passed_on(lookup, each, searched, found)
+        elif definition.decorators:
+            return UNKNOWN
+    if not fields:
+        return UNKNOWN
+    unknown = next((keyword for keyword in call.keywords if keyword not in fields), None)
+    if unknown is None:
+        return SOMETHING
+    return _past_decorators(lookup, callee, Mismatch("keyword", unknown, tuple(searched)))
+
+
+def _of_function(
+    lookup: Lookup, function: FunctionValue, receiver: Instance | None, call: Call, depth: int
+) -> Fit:
+    is_a_stub = function.file[-1] == "i"
+    fits: list[Fit] = []
+    for each in (lookup.overloads(function) if is_a_stub else []) or [function]:
+        if (body := each.body) is None:
+            return UNKNOWN
+        if body.only_refuses and receiver is None:
+            return Mismatch("refused", "", (function.module,))
+        if wrong := mismatch(body.signature, call, is_bound=receiver is not None):
+            found = Mismatch(*wrong, (function.module,))  # type: ignore[arg-type]
+            # A stub is often stricter than the compiled code about all but names.
+            is_unsure = is_a_stub and found.kind != "keyword"
+            fits.append(UNKNOWN if is_unsure else _past_decorators(lookup, each, found))
+        else:
+            fits.append(_forwarded(lookup, each, receiver, call, depth))
+    return _best(fits)
+
+
+def _forwarded(
+    lookup: Lookup, function: FunctionValue, receiver: Instance | None, call: Call, depth: int
+) -> Fit:
+    """The keywords that only `**kwargs` takes are judged by where they are passed on."""
+    body = function.body
+    assert body
+    named = {*body.signature.positional, *body.signature.keyword_only}
+    extra = tuple(keyword for keyword in call.keywords if keyword not in named)
+    if not extra:
+        return SOMETHING
+    onward = [use for use in body.uses if use.call and use.call.forwards]
+    if len(onward) != 1 or onward[0].doubt or onward[0].conditions or depth >= _MOST_FORWARDS:
+        return UNKNOWN
+    callee = lookup.resolve(in_context(onward[0].path, receiver))
+    found = fit(lookup, callee, Call(0, extra, True, True), depth + 1)
+    if not isinstance(found, Mismatch):
+        return found
+    text = function.text
+    # Apart from the signature and that call, any mention may take the keyword out.
+    others = re.sub(r"\*\*\w+|\w+\.(?:setdefault\(|(?:get|pop)\([\"']\w+[\"'])", "", text)
+    name = re.search(r"\*\*(\w+)", text)
+    if _mentions(text, found.detail) or not name or _mentions(others, name[1]):
+        return UNKNOWN
+    return _passed_on(lookup, function, [function.module], found)
+
+
+def _passed_on(
+    lookup: Lookup, decorated: FunctionValue | ClassValue, searched: list[Module], found: Fit
+) -> Fit:
+    """The fit of a call that went through something else first."""
+    if not isinstance(found, Mismatch):
+        return found
+    return _past_decorators(
+        lookup, decorated, found._replace(searched=(*searched, *found.searched))
+    )
+
+
+def _past_decorators(lookup: Lookup, decorated: FunctionValue | ClassValue, wrong: Mismatch) -> Fit:
+    """A decorator may accept an old keyword, move arguments, or supply some of its own."""
+    if wrong.kind == "keyword" and wrong.detail in decorated.definition.decorator_words:
+        return SOMETHING if _renames(decorated) else UNKNOWN
+    for path in decorated.definition.decorators:
+        decorator = lookup.within(decorated, path)
+        if isinstance(decorator, Standard) and _TRANSPARENT.match(decorator.name):
+            continue
+        if not isinstance(decorator, FunctionValue | ClassValue):
+            return UNKNOWN
+        whole = decorator.module.distribution.text(decorator.file)
+        text = decorator.text if isinstance(decorator, FunctionValue) else whole
+        is_plain = _PASSES_ALL.search(text) or ("*args" not in text and _RETURNS_IT.search(text))
+        changes_nothing = is_plain and not _CHANGES_ARGUMENTS.search(text)
+        if wrong.kind != "keyword":
+            if not changes_nothing or re.search("positional|deprecat|keyword|inject", path):
+                return UNKNOWN
+        elif _mentions(text if changes_nothing else whole, wrong.detail):
+            return UNKNOWN
+    return wrong
+
+
+def _renames(decorated: FunctionValue | ClassValue) -> bool:
+    return any(re.search("deprecat|renam|alias", each) for each in decorated.definition.decorators)
+
+
+def _mentions(text: str, word: str) -> bool:
+    return re.search(rf"\b{word}\b", text) is not None
+
+
+def _best(fits: list[Fit]) -> Fit:
+    return next((each for each in (SOMETHING, UNKNOWN) if each in fits), fits[0])

@@ -1,0 +1,258 @@
+"""The modules of one wheel, source release or project, each read when it is first needed."""
+
+import re
+from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple, Protocol, TypeVar
+
+import msgspec
+from packaging.version import Version
+
+from lockgen.api.dynamic_names import DynamicNames, read_dynamic_names
+from lockgen.api.outline import outline, without_long_strings
+from lockgen.api.reader import read_function, read_module
+from lockgen.api.summary import FORMAT, Body, Function, Summary
+from lockgen.system.cache import Cache
+from lockgen.system.documents import decode
+
+T = TypeVar("T")
+_FILE = re.compile(r"([^.]+?)(/__init__)?(\.pyi?|\.pyx|(?:\.[\w-]+)?\.so)")
+_NOT_THE_PRODUCT = re.compile(r"(^|/)_?(tests?|testing)/|^(docs?|examples?|benchmarks?)/")
+ENTRY_POINTS = ".dist-info/entry_points.txt"
+_VENDORED = re.compile(r"(vendor|third_?party|bundled)\w*\.\w+$")
+_ALL = re.compile(r"\n__all__ = [\[(]([\w\s\"',]*)[\])]\n")
+_DEFINED = re.compile(r"def (\w+)(\(\s*self)?")
+_ASSIGNED = re.compile(r"\n[ \t]+(?:self\.)?(\w+)(?:: | = )")
+_BASES = re.compile(r"class \w+(\([^)]*\))")
+
+
+class File(NamedTuple):
+    size: int
+    checksum: str
+    """The same for the same contents."""
+
+
+class Files(Hashable, Protocol):
+    def listing(self) -> Mapping[str, File]:
+        """Each source file, stub and compiled module, by its path from where imports start."""
+
+    def read(self, path: str) -> bytes: ...
+
+    def list_ahead(self) -> None:
+        """A hint that the listing will be asked for."""
+
+    def read_ahead(self, paths: Iterable[str]) -> None:
+        """A hint that they will be read."""
+
+
+class Module(msgspec.Struct, eq=False):
+    """A folder with no `__init__.py` has none of the three files."""
+
+    name: str
+    distribution: "Distribution"
+    source: str | None = None
+    stub: str | None = None
+    binary: str | None = None
+    is_package: bool = True
+
+
+class Vocabulary(msgspec.Struct, array_like=True):
+    """What a distribution defines anywhere, whatever the class."""
+
+    methods: set[str]
+    functions: set[str]
+    attributes: set[str]
+    bases: set[str]
+
+    def defines(self, name: str) -> bool:
+        return name in self.methods or name in self.functions or name in self.attributes
+
+
+class Readings:
+    """What has been read from the files of one package, in whichever of its releases."""
+
+    def __init__(self) -> None:
+        self.decoded: dict[str, object] = {}
+        self.encoded: dict[str, msgspec.Raw] = {}
+
+
+class Distribution:
+    def __init__(
+        self, name: str, files: Files, key: str | None, cache: Cache, readings: Readings
+    ) -> None:
+        """`key` names it in the cache. The project's own code has no `name`."""
+        self.name = name
+        self.files = files
+        self.version: Version | None = None
+        self.is_built = True
+        """False for a source release, whose build may add modules."""
+        self._key = key and f"{FORMAT} {key}"
+        self._cache = cache
+        self._readings = readings
+        self._used: set[str] = set()
+
+    @cached_property
+    def modules(self) -> dict[str, Module]:
+        modules: dict[str, Module] = {}
+        for found in filter(None, map(_FILE.fullmatch, self.files.listing())):
+            name = found[1].replace("/", ".")
+            module = modules.setdefault(name, Module(name, self, is_package=False))
+            module.is_package |= bool(found[2])
+            kind = {".py": "source", ".pyi": "stub"}.get(found[3], "binary")
+            if kind != "source" or found[2] or not module.source:
+                setattr(module, kind, found[0])
+            while (name := name.rpartition(".")[0]) and name not in modules:
+                modules[name] = Module(name, self)
+        return modules
+
+    def has_a_copy_of(self, top: str) -> bool:
+        """Whether it has a vendored one, which it may put on the path."""
+        return any(_VENDORED.search(name) for name in self.modules if name.endswith(f".{top}"))
+
+    @cached_property
+    def commands(self) -> dict[str, str]:
+        """The module behind each of its console scripts."""
+        paths = (path for path in self.files.listing() if path.endswith(ENTRY_POINTS))
+        section = (
+            "".join(map(self.text, paths)).partition("[console_scripts]")[2].partition("\n[")[0]
+        )
+        return dict(re.findall(r"(?m)^([\w.-]+) *= *([\w.]+)", section))
+
+    def text(self, path: str) -> str:
+        return _text(self.files, path)
+
+    def summary(self, module: Module, path: str) -> Summary:
+        key = self._key_of(path)
+        if (found := self._stored(key, Summary)) is None:
+            text, is_own = self.text(path), not self.name
+            found = read_module(text, module.name, is_package=module.is_package, is_own=is_own)
+            self._store(key, found)
+        return found
+
+    def body(self, module: Module, path: str, function: Function) -> Body | None:
+        if function.text is None:
+            return function.body
+        key = self._key_of(path, function.text)
+        if (found := self._stored(key, Body)) is None:
+            text, summary = self.function_text(path, function), self.summary(module, path)
+            found = read_function(
+                text, function, summary, module.name, is_package=module.is_package
+            )
+            if found:
+                self._store(key, found)
+        return found
+
+    def function_text(self, path: str, function: Function) -> str:
+        """The whole module's, for a function that was not cut out of it."""
+        if function.text is None:
+            return self.text(path)
+        return _function_texts(self.files, path)[function.text]
+
+    def dynamic_names(self, path: str) -> DynamicNames:
+        key = self._key_of(path, "dynamic")
+        if (found := self._stored(key, DynamicNames)) is None:
+            self._store(key, found := read_dynamic_names(self.text(path)))
+        return found
+
+    def may_define(self, path: str, name: str) -> bool:
+        """A quick test of the text, which spares reading most of the modules behind a `*`."""
+        words = self._stored(key := self._key_of(path, "words"), str)
+        if words is None:
+            text = self.text(path)
+            is_open = "import *" in text or "globals()" in text or "\ndef __getattr__" in text
+            exported = [] if is_open else _ALL.findall(text)
+            is_listed = len(exported) == 1 == text.count("__all__")
+            self._store(key, words := exported[0] if is_listed else "*")
+        return words == "*" or name in words
+
+    def in_binary(self, path: str, name: str) -> Literal["yes", "maybe", "no", "hidden"]:
+        """A compiled module holds the names that it defines as strings."""
+        if (found := self._stored(key := self._key_of(path, name), str)) is None:
+            content, word = _content(self.files, path), name.encode()
+            # Cython can compress its strings, and a small module may only load a library.
+            is_compressed = b"cython" in content and b"__test__" not in content
+            if b"\0%b\0" % word in content:
+                found = "yes"
+            elif is_compressed or b"PyModule" not in content:
+                found = "hidden"
+            else:
+                found = "maybe" if word in content else "no"
+            self._store(key, found)
+        return found  # type: ignore[return-value]
+
+    @cached_property
+    def product(self) -> list[str]:
+        """Its sources and stubs, without its tests."""
+        paths = (path for path in self.files.listing() if path.endswith((".py", ".pyi", ".pyx")))
+        return [path for path in paths if not (self.name and _NOT_THE_PRODUCT.search(path))]
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        if self._key and (found := self._cache.get("vocabularies", self._key, Vocabulary)):
+            return found
+        found = Vocabulary(set(), set(), set(), set())
+        self.files.read_ahead(self.product)
+        for text in map(self.text, self.product):
+            for name, is_a_method in _DEFINED.findall(text):
+                (found.methods if is_a_method else found.functions).add(name)
+            found.attributes.update(_ASSIGNED.findall(text))
+            found.bases.update(
+                re.findall(r"\w+", re.sub(r"\[.*?\]", "", " ".join(_BASES.findall(text))))
+            )
+        if self._key:
+            self._cache.put("vocabularies", self._key, found)
+        return found
+
+    def calls(self, method: str) -> bool:
+        """Whether its own code does, which shows a method that it makes at run time."""
+        texts = (text for text in map(self.text, self.product) if f".{method}(" in text)
+        return any(f".{method}(" in without_long_strings(text) for text in texts)
+
+    def save(self) -> None:
+        """Keeps in the cache what was read of it, as one entry."""
+        if self._key and self._used and not self._used <= self._cached.keys():
+            encoded, files = self._readings.encoded, self.files.listing()
+            current = {self._key_of(path) for path in files}
+            kept = (key for key in self._cached if key.partition("\n")[0] in current)
+            self._cached = {key: encoded[key] for key in (*kept, *self._used)}
+            self._cache.put("summaries", self._key, self._cached)
+
+    @cached_property
+    def _cached(self) -> dict[str, msgspec.Raw]:
+        found = self._key and self._cache.get("summaries", self._key, dict[str, msgspec.Raw])
+        self._readings.encoded.update(found or {})
+        return found or {}
+
+    def _key_of(self, path: str, part: object = None) -> str:
+        key = f"{path} {self.files.listing()[path].checksum}"
+        return key if part is None else f"{key}\n{part}"
+
+    def _stored(self, key: str, shape: type[T]) -> T | None:
+        decoded, encoded = self._readings.decoded, self._readings.encoded
+        if key not in self._cached and key not in encoded:
+            return None
+        if key not in decoded:
+            decoded[key] = msgspec.msgpack.decode(encoded[key], type=shape)
+        self._used.add(key)
+        return decoded[key]  # type: ignore[return-value]
+
+    def _store(self, key: str, value: object) -> None:
+        self._readings.decoded[key] = value
+        self._readings.encoded[key] = msgspec.Raw(msgspec.msgpack.encode(value))
+        self._used.add(key)
+
+
+@lru_cache(maxsize=1)
+def _content(files: Files, path: str) -> bytes:
+    return files.read(path)
+
+
+@lru_cache(maxsize=128)
+def _text(files: Files, path: str) -> str:
+    text = decode(files.read(path))
+    return text.replace("\r\n", "\n") if "\r" in text else text
+
+
+@lru_cache(maxsize=256)
+def _function_texts(files: Files, path: str) -> list[str]:
+    return outline(_text(files, path)).functions

@@ -1,0 +1,225 @@
+"""The names that a module makes while it runs, through `__getattr__`, `globals()` and the like."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from lockgen.api.outline import parse, without_long_strings
+from lockgen.api.reader import UNPARSABLE
+
+_MAY_MAKE_NAMES = re.compile(
+    r"__getattr__|\b(?:globals|locals|vars)\(\)|\bexec\(|\bsetattr\((?!self|cls)|sys\.modules"
+    r"|__class__ =|__dict__|\bglobal "
+)
+_MAKERS = {"globals", "locals", "vars", "exec", "setattr"}
+
+
+class DynamicNames(Struct, array_like=True):
+    served: set[str] = set()
+    refused: set[str] = set()
+    """Those for which it has an error ready."""
+    borrowed_from: list[str] = []
+    """Its globals that stand for other modules, whose names it serves as its own."""
+    helpers: list[str] = []
+    """Its globals that it calls to make names. Their modules may have further tables."""
+    is_open: bool = False
+    """It makes names that no table lists."""
+
+
+def read_dynamic_names(source: str) -> DynamicNames:
+    if not _MAY_MAKE_NAMES.search(without_long_strings(source)):
+        return DynamicNames()
+    try:
+        return _Reader(parse(source)).found
+    except UNPARSABLE:
+        return DynamicNames(is_open=True)
+
+
+class _Reader:
+    def __init__(self, tree: ast.Module) -> None:
+        self.found = DynamicNames()
+        self._tables: defaultdict[str, set[str]] = defaultdict(set)
+        self._returned: set[str] = set()
+        self._consulted: set[str] = set()
+        statements = list(_at_the_top(tree.body))
+        for node in statements:
+            for name, value in _filled(node):
+                strings = self._strings([value])
+                # A variable that has served one table may be filled again for the next.
+                if (
+                    name in self._consulted
+                    and value is getattr(node, "value", None)
+                    and isinstance(node, ast.Assign)
+                ):
+                    self._tables[name] = set()
+                self._consulted.discard(name)
+                self._tables[name] |= strings
+        for node in statements:
+            if isinstance(node, ast.FunctionDef) and node.name == "__getattr__":
+                self._getattr(node.body, node)
+            elif isinstance(node, ast.FunctionDef | ast.ClassDef):
+                self._definition(node, statements)
+            elif _makes_names(node):
+                self._serve([node])
+                is_listed = isinstance(node, ast.For) and self._strings([node.iter])
+                self.found.is_open |= _hands_over_globals(node)
+                self.found.is_open |= _loops(node) and not (is_listed or any(_borrowed([node])))
+        self.found.served -= self.found.refused
+
+    def _definition(self, node: ast.FunctionDef | ast.ClassDef, statements: list[ast.stmt]) -> None:
+        for each in ast.walk(node):
+            if isinstance(each, ast.Global):
+                self.found.served.update(each.names)
+        if isinstance(node, ast.FunctionDef) and _writes_globals(node):
+            others = (each for each in statements if not isinstance(each, ast.FunctionDef))
+            callers = [each for each in others if node.name in _names([each])]
+            self._serve([node, *callers])
+            self.found.is_open |= len(self._strings(callers)) < 2
+
+    def _getattr(self, body: list[ast.stmt], function: ast.FunctionDef) -> None:
+        for node in body:
+            if isinstance(node, ast.If):
+                listed = self._strings([node.test])
+                if not any(isinstance(n, ast.Return) for each in node.body for n in ast.walk(each)):
+                    is_negative = "Not" in ast.dump(node.test)
+                    if isinstance(node.body[-1], ast.Raise) and not is_negative:
+                        self.found.refused |= listed - self._returned
+                elif listed:
+                    self.found.served |= listed
+                    self._returned |= listed
+                else:
+                    self._serve([function])
+                self._getattr(node.orelse, function)
+            elif any(isinstance(each, ast.Return) for each in ast.walk(node)):
+                self._serve([node] if self._strings([node]) else [function])
+
+    def _serve(self, nodes: list[ast.AST]) -> None:
+        listed, borrowed = self._strings(nodes), list(_borrowed(nodes))
+        self.found.served |= listed
+        self.found.borrowed_from += borrowed
+        self.found.helpers += sorted(_names(nodes))
+        # A string beside a computed name, as in `prefix + name`, is no table.
+        has_a_table = any(
+            self._tables.get(n) or "deprecat" in n for n in _names(nodes) & self._tables.keys()
+        )
+        is_spelled_out = len(listed) > 2 or (listed and not any(map(_loops, nodes)))
+        self.found.is_open |= not (has_a_table or is_spelled_out or borrowed)
+
+    def _strings(self, nodes: Iterable[ast.AST]) -> set[str]:
+        """The words that are spelled out there, or in the tables that they lead to."""
+        pending, found = list(nodes), set[str]()
+        while pending:
+            match node := pending.pop():
+                case ast.Constant(str(text)):
+                    found.update(part for part in text.split(".") if _is_a_name(part))
+                case ast.Name(name) if name in self._tables:
+                    self._consulted.add(name)
+                    found |= self._tables[name]
+                case ast.Dict():
+                    self.found.refused.update(_withdrawn(node))
+                    pending += ast.iter_child_nodes(node)
+                case ast.keyword(str(name)) if isinstance(node.value, ast.Tuple | ast.Name):
+                    found.add(name)
+                    pending.append(node.value)
+                case ast.Raise() | ast.JoinedStr():
+                    pass
+                case _:
+                    pending += ast.iter_child_nodes(node)
+        return found
+
+
+def _at_the_top(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    for node in body:
+        if isinstance(node, ast.If | ast.Try | ast.With):
+            handlers = [each.body for each in getattr(node, "handlers", [])]
+            for block in (node.body, getattr(node, "orelse", []), *handlers):
+                yield from _at_the_top(block)
+        else:
+            yield node
+
+
+def _filled(node: ast.stmt) -> Iterator[tuple[str, ast.AST]]:
+    """The globals that the statement puts something into."""
+    match node:
+        case ast.Assign([ast.Name(name)], value) | ast.AugAssign(ast.Name(name), _, value):
+            yield name, value
+        case ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
+            yield name, value
+        case ast.Assign([ast.Subscript(ast.Name(name))]):
+            yield name, node
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name) | ast.Subscript(ast.Name(name))))):
+            yield name, node
+        case ast.ClassDef(name, bases) if "Enum" in ast.dump(ast.Tuple(bases)):
+            members = (each for inner in node.body for each, _ in _filled(inner))
+            yield name, ast.Tuple([ast.Constant(each) for each in members])
+        case ast.For():
+            yield from ((name, node) for each in node.body for name, _ in _filled(each))
+
+
+def _makes_names(node: ast.stmt) -> bool:
+    for each in ast.walk(node):
+        match each:
+            case ast.Call(ast.Name(name)) if name in _MAKERS:
+                return True
+            case ast.Name("__getattr__", ast.Store()) | ast.alias("__getattr__"):
+                return True
+            # Merely giving the module a name makes nothing.
+            case ast.Subscript(ast.Attribute(attr="modules"), ast.Name("__name__")):
+                if each is not getattr(node, "value", None):
+                    return True
+    return False
+
+
+def _writes_globals(function: ast.FunctionDef) -> bool:
+    for each in ast.walk(function):
+        match each:
+            case ast.Subscript(ast.Call(ast.Name("globals")), _, ast.Store()):
+                return True
+            case ast.Attribute(ast.Call(ast.Name("globals")), "update" | "setdefault"):
+                return True
+            case ast.Call(ast.Name("setattr"), [module, *_]):
+                if re.search(r"__name__|\b(this_?|current_)mod", ast.unparse(module)):
+                    return True
+            case ast.stmt() if _hands_over_globals(each):
+                return True
+    return False
+
+
+def _hands_over_globals(node: ast.stmt) -> bool:
+    match node:
+        case ast.Assign(value=ast.Call(ast.Name("globals"))):
+            return True
+        case ast.Expr(ast.Call(args=[*_, ast.Call(ast.Name("globals"))])):
+            return True
+    return False
+
+
+def _is_a_name(text: str) -> bool:
+    return text.isidentifier() and bool(text.strip("_"))
+
+
+def _loops(node: ast.AST) -> bool:
+    return any(isinstance(n, ast.For | ast.comprehension | ast.arguments) for n in ast.walk(node))
+
+
+def _names(nodes: Iterable[ast.AST]) -> set[str]:
+    return {each.id for node in nodes for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def _borrowed(nodes: Iterable[ast.AST]) -> Iterator[str]:
+    for each in (each for node in nodes for each in ast.walk(node)):
+        match each:
+            case ast.Call(ast.Name("getattr"), [ast.Name() | ast.Attribute() as other, ast.Name()]):
+                yield ast.unparse(other)
+
+
+def _withdrawn(table: ast.Dict) -> Iterator[str]:
+    """In a table of deprecations such as JAX's, None in place of the value marks a removal."""
+    for entry in zip(table.keys, table.values, strict=True):
+        match entry:
+            case ast.Constant(str(name)), ast.Tuple([ast.Constant(str(text)), ast.Constant(None)]):
+                if " " in text:
+                    yield name

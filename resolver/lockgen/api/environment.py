@@ -1,0 +1,150 @@
+"""A set of distributions beside the project's own code, and which of them has which module."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from lockgen.api.distribution import Distribution, Module
+from lockgen.api.project import Project
+from lockgen.api.summary import OWN, Summary
+from lockgen.rules.modules import known_distribution
+from lockgen.rules.standard_library import dropped_by
+
+MOST_BYTES = 256 * 2**20
+"""How much of their files is read for one set of pins."""
+OVER_BUDGET = "there is more code than is read for one lock"
+
+
+class NotRead(Exception):
+    """Some files could not be had, so whatever depends on them is unknown."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+
+class Environment:
+    def __init__(
+        self, packages: Mapping[str, Distribution | None], project: Project, python: Version
+    ) -> None:
+        """A package is opened only when one of its modules may be wanted. None has no files."""
+        self.packages = packages
+        self.project = project
+        self.python = python
+        self.dropped = dropped_by(python)
+        self.unread: dict[str, str] = {}
+        """The packages that were needed and not wholly read, each with the cause."""
+        self.has_unopened = False
+        """Some package could not even be listed, so it may have any module."""
+        self._opened: dict[str, Distribution | None] = {}
+        self._providers: dict[str, list[Distribution]] = {}
+        self._modules: dict[str, Module | None] = {}
+        self._paid_for: set[tuple[str, str]] = set()
+        self._bytes_left = MOST_BYTES
+
+    def distribution(self, name: str) -> Distribution | None:
+        if name not in self._opened:
+            self._opened[name] = None
+            try:
+                if (opened := self.packages[name]) and opened.modules:
+                    self._opened[name] = opened
+            except NotRead as error:
+                self.unread[name] = error.cause
+                self.has_unopened = True
+        return self._opened[name]
+
+    def namesake(self, module: str) -> str | None:
+        """The package that is known or named for the module, whether or not it has it."""
+        return next((name for name in _likely_names(module) if name in self.packages), None)
+
+    def has_version(self, module: str, sign: str, other: str) -> bool | None:
+        """None where the version of that module, or of `python`, is not known."""
+        package = self.packages.get(self.namesake(module) or "")
+        version = self.python if module == "python" else package.version if package else None
+        if version is None:
+            return None
+        return (Version(version.base_version) < Version(other)) == (sign == "<")
+
+    def module(self, name: str) -> Module | None:
+        if name not in self._modules:
+            self._modules[name] = self._find(name)
+        return self._modules[name]
+
+    def providers(self, name: str) -> list[Distribution]:
+        """Those that have this package. Only a namespace such as `google` has several."""
+        if name not in self._providers:
+            likely = [each for each in _likely_names(name) if each in self.packages]
+            found = self._having(name, likely)
+            if not any(_has_code(each.modules[name]) for each in found):
+                parent = name.rpartition(".")[0]
+                is_bounded = parent and not self._is_shared(parent)
+                others = [d.name for d in self.providers(parent)] if is_bounded else self.packages
+                found = self._having(name, others)
+            self._providers[name] = found
+        return self._providers[name]
+
+    def summary(self, module: Module, path: str) -> Summary | None:
+        """None where it cannot be read."""
+        if not self.affords(module.distribution, path):
+            return None
+        summary = module.distribution.summary(module, path)
+        if summary.error and module.distribution.name:
+            self.unread.setdefault(module.distribution.name, f"{path} does not parse")
+        return None if summary.error else summary
+
+    def affords(self, distribution: Distribution, path: str) -> bool:
+        """It counts what the cache has too, so that the answer is the same everywhere."""
+        if distribution.name and (distribution.name, path) not in self._paid_for:
+            size = distribution.files.listing()[path].size
+            if size > self._bytes_left:
+                self.unread[distribution.name] = OVER_BUDGET
+                return False
+            self._paid_for.add((distribution.name, path))
+            self._bytes_left -= size
+        return True
+
+    def _find(self, name: str) -> Module | None:
+        top, dot, rest = name.partition(".")
+        own = self.project.distribution.modules
+        if top == OWN:
+            return own.get(name)
+        if place := self.project.importable(top, lambda: bool(self.providers(top))):
+            return own.get(f"{place}{dot}{rest}")
+        parent = self.module(name.rpartition(".")[0]) if dot else None
+        if dot and parent is None:
+            return None
+        if parent and (found := parent.distribution.modules.get(name)) and _has_code(found):
+            return found
+        modules = [each.modules[name] for each in self.providers(name)]
+        return next(filter(_has_code, modules), modules[0] if modules else None)
+
+    def _is_shared(self, package: str) -> bool:
+        """Whether other distributions may put modules into it."""
+        module = self.module(package)
+        if module is None or module.source is None:
+            return True
+        if module.distribution.files.listing()[module.source].size > 2**12:
+            return False
+        with suppress(NotRead):
+            text = module.distribution.text(module.source)
+            return "import " not in text or "extend_path" in text or "declare_namespace" in text
+        return True
+
+    def _having(self, module: str, names: Collection[str]) -> list[Distribution]:
+        for name in names:
+            if name not in self._opened and (package := self.packages[name]):
+                package.files.list_ahead()
+        opened = filter(None, map(self.distribution, names))
+        return [each for each in opened if module in each.modules]
+
+
+def _has_code(module: Module) -> bool:
+    return bool(module.source or module.binary)
+
+
+def _likely_names(module: str) -> Iterator[str]:
+    """They only spare opening every wheel, since the wheel itself must have the module."""
+    name = canonicalize_name(module)
+    yield from dict.fromkeys([name, known_distribution(module) or name, f"py{name}"])

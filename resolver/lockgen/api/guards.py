@@ -1,0 +1,157 @@
+"""What the test of a branch says about whether the code under it runs."""
+
+import ast
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from lockgen.api.summary import Condition
+
+_ABOUT_THE_ENVIRONMENT = re.compile(
+    r"(?i:version|hasattr|getattr|find_spec|signature|argspec|available|installed|legacy|compat"
+    r"|importerror|_[gl][et]_?\d|_[gl][et]_|_[gl]te_|under\d|_v\d|(?:older|newer)_than|at_least"
+    r"|(?:^|_| )(?:py|np|numpy|pd|pandas|tf|torch|mpl|keras|sklearn)_?v?\d|(?:^|_| )ver\b)"
+    r"|\b(?:platform|dir|vars|__dict__|TYPE_CHECKING|_?HA(?:S|VE)_\w+|_?have_\w+)\b"
+)
+_IS_INSTALLED = re.compile(r"_?is_(\w+)_available")
+_HIDES_A_MISSING_API = re.compile(
+    r"\b(?:Import|ModuleNotFound|Attribute|Type|Name)Error|\b(?:Base)?Exception\b|NotAvailable"
+)
+_EXPECTS_ERRORS = re.compile(r"(?i)raises|suppress|import|optional|skip|xfail")
+_SIGNS: dict[type, str] = {ast.Lt: "<", ast.GtE: ">="}
+_FALSE = ("None", "False", "0", "''")
+
+
+class Branch(NamedTuple):
+    """How sure it is that some code runs."""
+
+    doubt: int = 0
+    conditions: tuple[Condition, ...] = ()
+    is_guarded: bool = False
+    """The code is only for some environments, or is prepared to fail. Its uses do not count."""
+
+    def within(self, outer: "Branch") -> "Branch":
+        return Branch(
+            outer.doubt + self.doubt,
+            outer.conditions + self.conditions,
+            outer.is_guarded or self.is_guarded,
+        )
+
+    def without_doubt(self) -> "Branch":
+        conditions = (Condition(c.name, c.values, c.is_among, 0) for c in self.conditions)
+        return Branch(0, tuple(conditions), self.is_guarded)
+
+
+CERTAIN, POSSIBLE, GUARDED = Branch(), Branch(doubt=1), Branch(is_guarded=True)
+_OPTIONAL = Branch(doubt=2)
+
+
+def words(node: ast.AST) -> str:
+    """The names in an expression, with spaces between them."""
+    if type(node) is ast.Name:
+        return node.id
+    if type(node) is ast.Attribute:
+        return f"{words(node.value)} {node.attr}"
+    if type(node) is ast.Constant:
+        return ""
+    return " ".join([words(each) for each in ast.iter_child_nodes(node) if each._fields])
+
+
+def is_about_the_environment(names: str) -> bool:
+    return _ABOUT_THE_ENVIRONMENT.search(names) is not None
+
+
+def branches(
+    test: ast.expr, parameters: Collection[str], *, is_an_exercise: bool
+) -> tuple[Branch, Branch] | None:
+    """Where the test holds and where it does not, if a call or the lock could decide it."""
+    match test:
+        case ast.Name(name) if name in parameters:
+            return _either_way(name, _FALSE, is_among=False)
+        case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
+            return _either_way("__main__", _FALSE, is_among=False)
+        # NumPy's way to skip a package's imports while it is built, which many have taken up.
+        case ast.Name(name) if name.endswith("_SETUP__"):
+            return GUARDED, CERTAIN
+        case ast.Compare(ast.Name(name), [operator], [other]) if name in parameters:
+            is_membership = isinstance(operator, ast.In | ast.NotIn)
+            options = getattr(other, "elts", [test]) if is_membership else [other]
+            is_ordering = isinstance(operator, ast.Lt | ast.LtE | ast.Gt | ast.GtE)
+            values = [repr(each.value) for each in options if isinstance(each, ast.Constant)]
+            if len(values) == len(options) and not is_ordering:
+                is_among = isinstance(operator, ast.In | ast.Eq | ast.Is)
+                return _either_way(name, tuple(values), is_among=is_among)
+        case ast.Call(ast.Name(name), [], []) if found := _IS_INSTALLED.fullmatch(name):
+            return if_installed(found[1])
+        # How an exercise asks. Its own uses are not judged, so it may take both ways.
+        case ast.Compare(ast.Call(ast.Name("version"), [ast.Constant(str())])) if is_an_exercise:
+            return CERTAIN, CERTAIN
+        case ast.Call(ast.Name("locked"), [ast.IfExp()]) | ast.Name() if is_an_exercise:
+            return POSSIBLE, POSSIBLE
+        case ast.Call(ast.Name("extra")) if is_an_exercise:
+            return POSSIBLE, POSSIBLE
+        case ast.Call(ast.Name("locked" | "requested"), [ast.Constant(str(name))]) if (
+            is_an_exercise
+        ):
+            return if_installed(name)
+    return None
+
+
+def if_installed(module: str) -> tuple[Branch, Branch]:
+    return _either_way(f"+{module.partition('.')[0]}", _FALSE, is_among=False)
+
+
+def by_version(test: ast.Compare, module: str) -> tuple[Branch, Branch] | None:
+    """For a comparison of that module's version, on the left, with a constant."""
+    constants = [each.value for each in ast.walk(test.comparators[0]) if type(each) is ast.Constant]
+    version, sign = ".".join(map(str, constants)), _SIGNS.get(type(test.ops[0]))
+    if sign and len(test.ops) == 1 and re.fullmatch(r"\d+(\.\d+)*", version):
+        return _either_way(f"={module}", (sign, version), is_among=True)
+    return None
+
+
+def undecided(test: ast.expr) -> tuple[Branch, Branch]:
+    """The branch that a setting turns on is less likely than one that the data may take."""
+    match test:
+        case ast.Attribute() | ast.Compare(ast.Attribute(), [ast.IsNot()]):
+            return _OPTIONAL, POSSIBLE
+        case ast.Compare(ast.Attribute(), [ast.Eq()], [ast.Attribute() | ast.Constant(str())]):
+            return _OPTIONAL, POSSIBLE
+    return POSSIBLE, POSSIBLE
+
+
+def _either_way(name: str, values: tuple[str, ...], *, is_among: bool) -> tuple[Branch, Branch]:
+    holds, fails = (Condition(name, values, each, 1) for each in (is_among, not is_among))
+    return Branch(conditions=(holds,)), Branch(conditions=(fails,))
+
+
+def hides_failures(statement: ast.Try | ast.TryStar) -> bool:
+    """Whether one of its handlers goes on after the kind of error that a missing API gives."""
+    return any(
+        (each.type is None or _HIDES_A_MISSING_API.search(words(each.type)))
+        and not isinstance(each.body[-1], ast.Raise)
+        for each in statement.handlers
+    )
+
+
+def after_success(statement: ast.Try | ast.TryStar) -> Branch:
+    """For the `else` of a `try` that hides failures."""
+    match statement.body:
+        case [ast.Import([ast.alias(module)])] if "." not in module:
+            return if_installed(module)[0]
+    return GUARDED
+
+
+def expects_failures(node: ast.expr) -> bool:
+    """For a context manager or a decorator, such as `pytest.raises(...)` or `skipif(...)`."""
+    return bool(_EXPECTS_ERRORS.search(words(node.func if isinstance(node, ast.Call) else node)))
+
+
+def leaves(block: list[ast.stmt]) -> bool:
+    """Whether it ends by skipping what follows it, other than with an error."""
+    match block[-1:]:
+        case [ast.Return() | ast.Continue() | ast.Break()]:
+            return True
+        case [ast.Expr(ast.Call(function))]:
+            return bool(re.search(r"\b(skip|skipTest|xfail)\b", words(function)))
+    return False

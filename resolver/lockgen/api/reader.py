@@ -1,0 +1,270 @@
+"""The one reader, which turns a module's source into its summary."""
+
+import ast
+import re
+from collections.abc import Sequence
+
+from lockgen.api import guards
+from lockgen.api.guards import GUARDED
+from lockgen.api.outline import outline, parse
+from lockgen.api.statements import FunctionNode, Statements
+from lockgen.api.summary import (
+    EXERCISES,
+    NOT_CONSTANT,
+    SELF,
+    UNKNOWN,
+    Body,
+    Call,
+    Class,
+    Function,
+    Signature,
+    Summary,
+    Use,
+    module_path,
+)
+
+UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+# A syntax tree takes about a hundred times the memory of its text.
+_MOST_CHARACTERS = 3 * 2**20
+_IS_LAZY = re.compile(r"__getattr__|Lazy|lazy")
+_SAYS_IT_IS_GONE = re.compile(r"(?i)removed|no longer|deprecat")
+
+
+def read_module(source: str, name: str, *, is_package: bool, is_own: bool = False) -> Summary:
+    """A package's functions are left for `read_function`. The user's own are read at once."""
+    summary = _read_module(source, name, name if is_package else name.rpartition(".")[0], is_own)
+    summary.is_lazy = is_package and bool(_IS_LAZY.search(source))
+    return summary
+
+
+def _read_module(source: str, name: str, package: str, is_own: bool) -> Summary:
+    if len(source) > _MOST_CHARACTERS:
+        return Summary(error="1: it is larger than is read")
+    try:
+        if not is_own:
+            try:
+                tree = parse(outline(source).text)
+                return _Module(name, package, is_outline=True, is_own=False).read(tree)
+            except SyntaxError:
+                pass
+        reader = _Module(name, package, is_outline=False, is_own=is_own)
+        reader.has_lazy_annotations = "from __future__ import annotations" in source
+        return reader.read(parse(source))
+    except SyntaxError as error:
+        return Summary(error=f"{error.lineno or 1}: {error.msg}")
+    except UNPARSABLE:
+        return Summary(error="1: it is nested too deeply, or is not text")
+
+
+def read_function(
+    text: str, function: Function, summary: Summary, module: str, *, is_package: bool
+) -> Body | None:
+    """`text` is one of the outline's. None where it does not parse."""
+    package = module if is_package else module.rpartition(".")[0]
+    try:
+        node = parse(f"if 1:{text}" if text[1] in " \t" else text).body[0]
+        node = node.body[0] if isinstance(node, ast.If) else node
+        assert isinstance(node, FunctionNode)
+        return _body(node, function, _function_reader(summary, module, package, function))
+    except UNPARSABLE:
+        return None
+
+
+class _Module(Statements):
+    def __init__(self, name: str, package: str, *, is_outline: bool, is_own: bool) -> None:
+        self._summary = Summary()
+        super().__init__(package, self._summary.names, None, is_own=is_own)
+        self.scope = self._summary.names
+        self.is_a_module, self.is_an_exercise = True, name.startswith(EXERCISES)
+        self.has_lazy_annotations = False
+        self._name = name
+        self._is_outline = is_outline
+        self._class: int | None = None
+        self._unread: list[tuple[FunctionNode, Function, bool]] = []
+        self._changes_to_all = 0
+
+    def read(self, tree: ast.Module) -> Summary:
+        summary = self._summary
+        self.block(tree.body)
+        for node, function, is_guarded in self._unread:
+            reader = _function_reader(summary, self._name, self.package, function, self.is_own)
+            reader.is_an_exercise = self.is_an_exercise
+            reader.environment_flags |= self.environment_flags
+            if is_guarded and self.is_own:
+                reader.branch = GUARDED
+            function.body = _body(node, function, reader)
+            self.guarded |= reader.guarded
+        if self._changes_to_all != 1:
+            summary.exported = None
+        summary.uses, summary.patches, summary.guarded = (
+            self.uses,
+            self.patches,
+            sorted(self.guarded),
+        )
+        summary.only_refuses = any(type(node) is ast.Raise for node in tree.body)
+        return summary
+
+    def path(self, node: ast.expr) -> str:
+        if type(node) is ast.Name and node.id == "__all__":
+            self._changes_to_all += 1
+        return super().path(node)
+
+    def bind(self, target: ast.expr, path: str) -> None:
+        if type(target) is ast.Name and target.id == "__all__":
+            self._changes_to_all += 1
+        super().bind(target, path)
+
+    def assign(self, targets: Sequence[ast.expr], value: ast.expr) -> None:
+        if getattr(targets[0], "id", "") == "__all__" and isinstance(value, ast.List | ast.Tuple):
+            names = [str(each.value) for each in value.elts if isinstance(each, ast.Constant)]
+            self._summary.exported = names if len(names) == len(value.elts) else None
+        super().assign(targets, value)
+
+    def annotate(self, node: ast.AnnAssign) -> None:
+        if self._class is not None and isinstance(node.target, ast.Name):
+            owner = self._summary.definitions[self._class]
+            assert isinstance(owner, Class)
+            owner.fields.append(node.target.id)
+        super().annotate(node)
+
+    def star(self, module: str) -> None:
+        self._summary.stars.append(module)
+        self.starred = module_path(self._name)
+
+    def define_function(self, node: FunctionNode) -> None:
+        decorators, decorator_words = self._decorators(node)
+        if any(each.endswith((".setter", ".deleter", ".getter")) for each in decorators):
+            return
+        function = Function(self._qualified(node), decorators, decorator_words, [], self._class)
+        root, _, number = self.scope.get(node.name, "").rstrip(":").partition("#")
+        if root == self._name and number.isdigit():
+            earlier = self._summary.definitions[int(number)]
+            if isinstance(earlier, Function) and earlier.decorators[:1] in _OVERLOAD:
+                function.overloads = [*earlier.overloads, int(number)]
+        match node.body:
+            case [ast.Expr(ast.List([ast.Constant(int(text)), *evaluated]))] if self._is_outline:
+                function.text = text
+            case _:
+                evaluated = self._evaluated(node)
+                is_skipped = any(map(guards.expects_failures, node.decorator_list))
+                self._unread.append((node, function, is_skipped or self.branch.is_guarded))
+        for each in evaluated:
+            self.use(each)
+        self.scope[node.name] = self._define(function)
+        owner = None if self._class is None else self._summary.definitions[self._class]
+        if self.is_own and isinstance(owner, Class):
+            owner.lines[node.name] = node.lineno
+
+    def define_class(self, node: ast.ClassDef) -> None:
+        decorators, decorator_words = self._decorators(node)
+        bases = [self.use(each) for each in node.bases]
+        metaclass = next((self.use(k.value) for k in node.keywords if k.arg == "metaclass"), None)
+        defined = Class(
+            self._qualified(node), decorators, decorator_words, bases, metaclass, {}, []
+        )
+        path = self._define(defined)
+        before = self.scope, self._outer, self._class, self.branch
+        if self._class is None:
+            self._outer = self.scope
+        self.scope, self._class = defined.members, len(self._summary.definitions) - 1
+        if any(map(guards.expects_failures, node.decorator_list)):
+            self.branch = GUARDED
+        self.block(node.body)
+        self.scope, self._outer, self._class, self.branch = before
+        self.scope[node.name] = path
+
+    def _define(self, definition: Function | Class) -> str:
+        self._summary.definitions.append(definition)
+        return module_path(f"{self._name}#{len(self._summary.definitions) - 1}")
+
+    def _qualified(self, node: FunctionNode | ast.ClassDef) -> str:
+        if self._class is None:
+            return node.name
+        return f"{self._summary.definitions[self._class].name}.{node.name}"
+
+    def _evaluated(self, node: FunctionNode) -> list[ast.expr]:
+        arguments = node.args
+        parts = [*arguments.defaults, *arguments.kw_defaults]
+        if not self.has_lazy_annotations:
+            parts += [each.annotation for each in (*arguments.args, *arguments.kwonlyargs)]
+            parts.append(node.returns)
+        return list(filter(None, parts))
+
+    def _decorators(self, node: FunctionNode | ast.ClassDef) -> tuple[list[str], list[str]]:
+        paths, found = [], set()
+        for decorator in node.decorator_list:
+            if not isinstance(decorator, ast.Call):
+                paths.append(self.path(decorator))
+                self.record(Use(paths[-1], "call", decorator.lineno, Call(1)))
+                continue
+            paths.append(self.use(decorator).removesuffix(".()"))
+            for each in ast.walk(decorator):
+                word = each.arg if isinstance(each, ast.keyword) else getattr(each, "value", None)
+                if isinstance(word, str) and word.isidentifier():
+                    found.add(word)
+        return paths, sorted(found)
+
+
+_OVERLOAD = (["typing:.overload"], ["typing_extensions:.overload"])
+
+
+def _function_reader(
+    summary: Summary, module: str, package: str, function: Function, is_own: bool = False
+) -> Statements:
+    starred = module_path(module) if summary.stars else None
+    reader = Statements(package, summary.names, starred, is_own=is_own)
+    if function.owner is not None:
+        reader.owner = module_path(f"{module}#{function.owner}")
+    return reader
+
+
+def _body(node: FunctionNode, function: Function, reader: Statements) -> Body:
+    arguments = node.args
+    positional = [*arguments.posonlyargs, *arguments.args]
+    for each in (*positional, *arguments.kwonlyargs):
+        declared = reader.annotation(each.annotation)
+        reader.scope[each.arg] = declared[0] if len(declared) == 1 else UNKNOWN
+        reader.parameters.add(each.arg)
+    for each in filter(None, [arguments.vararg, arguments.kwarg]):
+        reader.scope[each.arg] = UNKNOWN
+    reader.own_keywords = arguments.kwarg.arg if arguments.kwarg else None
+    if reader.owner and positional and "builtins:.staticmethod" not in function.decorators:
+        is_class = "builtins:.classmethod" in function.decorators or node.name == "__new__"
+        reader.scope[positional[0].arg] = f"{SELF}.__class__" if is_class else SELF
+    declared = reader.annotation(node.returns)
+    reader.block(node.body)
+    returns = reader.returns if node.returns is None else declared
+    patches, uses = reader.patches, reader.uses
+    tested = {each.name for use in uses for each in use.conditions}
+    tested |= {v[1:] for use in uses if use.call for _, v in use.call.constants if v[0] == "$"}
+    signature, attributes = _signature(arguments), reader.attributes
+    return Body(signature, uses, returns, attributes, patches, sorted(tested), _is_gone(node))
+
+
+def _signature(arguments: ast.arguments) -> Signature:
+    positional = [each.arg for each in (*arguments.posonlyargs, *arguments.args)]
+    keyword_only = [each.arg for each in arguments.kwonlyargs]
+    given = [
+        *zip(reversed(positional), reversed(arguments.defaults), strict=False),
+        *zip(keyword_only, arguments.kw_defaults, strict=True),
+    ]
+    defaults = {
+        name: repr(value.value)[:40] if isinstance(value, ast.Constant) else NOT_CONSTANT
+        for name, value in given
+        if value
+    }
+    return Signature(
+        tuple(positional),
+        len(arguments.posonlyargs),
+        tuple(keyword_only),
+        defaults,
+        takes_args=bool(arguments.vararg),
+        takes_keywords=bool(arguments.kwarg),
+    )
+
+
+def _is_gone(node: FunctionNode) -> bool:
+    match node.body:
+        case [ast.Raise() as error] | [ast.Expr(ast.Constant()), ast.Raise() as error]:
+            return bool(_SAYS_IT_IS_GONE.search(ast.dump(error)))
+    return False

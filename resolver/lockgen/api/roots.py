@@ -1,0 +1,272 @@
+"""Starting from the project's code, or else from each package's import and exercise."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from lockgen.api.distribution import Module
+from lockgen.api.environment import Environment, NotRead
+from lockgen.api.lookup import Lookup, in_context
+from lockgen.api.project import is_beside_the_program
+from lockgen.api.reach import Frame, Walk
+from lockgen.api.report import Fault, Lack, Report, Site, Unprovided
+from lockgen.api.summary import CALL, EXERCISES, OWN, Class, Function, Summary, Use, module_path
+from lockgen.api.values import UNKNOWN, ClassValue, FunctionValue, Instance, Method
+from lockgen.rules.standard_library import standard_members
+from lockgen.smoke.imports import main_module
+
+_AS_A_SCRIPT = {"__main__": "True"}
+
+
+def examine(
+    environment: Environment,
+    requested: Sequence[str],
+    exercised: Sequence[str],
+    announce: Callable[[str], None],
+) -> Report:
+    """`exercised` are those of the requested packages that have an exercise for their release."""
+    walk = Walk(environment, announce)
+    code = _OwnCode(walk, announce)
+    for name in environment.project.roots:
+        code.read(name)
+    code.follow_strays()
+    walk.run()
+    imported = {distribution.name for distribution in walk.entered}
+    for name in requested:
+        if name in exercised and name not in imported:
+            exercise = _OwnCode(walk, announce, root=name)
+            exercise.read(f"{EXERCISES}.{name}")
+            exercise.follow_strays()
+        if distribution := environment.distribution(name):
+            record = "\n".join(f"{path},," for path in distribution.files.listing())
+            if main := distribution.modules.get(main_module(name, record, "") or ""):
+                walk.enter_module(main, 0, "")
+            # What the code does not import may be there to be run as a command.
+            with suppress(NotRead):
+                command = distribution.modules.get(distribution.commands.get(name, ""))
+                if command and name not in imported:
+                    walk.enter_module(command, 0, name)
+    walk.run()
+
+    def is_reported(site: Site) -> bool:
+        return not site.module.startswith(EXERCISES)
+
+    patched = walk.patched | code.patches
+    faults = [each for each in walk.faults if is_reported(each.site)]
+    faults = [each for each in faults if not _is_patched(each, patched, code.read_names)]
+    needed = code.needed_modules()
+    unprovided = [
+        each if each.site.package or _is_needed(each, needed) else replace(each, doubt=1)
+        for each in walk.unprovided
+        if is_reported(each.site)
+    ]
+    faults = list(dict.fromkeys([*faults, *code.strays()]))
+    return Report(faults, list(dict.fromkeys(unprovided)), environment.unread, code.unparsed)
+
+
+def own_faults(environment: Environment, announce: Callable[[str], None]) -> list[Fault]:
+    """Those in the project's code itself, which takes no following of calls."""
+    walk = Walk(environment, announce, follows=False)
+    code = _OwnCode(walk, announce)
+    for name in environment.project.roots:
+        code.read(name)
+    faults = [each for each in walk.faults if not _is_patched(each, code.patches, code.read_names)]
+    return list(dict.fromkeys([*faults, *code.strays()]))
+
+
+def own_uses(lookup: Lookup) -> Iterator[Use]:
+    """The distinct uses in the project's code, without following any."""
+    found: dict[Use, None] = {}
+    for name in lookup.environment.project.roots:
+        module = lookup.environment.module(name)
+        if module and (summary := lookup.summary_of(module)):
+            for frame, uses in frames(lookup, module, summary):
+                paths = (in_context(use.path, frame.receiver) for use in uses)
+                pairs = zip(paths, uses, strict=True)
+                found |= dict.fromkeys(Use(path, use.kind, 0, use.call) for path, use in pairs)
+    return iter(found)
+
+
+class _OwnCode:
+    """All of it counts, whether or not anything calls it, but for what only guarded code calls."""
+
+    def __init__(self, walk: Walk, announce: Callable[[str], None], root: str = "") -> None:
+        self.imports: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        """The packages that each module imports."""
+        self.patches: set[str] = set()
+        self.read_names: set[str] = set()
+        self.unparsed: list[str] = []
+        self._walk, self._lookup = walk, walk.lookup
+        self._environment = walk.lookup.environment
+        self._announce = announce
+        self._root = root
+        self._own_imports: defaultdict[str, list[str]] = defaultdict(list)
+        self._strays: list[tuple[Frame, Use]] = []
+        self._built: dict[ClassValue, None] = {}
+        self._only_guarded = set() if root else self._names_only_guarded()
+
+    def read(self, name: str) -> None:
+        project, module = self._environment.project, self._environment.module(name)
+        if not (module and module.source):
+            return
+        summary = module.distribution.summary(module, module.source)
+        if not self._root:
+            self.unparsed += map(str, project.unread_cells(name))
+        if summary.error:
+            line, _, cause = summary.error.partition(": ")
+            self.unparsed.append(f"{project.place(name, int(line))} ({cause})")
+            return
+        self.patches.update(summary.patches)
+        if name.rpartition(".")[2] in self._only_guarded:
+            return
+        for frame, uses in frames(self._lookup, module, summary):
+            function = frame.function.definition if frame.function else None
+            if function and function.body:
+                self.patches.update(function.body.patches)
+            if function is None or function.name.rpartition(".")[2] not in self._only_guarded:
+                for use in uses:
+                    self._take(use, frame)
+        for number, definition in enumerate(summary.definitions):
+            defined = isinstance(definition, Class) and self._lookup.resolve(f"{name}#{number}:")
+            if isinstance(defined, ClassValue):
+                self._walk.judge_overrides(defined, 0, "")
+
+    def follow_strays(self) -> None:
+        """A method of something unknown may be that of any class which this code builds."""
+        firsts = {use.path.rpartition(".")[2]: (frame, use) for frame, use in self._strays[::-1]}
+        for built in self._built:
+            classes = (
+                each for each in self._lookup.ancestors(built) if isinstance(each, ClassValue)
+            )
+            for name in {name: 0 for each in classes for name in each.definition.members}:
+                if name in firsts:
+                    frame, use = firsts[name]
+                    method = self._lookup.member(Instance(built, True), name)
+                    if isinstance(method, Method):
+                        self._walk.follow(method, use, frame, 1, self._place(frame, use))
+
+    def strays(self) -> Iterator[Fault]:
+        """Calls of a method that neither the project nor the packages it imports define."""
+        left = [(frame, use, use.path.rpartition(".")[2]) for frame, use in self._strays]
+        left = [each for each in left if each[2] not in standard_members() and each[2][0] != "_"]
+        packages = {
+            package: 0 for frame, _, _ in left for package in self.imports[frame.module.name]
+        }
+        for name in ("", *packages) if packages else ():
+            owner = self._environment.distribution(name) if name else None
+            try:
+                known = left and (owner or self._environment.project.distribution).vocabulary
+            except NotRead:
+                return
+            left = [each for each in left if known and not known.defines(each[2])]
+        for frame, use, name in left:
+            site = Site("", frame.module.name, "", use.line, "")
+            for package in self.imports[frame.module.name]:
+                stray = Use(f"{package}?.{name}", "stray")
+                yield Fault(site, stray, use.path, Lack("stray", name, "", (package,)), 0)
+
+    def needed_modules(self) -> Mapping[str, bool]:
+        """The modules that are sure to be imported, each with whether it is a script."""
+        modules, roots = (
+            self._environment.project.distribution.modules,
+            self._environment.project.roots,
+        )
+
+        def is_outermost(name: str) -> bool:
+            parent = name.rpartition(".")[0]
+            return parent == OWN or not (parent and modules[parent].source)
+
+        starts = [name for name in roots if is_outermost(name) or name.endswith(".__main__")]
+        pending = [name for name in starts if not is_beside_the_program(name)]
+        reached = set(pending)
+        while pending:
+            name = pending.pop()
+            fresh = {*self._own_imports[name], name.rpartition(".")[0] or name} - reached
+            reached |= fresh
+            pending += fresh
+        return {name: is_outermost(name) and not modules[name].is_package for name in reached}
+
+    def _take(self, use: Use, frame: Frame) -> None:
+        if (doubt := self._walk.doubt_of(use, _AS_A_SCRIPT)) is None:
+            return
+        value = self._walk.take(
+            use, frame, int(bool(doubt and self._root)), self._place(frame, use)
+        )
+        if use.kind in ("load", "call"):
+            self.read_names.add(use.path.rpartition(".")[2])
+        if use.kind == "import":
+            imported = self._lookup.resolve(module_path(use.path.partition(":")[0]))
+            for each in (imported, value):
+                if isinstance(each, Module) and each.distribution.name:
+                    self.imports[frame.module.name][each.distribution.name] = None
+                elif isinstance(each, Module) and not (frame.function or use.doubt):
+                    self._own_imports[frame.module.name].append(each.name)
+        elif use.call and isinstance(value, ClassValue):
+            self._built[value] = None
+        elif use.call and value is UNKNOWN and use.path.rpartition(".")[2].isidentifier():
+            before = self._lookup.resolve(
+                in_context(use.path, frame.receiver).rpartition(".")[0] or "?"
+            )
+            if not isinstance(before, Module):
+                self._strays.append((frame, use))
+
+    def _place(self, frame: Frame, use: Use) -> str:
+        return self._root or f"{frame.module.name}:{use.line}"
+
+    def _names_only_guarded(self) -> set[str]:
+        guarded: set[str] = set()
+        paths: set[str] = set()
+        for number, name in enumerate(roots := self._environment.project.roots):
+            self._announce(f"your code ({number + 1} of {len(roots)} files)")
+            module = self._environment.module(name)
+            if module and (summary := self._lookup.summary_of(module)):
+                guarded.update(summary.guarded)
+                bodies = (each.body for each in summary.definitions if isinstance(each, Function))
+                for uses in (summary.uses, *(body.uses for body in bodies if body)):
+                    paths.update(use.path for use in uses if use.kind != "import")
+                paths.update(use.path.partition(":")[0] for use in summary.uses)
+        return {self._last_name(each) for each in guarded} - set(map(self._last_name, paths))
+
+    def _last_name(self, path: str) -> str:
+        if path[-1] == ":" and "#" in path:
+            definition = getattr(self._lookup.resolve(path), "definition", None)
+            path = definition.name if definition else path
+        return path.rstrip(":").rpartition(".")[2]
+
+
+def frames(
+    lookup: Lookup, module: Module, summary: Summary, only: str | None = None
+) -> Iterator[tuple[Frame, list[Use]]]:
+    """The module's own code and each of its functions, or `only` one by a site's name for it."""
+    if not only:
+        yield Frame(module, None, None, ()), summary.uses
+    for number, each in enumerate(summary.definitions):
+        if isinstance(each, Function) and only in (None, f"{module.name}.{each.name}"):
+            function = lookup.resolve(f"{module.name}#{number}:")
+            owner = None if each.owner is None else lookup.resolve(f"{module.name}#{each.owner}:")
+            receiver = Instance(owner, True) if isinstance(owner, ClassValue) else None
+            if isinstance(function, FunctionValue) and function.body:
+                yield Frame(module, function, receiver, ()), function.body.uses
+
+
+def _is_needed(unprovided: Unprovided, needed: Mapping[str, bool]) -> bool:
+    site = unprovided.site
+    is_reached = site.module in needed and (needed[site.module] or not site.function)
+    return is_reached and not unprovided.doubt
+
+
+def _is_patched(fault: Fault, patched: set[str], read: set[str]) -> bool:
+    """Code often puts back what a release has dropped, as in `np.float = float`."""
+    if fault.lack.kind == "setting":
+        return fault.lack.subject.rpartition(".")[2] in read  # the project's own attribute
+    if fault.lack.kind not in ("name", "member"):
+        return False
+    owner, _, name = fault.lack.subject.rpartition(".")
+    ends = (
+        f"{owner.rpartition('.')[2]}{mark}.{last}" for mark in (":", "") for last in (name, "*")
+    )
+    written = fault.written.partition(f".{name}")[0].removesuffix(f".{CALL}")
+    suffixes = (*ends, f"{fault.written.partition(f'.{name}')[0]}.{name}", f"{written}.{name}")
+    return any(each.endswith(suffixes) for each in patched)

@@ -1,0 +1,193 @@
+"""Which other release of a package has what its pin lacks.
+
+A missing use counts only if there is one. Any other comes from something that cannot be read.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
+
+from msgspec.structs import replace
+from packaging.version import Version
+
+from lockgen.api.environment import NotRead
+from lockgen.api.lookup import Lookup, in_context
+from lockgen.api.report import Cure, Fault, Lack
+from lockgen.api.roots import frames, own_uses
+from lockgen.api.summary import Use
+from lockgen.api.values import SOMETHING
+from lockgen.api.verdicts import Verdict, verdict
+from lockgen.checks.pinned import Pinned
+from lockgen.index.releases import located
+from lockgen.model.edges import Edge, find_edge, series
+from lockgen.model.releases import Obstacle, Release
+
+_MOST_SERIES = 16
+
+
+class Search:
+    def __init__(self, pinned: Pinned, pin: Release, faults: Sequence[Fault]) -> None:
+        self._pinned = pinned
+        self._pin = pin
+        self._faults = faults
+        self._lookups: dict[Release, Lookup] = {}
+
+    def cures(self) -> list[Cure]:
+        found: dict[tuple[Use, str], Cure | None] = {}
+        for number, fault in enumerate(self._faults):
+            key = fault.use, fault.site.package
+            if key not in found:
+                found[key] = self._cure(fault)
+            if cure := found[key]:
+                cure.faults.append(number)
+        cures = list(filter(None, found.values()))
+        self._weigh([each for each in cures if not self._faults[each.faults[0]].site.package])
+        return cures
+
+    def _cure(self, fault: Fault) -> Cure | None:
+        user = self._pinned.pins.get(fault.site.package)
+        for path in self._paths(fault, user):
+            last, first = self._edge(fault, path)
+            if first:
+                cure = Cure([], str(last.version), str(first.version), first.obstacle is None)
+                if user and first.version > self._pin.version:
+                    cure.users = self._pinned.span(user, partial(self._needs, fault)).requirement
+                return cure
+        return None
+
+    def _paths(self, fault: Fault, user: Release | None) -> Iterator[list[Release]]:
+        """Each leads away from the pin, through releases that the use's own package allows."""
+        needs = self._pinned.dependencies(user) if user else []
+        ranges = [each.specifier for each in needs if each.name == self._pin.name]
+        allowed = [r for r in self._releases if all(s.contains(r.version, True) for s in ranges)]
+        older = [each for each in allowed if each.version < self._pin.version]
+        newer = [each for each in allowed[::-1] if each.version > self._pin.version]
+        # A package's branch that needs a later release is nearly always for a later feature.
+        paths = [older] if fault.doubt else [newer, older]
+        yield from ([each for each in path if not each.obstacle] for path in paths)
+        # Where the target can install none that has it, a certain failure is still worth naming.
+        if _is_certain(fault) and fault.lack.kind in ("module", "name", "keyword"):
+            yield from (path for path in paths if path and path[-1].obstacle)
+
+    def _edge(self, fault: Fault, path: list[Release]) -> Edge:
+        has_it, none = partial(self._has, fault), Edge(self._pin, None)
+        if fault.use.kind == "stray":
+            # All of a release is read for one, so only two are tried before giving up.
+            samples = [*path[len(path) // 2 :][:1], *path[-1:]]
+            if not any(map(has_it, samples)) or not self._is_defined_nowhere(fault):
+                return none
+        edge = find_edge(self._pin, path, has_it)
+        if edge.first_free or not _is_certain(fault) or any(each.obstacle for each in path):
+            return edge
+        # The strides can step over what only a few series had.
+        one_of_each = list({series(each): each for each in path}.values())
+        samples = one_of_each[:: len(one_of_each) // _MOST_SERIES + 1]
+        for each in samples:
+            self._pinned.resources.apis.distribution(each).files.list_ahead()
+        if found := next(filter(has_it, samples), None):
+            return find_edge(self._pin, path[: path.index(found) + 1], has_it, ends_free=True)
+        return none
+
+    def _weigh(self, cures: list[Cure]) -> None:
+        """Of the releases that restore some of the project's uses, the one that lacks fewest."""
+        faults = {self._faults[each.faults[0]].lack: self._faults[each.faults[0]] for each in cures}
+        restoring = {each.first_with for each in cures if each.is_installable}
+        candidates = [each for each in self._releases if str(each.version) in restoring]
+
+        def lacking(release: Release) -> int:
+            lost = {self._verdict(release, use, "") for use in self._uses_that_work}
+            kept = sum(self._has(fault, release) for fault in faults.values())
+            return sum(isinstance(each, Lack) for each in lost) + len(faults) - kept
+
+        counts = {release.version: lacking(release) for release in candidates}
+        best = min(counts, key=counts.__getitem__, default=None)
+        is_better = best is not None and counts[best] < len(faults)
+        low, high = sorted([self._pin.version, best if best and is_better else self._pin.version])
+        for each in cures:
+            each.is_worthwhile = low <= Version(each.first_with) <= high
+
+    @cached_property
+    def _uses_that_work(self) -> list[Use]:
+        lookup = self._lookup(self._pin)
+        modules = getattr(lookup.environment.distribution(self._pin.name), "modules", {})
+        tops = ("~", *{name for name in modules if "." not in name})
+        uses = (use for use in own_uses(lookup) if use.path.startswith(tops))
+        return [use for use in uses if verdict(lookup, use, "") is SOMETHING]
+
+    @cached_property
+    def _releases(self) -> list[Release]:
+        """Newest first, each with a file to read. Those for other machines have an obstacle."""
+        pinned, pin = self._pinned, self._pin
+        if pin.origin == "url":
+            return []
+        versions = (v for v in pinned.provider.versions(pin.name) if not v.is_prerelease)
+        return list(self._readable(map(partial(pinned.provider.release, pin.name), versions)))
+
+    def _readable(self, releases: Iterable[Release]) -> Iterator[Release]:
+        listing = self._pinned.resources.finder.listing(self._pin.name)
+        for release in releases:
+            if release.yanked is not None or (release.obstacle and release.obstacle.kind == "date"):
+                continue
+            if release.files and not (release.needs_build and release.native):
+                yield release
+                continue
+            wheels = (
+                located(base, file)
+                for base, file in listing.files(release.version)
+                if file.is_wheel and ("linux" in file.filename or "-any." in file.filename)
+            )
+            if wheel := max(wheels, key=lambda each: each.filename, default=None):
+                obstacle = release.obstacle or Obstacle("files", "has no wheel for the target")
+                yield replace(release, files=(wheel,), obstacle=obstacle)
+
+    def _has(self, fault: Fault, release: Release) -> bool:
+        return self._verdict(release, fault.use, fault.site.package) is SOMETHING
+
+    def _verdict(self, release: Release, use: Use, user: str) -> Verdict:
+        return verdict(self._lookup(release), use, user)
+
+    def _lookup(self, release: Release) -> Lookup:
+        if release not in self._lookups:
+            apis, files = self._pinned.resources.apis, self._pinned.readable
+            apis.announce(str(release))
+            changed = {**files, release.name: release} if release.files else files
+            python = self._pinned.request.interpreter.version
+            self._lookups[release] = Lookup(apis.environment(changed, python))
+        return self._lookups[release]
+
+    def _is_defined_nowhere(self, fault: Fault) -> bool:
+        environment = self._lookup(self._pin).environment
+        try:
+            if (own := environment.distribution(self._pin.name)) and own.calls(fault.lack.subject):
+                return False
+            others = filter(None, map(environment.distribution, environment.packages))
+            return not any(each.vocabulary.defines(fault.lack.subject) for each in others)
+        except NotRead:
+            return False
+
+    def _needs(self, fault: Fault, other: Release) -> bool:
+        """Whether another release of the package that has the fault has it in the same place."""
+        lookup, site = self._lookup(other), fault.site
+        if fault.use.kind == "override":
+            return isinstance(verdict(lookup, fault.use, site.package), Lack)
+        module = lookup.environment.module(site.module)
+        try:
+            summary = module and lookup.summary_of(module)
+            if not (module and summary):
+                return False
+            last = fault.written.rpartition(".")[2]
+            for frame, uses in frames(lookup, module, summary, site.function):
+                for use in (each for each in uses if each.path.rpartition(".")[2] == last):
+                    exact = lookup.exact(use, in_context(use.path, frame.receiver)) or use
+                    if (
+                        use.doubt <= fault.doubt
+                        and verdict(lookup, exact, site.package) == fault.lack
+                    ):
+                        return True
+        except NotRead:
+            return True
+        return False
+
+
+def _is_certain(fault: Fault) -> bool:
+    """It is in the project's own code, or in what importing a package runs."""
+    return not (fault.site.package and (fault.doubt or fault.site.function))

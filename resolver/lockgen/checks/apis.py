@@ -1,0 +1,180 @@
+"""A module, name, member or parameter that some code uses, and that a locked release lacks."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from packaging.version import Version
+
+from lockgen.api.report import Cure, Fault, Report
+from lockgen.api.wording import errors, what_changed, what_it_does
+from lockgen.checks.check import Check, wheel_finding
+from lockgen.checks.pinned import Pinned
+from lockgen.checks.unprovided import import_strength, unprovided_findings
+from lockgen.model.releases import Release
+from lockgen.model.text import some_of
+from lockgen.rules.exercises import built_in_exercise
+from lockgen.rules.findings import Finding, Gap, Outcome, Strength
+from lockgen.rules.rule import Case
+
+_QUESTION = "the APIs of {}"
+
+
+def _find(pinned: Pinned) -> Iterator[Outcome]:
+    report, unread = _report(pinned)
+    unread = report.unread | unread
+    yield from _judged(pinned, report.faults, unread)
+    yield from unprovided_findings(pinned, report.unprovided)
+    for name, cause in sorted(unread.items()):
+        yield Gap("names", (name,), _QUESTION, cause)
+    if report.unparsed:
+        yield Gap("code", (), "some of your code", f"{some_of(report.unparsed, 3)} did not parse")
+
+
+def code_that_holds(pinned: Pinned, newer: Release) -> list[Finding] | None:
+    """What the project's own code has against an upgrade. None where that cannot be told."""
+    upgraded = replace(pinned, pins={**pinned.pins, newer.name: newer}, explores=True)
+    apis, files = pinned.resources.apis, upgraded.readable
+
+    def examined() -> list[Fault]:
+        from lockgen.api.roots import own_faults
+
+        environment = apis.environment(files, pinned.request.interpreter.version)
+        return own_faults(environment, apis.announce)
+
+    faults, unread = apis.remembered("own faults", files, list[Fault], examined)
+    own = [each for each in faults if newer.name in each.lack.packages]
+    found = [each for each in _judged(upgraded, own, unread) if each.packages == (newer.name,)]
+    return None if unread else found
+
+
+def _judged(pinned: Pinned, faults: Sequence[Fault], unread: dict[str, str]) -> Iterator[Finding]:
+    """Adds to `unread` the packages whose other releases could not be read."""
+    by_package: defaultdict[str, list[Fault]] = defaultdict(list)
+    for fault in faults:
+        for name in fault.lack.packages:
+            if not _are_the_images(pinned, name, fault.site.package):
+                by_package[name].append(fault)
+    for name, own in sorted(by_package.items()):
+        cures, failures = _cures(pinned, pinned.pins[name], own)
+        unread |= failures
+        yield from _findings(pinned, pinned.pins[name], own, cures)
+
+
+def _report(pinned: Pinned) -> tuple[Report, dict[str, str]]:
+    apis, python = pinned.resources.apis, pinned.request.interpreter.version
+    requested = [pin for pin in pinned.installed_over_the_image if pin.name in pinned.requested]
+    exercised = [
+        pin.name
+        for pin in requested
+        if (exercise := built_in_exercise(pin.name)) and exercise.suits(pin.version, pinned.pins)
+    ]
+    roots = [pin.name for pin in requested], exercised
+
+    def examined() -> Report:
+        # Imported late, since a warm lock has the answer already.
+        from lockgen.api.roots import examine
+
+        return examine(apis.environment(pinned.readable, python), *roots, apis.announce)
+
+    return apis.remembered((roots, str(python)), pinned.readable, Report, examined)
+
+
+def _cures(pinned: Pinned, pin: Release, faults: list[Fault]) -> tuple[list[Cure], dict[str, str]]:
+    def searched() -> list[Cure]:
+        from lockgen.checks.api_search import Search
+
+        return Search(pinned, pin, faults).cures()
+
+    versions = pinned.provider.versions(pin.name)
+    allowed = pinned.resources.settings.as_of, pinned.target, len(versions), versions[:1]
+    fixed = sorted(pinned.request.exact_pins.keys() & {each.site.package for each in faults})
+    question = pin.name, faults, allowed, fixed, pinned.explores
+    return pinned.resources.apis.remembered(question, pinned.readable, list[Cure], searched)
+
+
+def _are_the_images(pinned: Pinned, *names: str) -> bool:
+    image, pins = pinned.request.image, pinned.pins
+    return all(name in pins and pins[name].version == image.get(name) for name in names)
+
+
+def _findings(
+    pinned: Pinned, pin: Release, faults: Sequence[Fault], cures: Sequence[Cure]
+) -> Iterator[Finding]:
+    """One for each user and edge, so that a limit which rules out one leaves the others."""
+    lines: defaultdict[str, dict[str, tuple[str, int]]] = defaultdict(dict)
+    found: dict[tuple[str, Case, bool], Finding] = {}
+    reach: dict[Finding, Version] = {}
+    for cure in sorted(cures, key=lambda each: faults[each.faults[0]].doubt):
+        own = [faults[number] for number in cure.faults]
+        finding = _finding(pinned, pin, own[0], cure)
+        found.setdefault((finding.id, finding.case, finding.binds), finding)
+        reach[finding] = Version(cure.first_with)
+        for fault in own:
+            site = fault.site
+            lines[finding.id][_sentence(pinned, pin, fault, cure)] = site.module, site.line
+    # The one that holds the package furthest comes first.
+    for finding in sorted(found.values(), key=reach.__getitem__):
+        own_lines = lines[finding.id]
+        yield replace(finding, lines=tuple(sorted(own_lines, key=own_lines.__getitem__)))
+
+
+def _finding(pinned: Pinned, pin: Release, fault: Fault, cure: Cure) -> Finding:
+    last, is_too_new = Version(cure.last_lacking).public, Version(cure.first_with) < pin.version
+    lacking = f"{pin.name}{'>=' if is_too_new else '<='}{last}"
+    if is_too_new and pin.origin == "index":
+        lacking += f",<={max(pinned.provider.versions(pin.name)[0], pin.version).public}"
+    finding = partial(
+        wheel_finding,
+        reason=f"{_sentence(pinned, pin, fault, cure)}.",
+        strength=_strength(pinned, fault, cure),
+        remedy=_remedy(pinned, pin, cure),
+        symptom=errors(fault.lack),
+        gives_way=pin.name,
+        is_shown_to_work=is_too_new,
+    )
+    if (user := pinned.pins.get(fault.site.package)) is None:
+        return finding("code", pin, Case((lacking,)))
+    kind = "functions" if fault.site.function or fault.use.kind == "override" else "names"
+    if is_too_new:
+        case = Case((f"{user.name}<={user.version.public}", lacking))
+        return finding(kind, user, case, beside=pin.name)
+    is_only_kept = pin.version == pinned.request.kept.get(pin.name)
+    mover = pin.name if is_only_kept else user.name
+    return finding(kind, user, Case((cure.users, lacking)), beside=pin.name, gives_way=mover)
+
+
+def _strength(pinned: Pinned, fault: Fault, cure: Cure) -> Strength:
+    if not (cure.is_installable and cure.is_worthwhile):
+        return "advise"
+    if not fault.site.package:
+        # A search would move the pin, so pins that are taken as they are have a problem.
+        return "steer" if pinned.explores else "refuse"
+    is_certain = not fault.doubt and fault.use.kind != "override"
+    return import_strength(pinned, fault.site) if is_certain else "steer"
+
+
+def _remedy(pinned: Pinned, pin: Release, cure: Cure) -> str | None:
+    other = f"{pin.name} {cure.first_with}"
+    if not cure.is_installable:
+        return f"{other} would do, but has no wheel for Python {pinned.target.python} here."
+    if not cure.is_worthwhile:
+        return f"{other} would do, but lacks something else that your code uses."
+    return None
+
+
+def _sentence(pinned: Pinned, pin: Release, fault: Fault, cure: Cure) -> str:
+    site, project = fault.site, pinned.resources.apis.project
+    is_too_new = Version(cure.first_with) < pin.version
+    edge = f"{pin.name} {cure.last_lacking if is_too_new else cure.first_with}"
+    text = f"{what_it_does(fault)}, {what_changed(fault.lack, edge, is_too_new=is_too_new)}"
+    if not site.package:
+        return f"{project.place(site.module, site.line)} {text}"
+    module, _, line = site.root.partition(":")
+    is_called = bool(site.function or fault.doubt)
+    origin = f", reached from {project.place(module, int(line))}" if line and is_called else ""
+    return f"{pinned.pins[site.package]} {text} (in {site.function or site.module}{origin})"
+
+
+CHECK = Check(_find)

@@ -99,7 +99,8 @@ class Distribution:
             module = modules.setdefault(name, Module(name, self, is_package=False))
             module.is_package |= bool(found[2])
             kind = {".py": "source", ".pyi": "stub"}.get(found[3], "binary")
-            if kind != "source" or found[2] or not module.source:
+            # Python takes a package before a module, and a binary is the better witness.
+            if not getattr(module, kind) or found[2] or found[3].endswith(".so"):
                 setattr(module, kind, found[0])
             while (name := name.rpartition(".")[0]) and name not in modules:
                 modules[name] = Module(name, self)

@@ -39,10 +39,13 @@ class Lookup(ModuleNames):
         """`self` must have been replaced, which `in_context` does."""
         if (value := self._values.get(path)) is None:
             self._values[path] = UNKNOWN  # for a path that leads back to itself
+            circles = self.circles
             try:
                 value = self._values[path] = self._resolve(path)
-            except NotRead:
+            except (NotRead, RecursionError):
                 value = UNKNOWN
+            if not self.is_final(value, circles):
+                del self._values[path]
         return value
 
     def exact(self, use: Use, path: str) -> Use | None:

@@ -14,11 +14,15 @@ _ADDS_MODULES = re.compile(r"__path__ ?(?:\+?=[^=]|\.(?:append|insert|extend))|m
 _STORES_MODULES = re.compile(r"sys\.modules(?:\[(?!__name__\])[^\n]*\] = |\.setdefault|\.update)")
 # Past this many stars, looking for the word first is quicker than reading each module.
 _FEW_STARS = 3
+_SHORTEST_LIST = 30
 
 
 class ModuleNames(ABC):
     def __init__(self, environment: Environment) -> None:
         self.environment = environment
+        self.circles = 0
+        """How often a lookup has led back to itself, as modules that star each other do."""
+        self._unfinished: set[tuple[Module, str]] = set()
         self._names: dict[tuple[Module, str], Value] = {}
 
     @abstractmethod
@@ -57,12 +61,26 @@ class ModuleNames(ABC):
         return self.environment.summary(module, module.source) if module.source else None
 
     def name_in(self, module: Module, name: str) -> Value:
-        if (module, name) not in self._names:
-            submodule = self.environment.module(f"{module.name}.{name}")
-            # What a lookup gets that leads back here, as `from . import name` does.
-            self._names[module, name] = submodule or Missing("name", module.name, name)
-            self._names[module, name] = self._look_up(module, name, submodule)
-        return self._names[module, name]
+        key = module, name
+        if (found := self._names.get(key)) is not None:
+            return found
+        submodule = self.environment.module(f"{module.name}.{name}")
+        if key in self._unfinished:
+            self.circles += 1
+            return submodule or Missing("name", module.name, name)
+        circles = self.circles
+        self._unfinished.add(key)
+        try:
+            found = self._look_up(module, name, submodule)
+        finally:
+            self._unfinished.remove(key)
+        if self.is_final(found, circles):
+            self._names[key] = found
+        return found
+
+    def is_final(self, found: Value, circles: int) -> bool:
+        """What was missing from a lookup that ran in a circle may be found once that is over."""
+        return not (isinstance(found, Missing) and self._unfinished and circles != self.circles)
 
     def _look_up(self, module: Module, name: str, submodule: Module | None) -> Value:
         summary = self.summary_of(module)
@@ -158,6 +176,8 @@ class ModuleNames(ABC):
         if name in stub.names:
             path = stub.names[name]
             return self._bound(path.replace("#", "#stub", 1) if "#" in path else path)
+        if "__getattr__" in stub.names:
+            return UNKNOWN
         others = (self.environment.module(star) for star in stub.stars)
         found = (self.name_in(other, name) for other in others if other)
         return next((each for each in found if not isinstance(each, Missing)), None)
@@ -177,8 +197,16 @@ class ModuleNames(ABC):
                     return UNKNOWN
             elif not isinstance(found := self.name_in(lender, name), Missing):
                 return found
-        # A stub lists all that such a module makes.
-        return UNKNOWN if dynamic.is_open and not module.stub else None
+        return UNKNOWN if dynamic.is_open and not self._lists_its_names(module) else None
+
+    def _lists_its_names(self, package: Module) -> bool:
+        """A package's stub lists what it makes. A short one is there for something else."""
+        is_stubbed = package.is_package and package.stub and package.source
+        stub = self.environment.summary(package, package.stub or "") if is_stubbed else None
+        if stub is None:
+            return False
+        is_loaded_from_it = "attach_stub" in package.distribution.text(package.source or "")
+        return is_loaded_from_it or len(stub.names) >= _SHORTEST_LIST
 
     def _may_add(self, parent: Module, name: str) -> bool:
         """Whether a package above puts modules of its own making into `sys.modules`."""

@@ -33,6 +33,8 @@ _SAYS_IT_IS_GONE = re.compile(r"(?i)removed|no longer|deprecat")
 def read_module(source: str, name: str, *, is_package: bool, is_own: bool = False) -> Summary:
     """A package's functions are left for `read_function`. The user's own are read at once."""
     summary = _read_module(source, name, name if is_package else name.rpartition(".")[0], is_own)
+    if source.count("__all__") != 1:
+        summary.exported = None
     summary.is_lazy = is_package and bool(_IS_LAZY.search(source))
     return summary
 
@@ -81,7 +83,6 @@ class _Module(Statements):
         self._is_outline = is_outline
         self._class: int | None = None
         self._unread: list[tuple[FunctionNode, Function, bool]] = []
-        self._changes_to_all = 0
 
     def read(self, tree: ast.Module) -> Summary:
         summary = self._summary
@@ -94,8 +95,6 @@ class _Module(Statements):
                 reader.branch = GUARDED
             function.body = _body(node, function, reader)
             self.guarded |= reader.guarded
-        if self._changes_to_all != 1:
-            summary.exported = None
         summary.uses, summary.patches, summary.guarded = (
             self.uses,
             self.patches,
@@ -103,16 +102,6 @@ class _Module(Statements):
         )
         summary.only_refuses = any(type(node) is ast.Raise for node in tree.body)
         return summary
-
-    def path(self, node: ast.expr) -> str:
-        if type(node) is ast.Name and node.id == "__all__":
-            self._changes_to_all += 1
-        return super().path(node)
-
-    def bind(self, target: ast.expr, path: str) -> None:
-        if type(target) is ast.Name and target.id == "__all__":
-            self._changes_to_all += 1
-        super().bind(target, path)
 
     def assign(self, targets: Sequence[ast.expr], value: ast.expr) -> None:
         if getattr(targets[0], "id", "") == "__all__" and isinstance(value, ast.List | ast.Tuple):

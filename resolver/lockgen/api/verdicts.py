@@ -103,6 +103,10 @@ def _doubt_about_name(lookup: Lookup, missing: Missing) -> Vague | None:
         if found != "no" and not (found == "hidden" and each.stub and missing.name[0] != "_"):
             return SOMETHING if found == "yes" else UNKNOWN
     module = missing.searched[0]
+    # The outline loses a definition where it takes quotes in a comment for a long string.
+    text = _text(module)
+    if re.search(rf"\n(def|class) {missing.name}\b(?!(?s:.*)\bdel [^\n]*\b{missing.name}\b)", text):
+        return UNKNOWN
     if not module.source:
         # A stub with no binary of its own may leave out what another binary puts there.
         return UNKNOWN if module.stub and not module.binary else None
@@ -150,6 +154,11 @@ def _doubt_about_member(lookup: Lookup, missing: Missing, *, is_called: bool) ->
             is_made_over and _quotes(outline(text).text, name)
         ):
             return UNKNOWN
+        stub = each.module.stub if each.file[-1] != "i" else None
+        if stub and re.search(rf" {name}[(:]", each.module.distribution.text(stub)):
+            return UNKNOWN
+        if _may_be_given(lookup, each, name):
+            return UNKNOWN
         if not is_called and (_STORES_ANY_NAME.search(text) or f'("{name}",' in text):
             return UNKNOWN
         is_compiled = each.file[-1] == "i" and each.module.binary
@@ -160,6 +169,20 @@ def _doubt_about_member(lookup: Lookup, missing: Missing, *, is_called: bool) ->
         if known.defines(name) and (of.definition.name in known.bases or not is_called):
             return UNKNOWN
     return None
+
+
+def _may_be_given(lookup: Lookup, of: ClassValue, name: str) -> bool:
+    """Whether a loop or a decorator may set the member, as an alias or from another class."""
+    summary = lookup.environment.summary(of.module, of.file)
+    if summary and f"{of.path}.*" in summary.patches:
+        return True
+    for path in of.definition.decorators:
+        decorator = lookup.within(of, path)
+        if isinstance(decorator, FunctionValue) and re.search("setattr|_add_", decorator.text):
+            is_an_alias = name.partition("_")[2] in of.definition.decorator_words
+            if is_an_alias or of.module.distribution.vocabulary.defines(name):
+                return True
+    return False
 
 
 def _is_closed(hook: FunctionValue, name: str) -> bool:

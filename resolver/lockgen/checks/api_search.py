@@ -14,7 +14,7 @@ from lockgen.api.lookup import Lookup, in_context
 from lockgen.api.report import Cure, Fault, Lack
 from lockgen.api.roots import frames, own_uses
 from lockgen.api.summary import Use
-from lockgen.api.values import SOMETHING
+from lockgen.api.values import SOMETHING, Method, Missing
 from lockgen.api.verdicts import Verdict, verdict
 from lockgen.checks.pinned import Pinned
 from lockgen.index.releases import located
@@ -47,7 +47,9 @@ class Search:
         user = self._pinned.pins.get(fault.site.package)
         for path in self._paths(fault, user):
             last, first = self._edge(fault, path)
-            if first:
+            if first and not (
+                user and first.version > self._pin.version and self._is_only_declared(fault, first)
+            ):
                 cure = Cure([], str(last.version), str(first.version), first.obstacle is None)
                 if user and first.version > self._pin.version:
                     cure.users = self._pinned.span(user, partial(self._needs, fault)).requirement
@@ -138,6 +140,15 @@ class Search:
             if wheel := max(wheels, key=lambda each: each.filename, default=None):
                 obstacle = release.obstacle or Obstacle("files", "has no wheel for the target")
                 yield replace(release, files=(wheel,), obstacle=obstacle)
+
+    def _is_only_declared(self, fault: Fault, newer: Release) -> bool:
+        """A later stub often lists what the pin's binary had all along."""
+        lookup = self._lookup(newer)
+        value = lookup.resolve(fault.use.path)
+        file = getattr(value.function if isinstance(value, Method) else value, "file", "")
+        before = self._lookup(self._pin).resolve(fault.use.path)
+        is_compiled = isinstance(before, Missing) and any(each.binary for each in before.searched)
+        return file.endswith(".pyi") or (value is SOMETHING and is_compiled)
 
     def _has(self, fault: Fault, release: Release) -> bool:
         return self._verdict(release, fault.use, fault.site.package) is SOMETHING

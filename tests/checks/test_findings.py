@@ -10,6 +10,7 @@ import pytest
 from support.project import REPOSITORY
 
 PINS = "lockfiles/linux/constraints.txt"
+TOO_LONG = "".join(f"# {number**5}\n" for number in range(150_000))
 SIGNATURE = """signature = ["cannot import name 'old'"]"""
 
 
@@ -34,34 +35,32 @@ def test_a_wheel_that_cannot_be_read_offline_is_a_gap(index, project):
     project.lock("app", "--no-wheel-facts")
     summary = project.lock("app", "requirements.in", "--offline", "-U").stdout
     assert project.pins()["lib"] == "2.0"
-    assert re.search("imports of app could not be checked: .* --offline", summary)
+    assert re.search("APIs of app could not be checked: .* --offline", summary)
     for command in (["lock"], ["check", PINS, "--target", "linux"], ["why", "app"]):
-        assert ("names", "app") in told(report(project, *command, "--offline"), "gaps")
+        gaps = told(report(project, *command, "--offline"), "gaps")
+        assert any(kind == "names" and "app" in packages for kind, *packages in gaps)
 
 
 @pytest.mark.parametrize(
-    ("app", "cause"),
-    [
-        ({"files": {"app/data.bin": random.Random(0).randbytes(5 * 2**20)}}, "larger than is read"),
-        ({"day": None}, "gives no upload times"),
-    ],
+    "app",
+    [{"files": {"app/data.bin": random.Random(0).randbytes(5 * 2**20)}}, {"day": None}],
+    ids=["large", "undated"],
 )
-def test_a_wheel_past_a_limit_is_a_gap(index, project, app, cause):
+def test_neither_size_nor_date_makes_a_gap(index, project, app):
     add_history(index, **app)
-    assert re.search(f"imports of app could not be checked: .*{cause}", project.lock("app").stdout)
+    assert "could not be checked" not in project.lock("app").stdout
+    assert project.pins()["lib"] == "1.0"
 
 
 def test_more_code_than_is_read_is_a_gap(index, project):
-    index.add("app 1.0", "lib", code="x = 1\n" * 200_000, day="2020-06-01")
-    index.add("lib 2.0")
-    assert "could not be checked: a wheel has more code" in project.lock("app").stdout
+    index.add("app 1.0", code=TOO_LONG)
+    assert "APIs of app could not be checked" in project.lock("app").stdout
 
 
 @pytest.mark.slow
 def test_an_import_that_was_run_closes_its_gap(index, project):
-    index.add("app 1.0", "lib", day=None)
-    index.add("lib 1.0")
-    assert "imports of app could not be checked" in project.lock("app").stdout
+    index.add("app 1.0", code=TOO_LONG)
+    assert "APIs of app could not be checked" in project.lock("app").stdout
     assert "could not be checked" not in project.run("--verify").stdout
 
 
@@ -70,7 +69,7 @@ def test_a_lock_that_was_wholly_checked_has_no_gap(index, project):
     fields = json.loads(project.lock("app", "--json").stdout)
     assert fields["gaps"] == []
     (finding,) = (each for each in fields["findings"] if each["kind"] == "names")
-    assert (finding["rule"], finding["strength"]) == ("wheel-names-lib-app", "steer")
+    assert (finding["rule"], finding["strength"]) == ("wheel-names-lib-app", "refuse")
     assert finding["packages"] == ["app<=1.0", "lib==2.0"]
 
 
@@ -116,6 +115,7 @@ def test_the_check_in_the_manual_needs_only_its_module_and_its_line(index, proje
     index.add("small 1.0")
     index.add("large 1.0")
     index.projects["large"][0]["size"] = 3 * 2**30
+    index.ranges = False  # a range would be worked out from the size that is made up here
     project.write("requirements.in", "small\nlarge\n")
     for command in (["lock"], ["check", PINS], ["why", "large"]):
         target = [] if command[0] == "why" else ["--target", "linux"]

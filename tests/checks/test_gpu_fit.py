@@ -183,7 +183,7 @@ def test_what_is_not_known_is_said(torches, project):
     assert "needs NVIDIA driver 525.60.13 or newer, for the CUDA 12 in torch" in notes
 
 
-def test_a_lock_with_nothing_to_inspect_opens_no_wheel(index, project):
+def test_a_dependency_with_nothing_to_inspect_is_not_opened(index, project):
     index.metadata_files = True
     index.add("pure 1", "fast", day="2026-01-01")
     described = core_metadata("fast", "1") + "\nA quick parser.\n"
@@ -191,7 +191,8 @@ def test_a_lock_with_nothing_to_inspect_opens_no_wheel(index, project):
     index.add_file("fast", filename, content)
     index.files[f"{filename}.metadata"] = described.encode()
     project.lock("pure", "--gpu", "T4", "--driver", "535")
-    assert not [path for path in index.requests if path.endswith(".whl")]
+    opened = {path for path in index.requests if path.endswith(".whl")}
+    assert opened == {"/files/pure-1-py3-none-any.whl"}
 
 
 def test_a_backend_for_newer_gpus_does_not_hold_a_package_with_kernels_of_its_own(index, project):

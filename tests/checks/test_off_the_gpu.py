@@ -43,7 +43,7 @@ def test_a_binary_built_against_numpy_1(index, project, names, numpy):
     ],
 )
 def test_an_undeclared_module_that_every_python_once_had(index, project, code, python, added):
-    index.add("setuptools 81")
+    index.add("setuptools 81", files={"pkg_resources/__init__.py": ""})
     index.add("setuptools 82")
     files = {"app/core.py": "import os, pkg_resources", "app/build.py": "from distutils import log"}
     index.add("app 1", code=code, files=files)

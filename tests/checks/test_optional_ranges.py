@@ -124,5 +124,6 @@ def test_nothing_slides_to_an_ancient_release(index, project):
 def test_a_range_that_holds_opens_no_wheel(engines, project):
     engines.metadata_files = True
     engines.add("app 1", under("engine", "engine>=2"), code=GUARDED, day="2026-01-01")
-    project.lock("app\nengine")
+    engines.add("bundle 1", "app")
+    project.lock("bundle\nengine")
     assert not [path for path in engines.requests if "app-1" in path and path.endswith(".whl")]

@@ -24,9 +24,17 @@ def test_a_large_wheel_is_not_downloaded(index, project, html, metadata_files):
     index.html, index.metadata_files = html, metadata_files
     index.add("big 1.0", "small", files=BALLAST)
     index.add("small 1.0")
-    project.lock("big")
+    project.lock("big", "--no-wheel-facts")
     assert project.pins() == {"big": "1.0", "small": "1.0"}
     assert index.bytes_sent < (4000 if metadata_files else 2**19)
+
+
+@pytest.mark.parametrize("html", [False, True])
+def test_reading_the_code_of_a_large_wheel_leaves_its_data(index, project, html):
+    index.html = html
+    index.add("big 1.0", files=BALLAST)
+    project.lock("big")
+    assert index.bytes_sent < 2**20
 
 
 def test_offline(index, project):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lockgen.index.pages import entries, page_for, parse_listing
-from lockgen.inputs.code import mentioned_names
+from lockgen.inputs.code import code_cells, mentioned_names
 from lockgen.inputs.links import parse_link
 from lockgen.inputs.requirements_file import logical_lines
 from lockgen.inputs.source_tree import read_source_tree
@@ -251,7 +251,7 @@ def test_a_long_string_in_the_code_costs_little_memory(tmp_path):
     script = tmp_path / "train.py"
     script.write_text('weights = "' + "0\\n" * 300_000 + '"; Trainer')
     tracemalloc.start()
-    names = mentioned_names([script])
+    names = mentioned_names(code_cells(script)[0])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert "Trainer" in names

@@ -79,7 +79,7 @@ def test_a_reworded_error_is_the_same_fault_however_far_back_its_cure_is(index, 
     for number, error in enumerate(errors):
         code = f"def __getattr__(name): raise ImportError({error!r})" if error else "old = 1"
         index.add(f"lib 1.{number}", code=code, day=f"{2015 + 4 * number}-01-01")
-    result = repair(project, "lib", probe="import lib\nlib.old")
+    result = repair(project, "lib", "--no-wheel-facts", probe="import lib\nlib.old")
     assert "ImportError: lib has removed the loader" in result.stderr
     project.run("-U")
     assert project.pins() == {"lib": "1.0"}
@@ -120,7 +120,9 @@ def test_a_build_that_spins_ends_its_trial_and_not_the_repair(index, project):
 def test_a_failed_repair_tells_what_it_did_fix(index, project):
     index.add("lib 1.0", code="old = 1")
     index.add("lib 2.0")
-    error = repair(project, "lib", probe="from lib import old\n1 / 0", code=1).stderr
+    error = repair(
+        project, "lib", "--no-wheel-facts", probe="from lib import old\n1 / 0", code=1
+    ).stderr
     assert "an earlier fault was fixed by lib 2.0 -> 1.0" in error
     assert "this machine" not in error
 
@@ -142,7 +144,7 @@ def test_two_faults_in_a_subprocess_are_told_apart(index, project):
         index.add(f"{name} 1.0", code="old = 1")
         index.add(f"{name} 2.0")
     probe = "import subprocess, sys\nsubprocess.check_call([sys.executable, '-c', 'import app'])"
-    report = json.loads(repair(project, "app", probe=probe).stdout)
+    report = json.loads(repair(project, "app", "--no-wheel-facts", probe=probe).stdout)
     assert project.pins() == {"app": "1.0", "lib": "1.0", "other": "1.0"}
     assert all("has no attribute 'old'" in rule["reason"] for rule in report["rules"])
 

@@ -18,7 +18,9 @@ def publish(index, name, good, bad, fault="", cure="old = 1"):
 
 
 def repair(project, requirements, *flags, probe="import app", **options):
+    """Without wheel facts, which would avoid most of these faults before anything ran."""
     script = project.write("probe.py", probe)
+    flags = *flags, "--no-wheel-facts"
     return project.lock(requirements, "--probe", script, "--repair", *flags, **options)
 
 

@@ -4,6 +4,8 @@ from datetime import date
 
 BRANCH = "lockgen/linux"
 GIT = ("git", "-c", "user.name=A person", "-c", "user.email=person@example.invalid")
+# Reading would avoid a plain import, and leave nothing for the bot to repair.
+UNREADABLE = "exec('from lib import old')"
 # Only looks in its own process, its parent lockgen's, and the folder it was given.
 SNOOP = """
 import os, pathlib
@@ -26,7 +28,7 @@ class Repository:
         self._flags, self._person = forge_flags, person or {}
         self.snooped = project.folder.parent / "snooped"
         self.snooped.touch()
-        index.add("app 1.0", "lib", "other", code="from lib import old")
+        index.add("app 1.0", "lib", "other", code=UNREADABLE)
         index.add("lib 1.0", code="old = 1")
         index.add("other 1.0")
         probe = project.write("probe.py", "import app, other; open('litter', 'w')")

@@ -69,14 +69,15 @@ def test_a_release_that_nothing_cures_writes_no_rule_and_a_stale_rule_goes(histo
 
 
 @pytest.mark.slow
-def test_the_newest_release_gets_a_rule_for_those_who_do_not_pin_it(index, project):
+def test_a_fault_that_reading_avoids_needs_no_rule(index, project):
     for version, day in (("1.0", "2024-01-01"), ("1.1", "2024-02-01")):
         index.add(f"app {version}", "lib", code="from lib import old", day=day)
     index.add("lib 1.0", code="old = 1", day="2023-12-01")
     index.add("lib 2.0", day="2024-05-01")
     project.write("lockgen-exercises/app.py", "import app\nassert app.old == 1")
     report = json.loads(project.run(*SURVEY).stdout)["app"]
-    assert report["releases"] == {"1.1": "repaired", "1.0": "works"}
+    assert report["releases"] == {"1.1": "works", "1.0": "works"}
+    assert rules(project) == {}
     project.lock("app")
     assert project.pins() == {"app": "1.1", "lib": "1.0"}
 

@@ -4,8 +4,11 @@ import ast
 
 import pytest
 
-from lockgen.inputs.code import code_imports
+from lockgen.api.own_imports import own_imports
+from lockgen.api.project import Project
+from lockgen.inputs.code_files import CodeFiles
 from lockgen.rules.exercises import exercises_for
+from lockgen.system.cache import Cache
 from support.project import REPOSITORY
 
 OWN = "lockgen-exercises/app.py"
@@ -127,14 +130,16 @@ if __name__ == "__main__":
 def test_only_imports_that_always_run_count(tmp_path, ending):
     (tmp_path / "train.py").write_bytes(CODE.replace("\n", ending).encode())
     (tmp_path / "datasets.py").touch()
-    found = code_imports([tmp_path / "train.py"], tmp_path)
+    files = CodeFiles(roots=["train.py"], others=["datasets.py"])
+    code = Project(tmp_path, files, {}, Cache(tmp_path / "cache"))
+    found = sorted(own_imports(code, everywhere=True), key=lambda each: each.place.line)
     assert [(each.statement, each.place.line) for each in found] == [
         ("import a.b", 2),
         ("import d", 2),
-        ("from e import f", 3),
-        ("from e import g", 3),
+        ("from e import f", 4),
+        ("from e import g", 5),
         ("from i import j", 7),
-        ("from i import k", 7),
+        ("from i import k", 8),
         ("import l", 10),
         ("import m", 24),
         ("import n", 28),

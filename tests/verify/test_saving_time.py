@@ -28,7 +28,7 @@ def test_a_module_is_compiled_once_and_never_stands_in_for_another_release(index
         index.add(f"app {value}.0", files={"app/extra.py": f"VALUE = {value}\ndef work(): pass"})
     project.write("probe.py", COMPILED)
     for value, compiled in [(1, True), (1, False), (2, True)]:
-        error = project.lock(f"app=={value}.0", "--probe", "probe.py", code=1).stderr
+        error = project.lock(f"app=={value}.0", "--probe", "probe.py", "--no-code", code=1).stderr
         assert f"compiled: {compiled} value: {value}" in error
         assert "in this environment: True" in error
 

@@ -19,8 +19,9 @@ def core_metadata(name, version, requires=(), extras=(), python=None):
 def wheel(name, version, metadata, tag="py3-none-any", code="", files=None, module=None):
     stem = name.replace("-", "_").replace(".", "_")
     info = f"{stem}-{version}.dist-info"
+    main = {f"{module or stem}/__init__.py": f"__version__ = {version!r}\n{code}"}
     members = {
-        f"{module or stem}/__init__.py": f"__version__ = {version!r}\n{code}",
+        **({} if module is False else main),
         **(files or {}),
         f"{info}/METADATA": metadata,
         f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",

@@ -1,0 +1,301 @@
+"""Each kind of use holds its library, in the project's code and in a package that it calls."""
+
+import pytest
+
+from support.apis import (
+    CALLS_STEP,
+    MODEL,
+    NEW,
+    OLD,
+    WITH_OLD,
+    WRAPS,
+    Batch,
+    Case,
+    each_of,
+    in_a_package,
+    known_fault,
+    package,
+)
+
+NATIVE = {"tag": "py3-none-manylinux_2_17_x86_64"}
+FORWARDS = "def _inner(x{}): pass\ndef f(x, **kwargs):\n    return _inner(x, **kwargs)"
+DATACLASS = "from dataclasses import dataclass\n@dataclass\nclass Options:\n    size: int = 1\n"
+TABLE = """_moved = {{{}}}
+def __getattr__(name):
+    if name in _moved:
+        return _moved[name]
+    raise AttributeError(name)
+"""
+LAZY = """import importlib
+_where = {{"core": ["fit", {}]}}
+def __getattr__(name):
+    for module, names in _where.items():
+        if name in names:
+            return getattr(importlib.import_module("." + module, __name__), name)
+    raise AttributeError(name)
+"""
+TOMBSTONE = """def __getattr__(name):
+    if name == "old":
+        raise AttributeError("old was removed")
+    raise AttributeError(name)
+"""
+MINE = "import lib\nclass Mine(lib.Model):\n"
+
+
+def compiled(*names, stub):
+    binary = "\0".join(["\x7fELF", "PyInit__c", "PyModule_Create2", *names, ""])
+    files = package("from ._c import *") | {"lib/_c.abi3.so": binary}
+    return files | ({"lib/_c.pyi": "".join(f"def {n}(): ...\n" for n in names)} if stub else {})
+
+
+def member(code, **more):
+    return Case(code, WITH_OLD, MODEL, **more)
+
+
+def call(arguments, old, new, before="", **more):
+    old, new = (f"{before}def f({each}): pass" for each in (old, new))
+    return Case(f"import lib\nlib.f({arguments})", old, new, **more)
+
+
+ANYWHERE = {
+    "module": Case("import lib.gone", package(gone=""), ""),
+    "name from a module": Case("from lib.gone import x", package(gone="x = 1"), ""),
+    "imported name": Case("from lib import old"),
+    "attribute": Case("import lib\nlib.old"),
+    "alias": Case("import lib as l\nl.old()"),
+    "alias by assignment": Case("import lib\nl = lib\nl.old()"),
+    "chain": Case(
+        "import lib\nlib.sub.old()",
+        package("from . import sub", sub="def old(): pass"),
+        package("from . import sub", sub=""),
+    ),
+    "re-exported with a star": Case(
+        "from lib import old",
+        package("from .core import *", core="old = 1"),
+        package("from .core import *", core="new = 1"),
+    ),
+    "dropped from __all__": Case(
+        "from lib import old",
+        package("from .core import *", core="__all__ = ['old', 'new']\nold = new = 1"),
+        package("from .core import *", core="__all__ = ['new']\nold = new = 1"),
+    ),
+    "deleted after use": Case("from lib import old", new="old = 1\ndel old"),
+    "import_module": Case(
+        "import importlib\nimportlib.import_module('lib.gone')", package(gone="")
+    ),
+    "in an f-string": Case("import lib\nprint(f'{lib.old()}')"),
+    "in a comprehension": Case("import lib\nx = [lib.old(n) for n in range(3)]"),
+    "as a decorator": Case("import lib\n@lib.old\ndef f(): pass"),
+    "as a base class": Case("import lib\nclass A(lib.Old): pass", "class Old: pass"),
+    "under another error's try": Case(
+        "import lib\ntry:\n    lib.old()\nexcept KeyError:\n    pass"
+    ),
+    "under a plain with": Case("import lib\nwith open('x') as f:\n    lib.old(f)"),
+    "method": member("import lib\nlib.Model().old()"),
+    "method through a variable": member("from lib import Model\nm = Model()\nm.old()"),
+    "method of the class itself": member("import lib\nlib.Model.old(None)"),
+    "inherited method": Case(
+        "import lib\nlib.Child().old()",
+        *(
+            package("from .a import Model\nclass Child(Model): pass", a=a)
+            for a in (WITH_OLD, MODEL)
+        ),
+    ),
+    "method of an annotated result": Case(
+        "import lib\nlib.load().old()",
+        *(f"{a}def load() -> Model:\n    return _registry[0]" for a in (WITH_OLD, MODEL)),
+    ),
+    "member of an enum": Case(
+        "import lib\nlib.Mode.OLD",
+        *(f"import enum\nclass Mode(enum.Enum):\n    A = 1\n{a}" for a in ("    OLD = 2", "")),
+    ),
+    "keyword": call("1, squared=False", "x, squared=True", "x"),
+    "too many positional": call("1, 2", "x, y=0", "x"),
+    "now keyword-only": call("1, 2", "x, y=0", "x, *, y=0"),
+    "now positional-only": call("x=1", "x", "x, /"),
+    "newly required": call("1", "x, y=0", "x, y"),
+    "keyword through a decorator": call("1, old=2", "x, old=0", "x", WRAPS + "@logged\n"),
+    "keyword through kwargs": Case(
+        "import lib\nlib.f(1, old=2)", FORWARDS.format(", old=0"), FORWARDS.format("")
+    ),
+    "keyword of a constructor": Case(
+        "import lib\nlib.Model(old=1)",
+        *(f"class Model:\n    def __init__(self{a}): pass" for a in (", old=0", "")),
+    ),
+    "constructor lost altogether": Case(
+        "import lib\nlib.Model(old=1)",
+        "class Model:\n    def __init__(self, old=0): pass",
+        "class Model:\n    pass",
+    ),
+    "field of a dataclass": Case(
+        "import lib\nlib.Options(old=1)", DATACLASS + "    old: int = 0", DATACLASS
+    ),
+    "newly required field": Case(
+        "import lib\nlib.Options()", DATACLASS, DATACLASS.replace(" = 1", "")
+    ),
+    "compiled, with a stub": Case(
+        "import lib\nlib.old()",
+        compiled("fit", "old", stub=True),
+        compiled("fit", stub=True),
+        wheel=NATIVE,
+    ),
+    "compiled, with only its binary": Case(
+        "import lib\nfrom lib._c import old",
+        compiled("fit", "old", stub=False),
+        compiled("fit", stub=False),
+        wheel=NATIVE,
+    ),
+    "module named unlike its distribution": Case(
+        "from other_lib import old", {"other_lib.py": "old = 1"}, {"other_lib.py": ""}
+    ),
+    "namespace package": Case(
+        "from space.lib import old",
+        {"space/lib/__init__.py": "old = 1"},
+        {"space/lib/__init__.py": ""},
+    ),
+    "table of __getattr__": Case(
+        "import lib\nlib.old", TABLE.format("'a': 1, 'old': 2"), TABLE.format("'a': 1")
+    ),
+    "lazy module": Case(
+        "from lib import old",
+        package(LAZY.format("'old'"), core="fit = old = 1"),
+        package(LAZY.format(""), core="fit = 1"),
+    ),
+    "__getattr__ that only refuses": Case("import lib\nlib.old", new=TOMBSTONE),
+    "function that only refuses": Case(
+        "import lib\nlib.old()", new="def old():\n    raise RuntimeError('old was removed')"
+    ),
+}
+OWN = {
+    "star import": Case("from lib import *\nold()"),
+    "function that nothing calls": Case("def f():\n    from lib import old"),
+    "async method": Case("import lib\nclass A:\n    async def f(self):\n        await lib.old()"),
+    "default value": Case("import lib\ndef f(x=lib.old): pass"),
+    "evaluated annotation": Case("import lib\ndef f(x: lib.old): pass"),
+    "annotation of a field": Case("import lib\nclass A:\n    x: lib.old = None"),
+    "under __main__": Case("import lib\nif __name__ == '__main__':\n    lib.old()"),
+    "under an option": Case("import lib\ndef f(args):\n    if args.plot:\n        lib.old()"),
+    "under a test of the data": Case(
+        "import lib\ndef f(conversion):\n    if conversion > 1:\n        lib.old()"
+    ),
+    "after a test for a GPU": Case(
+        "import lib\ndef f(t):\n    if t.cuda.is_available():\n        lib.old()"
+    ),
+    "in a raise": Case(
+        "import lib\ndef f():\n    raise lib.Old('x')", "class Old(Exception): pass"
+    ),
+    "as a caught error": Case(
+        "import lib\ntry:\n    f()\nexcept lib.Old:\n    pass", "class Old(Exception): pass"
+    ),
+    "in a handler of another error": Case(
+        "import lib\ntry:\n    open('cache')\nexcept FileNotFoundError:\n    lib.old()"
+    ),
+    "augmented": Case("import lib\nlib.old += 1", "old = 1"),
+    "global set in a function": member(
+        "import lib\ndef load():\n    global m\n    m = lib.Model()\ndef f():\n    m.old()"
+    ),
+    "annotated parameter": member("import lib\ndef f(m: lib.Model):\n    m.old()"),
+    "attribute of self": member(
+        "import lib\nclass A:\n    def __init__(self):\n        self.m = lib.Model()\n"
+        "    def f(self):\n        self.m.old()"
+    ),
+    "inherited by an own class": member(MINE + "    def f(self):\n        self.old()"),
+    "through super": member(MINE + "    def f(self):\n        super().old()"),
+    "attribute that a constructor sets": Case(
+        "import lib\nlib.Model().old",
+        *(f"class Model:\n    def __init__(self):\n        self.{a} = 1" for a in ("old", "new")),
+    ),
+    "receiver of unknown type": Case(
+        "import lib\ndef f(frame):\n    frame.old()",
+        MODEL + "    def old(self): pass",
+        MODEL,
+    ),
+    "override": Case(
+        "import lib\nclass Mine(lib.Base):\n    def step(self, x): pass",
+        CALLS_STEP.format(""),
+        CALLS_STEP.format(", count=1"),
+    ),
+    "newly abstract method": Case(
+        MINE + "    pass\nMine()",
+        "import abc\nclass Model(abc.ABC):\n    def fit(self): pass",
+        "import abc\nclass Model(abc.ABC):\n    @abc.abstractmethod\n    def fit(self): pass",
+    ),
+    "through an own module": Case(
+        {"use_lib.py": "from shared_lib import l\nl.old()", "shared_lib.py": "import lib as l"}
+    ),
+    "keywords in a literal dict": call("1, **{'old': 2}", "x, old=0", "x"),
+    "keyword of a partial": Case(
+        "import functools, lib\nfunctools.partial(lib.f, old=1)()",
+        "def f(old=0): pass",
+        "def f(): pass",
+    ),
+}
+CASES = {
+    **ANYWHERE,
+    **OWN,
+    **{f"a package's {name}": in_a_package(case) for name, case in ANYWHERE.items()},
+}
+KNOWN_FAULTS = {
+    "member of an enum": "a standard base class may have any name in capitals",
+    "constructor lost altogether": "with no __init__, anything is accepted",
+    "newly required field": "only a dataclass's keywords are judged",
+    "a package's member of an enum": "a standard base class may have any name in capitals",
+    "a package's constructor lost altogether": "with no __init__, anything is accepted",
+    "a package's newly required field": "only a dataclass's keywords are judged",
+    "annotation of a field": "the annotation of a variable is not recorded as a use",
+    "under a test of the data": "'conversion' contains 'version', so it counts as a guard",
+    "after a test for a GPU": "'is_available' counts as a test of the API",
+    "in a raise": "a raise is not read",
+    "in a handler of another error": "every handler counts as guarded",
+    "augmented": "it counts as a patch",
+    "through super": "a missing member of super() is not judged",
+    "newly abstract method": "abstract methods are not judged",
+    "keywords in a literal dict": "the keys are not read",
+    "keyword of a partial": "partial is not read as a call",
+}
+
+
+@pytest.fixture(scope="module")
+def batch(tmp_path_factory):
+    return Batch(tmp_path_factory.mktemp("uses"), CASES)
+
+
+@each_of(CASES, KNOWN_FAULTS)
+def test_it_holds_the_library(batch, name):
+    assert batch.pin(name) == OLD
+
+
+@pytest.mark.parametrize(
+    ("name", "sentence"),
+    [
+        ("module", "use_lib.py:1 imports lib.gone, which lib 2.0 removed."),
+        ("alias", "use_lib.py:2 uses lib.old, which lib 2.0 removed."),
+        ("method", "use_lib.py:2 uses lib.Model.old, which lib 2.0 removed."),
+        ("keyword", "use_lib.py:2 passes squared= to lib.f, which lib 2.0 removed."),
+        ("newly required", "use_lib.py:2 calls lib.f without y, which lib 2.0 requires."),
+        ("too many positional", "passes 2 positional arguments to lib.f, which lib 2.0 no longer"),
+        ("override", "use_lib.py:3 overrides lib.Base.step without count=, which lib 2.0 passes."),
+    ],
+)
+def test_the_lock_says_which_line_and_why(batch, name, sentence):
+    assert sentence in batch.said(name)
+
+
+@known_fault("the parameter is still there, and is only to be passed by position")
+def test_a_parameter_that_became_positional_is_not_said_to_be_removed(batch):
+    assert "removed" not in batch.said("now positional-only")
+
+
+@pytest.mark.parametrize("settings", [{"html": True}, {"html": True, "ranges": False}], ids=str)
+def test_a_plain_index_gives_the_same_lock(batch, tmp_path, settings):
+    some = dict(list(CASES.items())[::7])
+    plain = Batch(tmp_path, some, **settings)
+    assert {name: plain.pin(name) for name in some} == {name: batch.pin(name) for name in some}
+    assert "could not be checked" not in plain.report
+
+
+def test_no_code_holds_nothing_for_the_project(tmp_path):
+    some = {name: CASES[name] for name in ("keyword", "a package's keyword")}
+    some["on import"] = Case("", app="from lib import old")
+    unread = Batch(tmp_path, some, "--no-code")
+    assert [unread.pin(name) for name in some] == [NEW, NEW, OLD]

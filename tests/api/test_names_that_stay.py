@@ -1,0 +1,206 @@
+"""A release that keeps a name in some roundabout way is not said to have removed it."""
+
+import pytest
+
+from support.apis import (
+    MODEL,
+    NEW,
+    OLD,
+    WITH_OLD,
+    Batch,
+    Case,
+    each_of,
+)
+
+RENAMES = """def renamed(before, after):
+    def decorate(function):
+        def wrapper(*args, **kwargs):
+            if before in kwargs:
+                kwargs[after] = kwargs.pop(before)
+            return function(*args, **kwargs)
+        return wrapper
+    return decorate
+"""
+DROPS = """import inspect
+def tolerant(function):
+    known = inspect.signature(function).parameters
+    def wrapper(*args, **options):
+        return function(*args, **{k: v for k, v in options.items() if k in known})
+    return wrapper
+"""
+SETS = "def fill({0}, name):\n    setattr({0}, name, 1)\n"
+LAZY = "def __getattr__(name):\n    return 1\nif TYPE_CHECKING:\n"
+LAZY += "".join(f"    from .core import name{n}\n" for n in range(100))
+TABLE = "_table = {{{}}}\n__getattr__ = _deprecation_getattr(__name__, _table)\n"
+
+
+def still_has_it(init, code="from lib import old", **modules):
+    files = {f"lib/{name}.py": text for name, text in modules.items()}
+    return Case(code, new={"lib/__init__.py": init, **files})
+
+
+def still_takes_it(new, arguments="1, old=2", **more):
+    return Case(f"import lib\nlib.f({arguments})", "def f(x, old=0): pass", new, **more)
+
+
+def still_a_member(new, code="lib.Model().old()", **more):
+    return Case(f"import lib\n{code}", WITH_OLD, new, **more)
+
+
+SHIMS = {
+    "alias": still_has_it("def new(): pass\nold = new"),
+    "star": still_has_it("from .core import *", core="old = 1"),
+    "star of a star": still_has_it("from .a import *", a="from .b import *", b="old = 1"),
+    "extended __all__": still_has_it(
+        "from .a import *", a="__all__ = ['x']\n__all__ += ['old']\nx = old = 1"
+    ),
+    "star from outside": still_has_it("from other import *"),
+    "submodule": still_has_it("", old=""),
+    "compiled submodule": Case(
+        "from lib import old",
+        new={"lib/__init__.py": "", "lib/old.cpython-311-x86_64-linux-gnu.so": ""},
+    ),
+    "unreadable binary": Case(
+        "from lib import old",
+        new={"lib/__init__.py": "from .core import *", "lib/core.abi3.so": ""},
+    ),
+    "does not parse": still_has_it("print 'Python 2'"),
+    "open __getattr__": still_has_it("def __getattr__(name):\n    return 1"),
+    "warning __getattr__": still_has_it(
+        "def __getattr__(name):\n    if name == 'old':\n        warn('deprecated')\n"
+        "        return 1\n    raise AttributeError(name)"
+    ),
+    "__getattr__ by prefix": still_has_it(
+        "def __getattr__(name):\n    if name.startswith('ol'):\n        return 1\n"
+        "    raise AttributeError(name)"
+    ),
+    "__getattr__ with match": still_has_it(
+        "def __getattr__(name):\n    match name:\n        case 'old':\n            return 1\n"
+        "    raise AttributeError(name)"
+    ),
+    "imported table": still_has_it(
+        "from ._names import MOVED\ndef __getattr__(name):\n    if name in MOVED:\n"
+        "        return MOVED[name]\n    raise AttributeError(name)",
+        _names="MOVED = {'old': 1}",
+    ),
+    "imported __getattr__": still_has_it(
+        "from ._names import __getattr__", _names="def __getattr__(name):\n    return 1"
+    ),
+    "table of deprecations": still_has_it(TABLE.format("'old': ('use new', new)")),
+    "global": still_has_it("def load():\n    global new, old\n    new = old = 1\nload()"),
+    "setattr on itself": still_has_it("import lib as me\nfor n in NAMES:\n    setattr(me, n, 1)"),
+    "setattr on this module": still_has_it("from .a import *", a=SETS.format("this_module")),
+    "moved, beside the lazy names": still_has_it(LAZY + "MOVED = {'lib.old': 1}"),
+    "globals": still_has_it("globals().update(load())"),
+    "computed names": Case(
+        "from lib import get_old",
+        "get_old = 1",
+        "for n in ('old', 'new'):\n    globals()['get_' + n] = 1",
+    ),
+    "set by a submodule": still_has_it("from . import a", a="import lib\nlib.old = 1"),
+    "registered by a decorator": still_has_it(
+        "from . import a",
+        a=(
+            "import sys\ndef export(f):\n    setattr(sys.modules['lib'], f.__name__, f)\n"
+            "@export\ndef old(): pass"
+        ),
+    ),
+    "replaced module": still_has_it(
+        "import sys\nclass M:\n    def old(self): pass\nsys.modules[__name__] = M()"
+    ),
+    "module with a class": still_has_it(
+        "import sys, types\nclass M(types.ModuleType):\n    def old(self): pass\n"
+        "sys.modules[__name__].__class__ = M"
+    ),
+    "aliased module": Case(
+        "import lib.gone",
+        {"lib/__init__.py": "", "lib/gone.py": ""},
+        {
+            "lib/__init__.py": "import sys\nfrom . import a\nsys.modules[__name__ + '.gone'] = a",
+            "lib/a.py": "",
+        },
+    ),
+    "after quotes in a comment": still_has_it(
+        '# Docstrings start with """\ndef old(): pass\n# and end with """\n'
+    ),
+    "after quotes in a string": still_has_it('START = \'"""\'\ndef old(): pass\nEND = \'"""\'\n'),
+    "with old Mac line ends": still_has_it("def new(): pass\rdef old(): pass\r"),
+    "assigned with a walrus": still_has_it("if (old := 1):\n    pass"),
+    "unpacked": still_has_it("new, (old, *rest) = 1, (2, 3)"),
+    "renamed keyword": still_takes_it(RENAMES + "@renamed('old', 'new')\ndef f(x, new=0): pass"),
+    "filtered keyword": still_takes_it(DROPS + "@tolerant\ndef f(x): pass"),
+    "swallowed keyword": still_takes_it("def f(x, **kwargs): pass"),
+    "popped keyword": still_takes_it(
+        "def g(x): pass\ndef f(x, **kwargs):\n    kwargs.pop('old', None)\n    g(x, **kwargs)"
+    ),
+    "rewrapped": still_takes_it(DROPS + "def f(x): pass\nf = tolerant(f)"),
+    "defined two ways": still_takes_it(
+        "import sys\nif sys.maxsize:\n    def f(x, old=0): pass\nelse:\n    def f(x): pass"
+    ),
+    "unpacked arguments": still_takes_it("def f(x, y): pass", "*pair"),
+    "moved to a base": still_a_member(
+        WITH_OLD.replace("Model", "Base") + "class Model(Base): pass"
+    ),
+    "delegated": still_a_member(
+        MODEL + "    def __getattr__(self, name):\n        return getattr(self.inner, name)"
+    ),
+    "delegated to a table": still_a_member(
+        "from ._a import TABLE\n"
+        + MODEL
+        + "    def __getattr__(self, name):\n        return TABLE[name]"
+    ),
+    "attached later": still_a_member(MODEL + "Model.old = Model.fit"),
+    "attached by another module": still_a_member(
+        {
+            "lib/__init__.py": "from .a import Model\nfrom . import b",
+            "lib/a.py": MODEL,
+            "lib/b.py": "from .a import Model\nModel.old = Model.fit",
+        }
+    ),
+    "attached by a decorator": still_a_member(
+        {
+            "lib/__init__.py": "from .a import aliased\n@aliased\n" + MODEL,
+            "lib/a.py": "def aliased(cls):\n    cls.old = cls.fit\n    return cls",
+        }
+    ),
+    "from a metaclass": still_a_member(
+        "class Meta(type):\n    def old(cls): pass\nclass Model(metaclass=Meta): pass",
+        "lib.Model.old()",
+    ),
+}
+KNOWN_FAULTS = {
+    "__getattr__ by prefix": "the prefix is taken for the whole table",
+    "computed names": "the suffixes are taken for the names",
+    "registered by a decorator": "another module's setattr on the package is not seen",
+    "after quotes in a comment": "the outline takes any three quotes for a long string",
+    "after quotes in a string": "the outline takes any three quotes for a long string",
+    "with old Mac line ends": "the outline knows only LF and CRLF",
+    "filtered keyword": "a decorator that rebuilds the keywords is taken to pass them all",
+    "delegated to a table": "a table from another module is not searched",
+    "attached by a decorator": "a class decorator from another module is not searched",
+    "from a metaclass": "a metaclass's methods are not searched",
+}
+GONE = {
+    "only a method now": still_has_it(
+        "class New:\n    def old(self):\n        pass\n# old is gone"
+    ),
+    "another global": still_has_it("def load():\n    global new\n    new = 1"),
+    "setattr on something else": still_has_it("from .a import *", a=SETS.format("model")),
+    "withdrawn in the table": still_has_it(TABLE.format("'old': ('use new', None)")),
+    "not in the table": still_has_it(TABLE.format("")),
+}
+
+
+@pytest.fixture(scope="module")
+def batch(tmp_path_factory):
+    return Batch(tmp_path_factory.mktemp("shims"), SHIMS | GONE)
+
+
+@each_of(SHIMS, KNOWN_FAULTS)
+def test_the_newest_release_stays(batch, name):
+    assert (batch.pin(name), batch.said(name)) == (NEW, "")
+
+
+@each_of(GONE, {"not in the table": "an empty table is taken to serve any name"})
+def test_what_only_looks_like_such_a_way_still_holds(batch, name):
+    assert batch.pin(name) == OLD

@@ -1,0 +1,310 @@
+"""Code that works on the newest release keeps it."""
+
+import pytest
+
+from support.apis import (
+    CALLS_STEP,
+    MODEL,
+    NEW,
+    WITH_OLD,
+    Batch,
+    Case,
+    each_of,
+    in_a_package,
+)
+
+
+def using(code, **more):
+    return Case(f"import sys, lib\n{code}", **more)
+
+
+def member(code, **more):
+    return Case(f"import lib\n{code}", WITH_OLD, MODEL, **more)
+
+
+GUARDS = {
+    "version test": using("if lib.__version__ < '2':\n    lib.old()"),
+    "version in a flag": using(
+        "before = lib.__version__.startswith('1.')\nif before:\n    lib.old()"
+    ),
+    "version unpacked": using(
+        "major, minor = map(int, lib.__version__.split('.'))\nif major < 2:\n    lib.old()"
+    ),
+    "version in two steps": using("v = lib.__version__\nn = int(v[0])\nif n < 2:\n    lib.old()"),
+    "version from metadata": using(
+        "from importlib import metadata\nv = metadata.version('lib')\nif v < '2':\n    lib.old()"
+    ),
+    "version matched": using("match lib.__version__[0]:\n    case '1':\n        lib.old()"),
+    "Python's version": using("if sys.version_info < (3, 8):\n    lib.old()"),
+    "another system": using("import os\nif os.name == 'nt':\n    lib.old()"),
+    "hasattr": using("if hasattr(lib, 'old'):\n    lib.old()"),
+    "hasattr in an expression": using("x = hasattr(lib, 'old') and lib.old"),
+    "hasattr of the successor": using("f = lib.new if hasattr(lib, 'new') else lib.old"),
+    "getattr or": using("f = getattr(lib, 'new', None) or lib.old"),
+    "getattr and then a test": using(
+        "f = getattr(lib, 'new', None)\nif f is None:\n    f = lib.old"
+    ),
+    "__all__": using("if 'old' in lib.__all__:\n    lib.old()"),
+    "try": using("try:\n    from lib import old\nexcept ImportError:\n    old = None"),
+    "fallback": using(
+        "try:\n    from lib import new\nexcept ImportError:\n    from lib import old"
+    ),
+    "flag from a try": using(
+        "try:\n    from lib import new\n    modern = True\nexcept ImportError:\n"
+        "    modern = False\nif not modern:\n    lib.old()",
+        new="new = 1",
+    ),
+    "None from a try": using(
+        "try:\n    from lib import old\nexcept ImportError:\n    old = None\n"
+        "if old is not None:\n    old()"
+    ),
+    "errors in a tuple": using(
+        "errors = (ImportError, AttributeError)\ntry:\n    lib.old()\nexcept errors:\n    pass"
+    ),
+    "signature inspected": Case(
+        "import inspect, lib\nnames = inspect.signature(lib.f).parameters\nif 'old' in names:\n"
+        "    lib.f(old=1)",
+        "def f(old=0): pass",
+        "def f(): pass",
+    ),
+    "suppress": using(
+        "import contextlib\nwith contextlib.suppress(AttributeError):\n    lib.old()"
+    ),
+    "type checking": using(
+        "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from lib import old"
+    ),
+    "if False": using("if False:\n    lib.old()"),
+    "monkeypatch": using("lib.old = len\nlib.old([])"),
+    "setattr": using("setattr(lib, 'old', len)\nlib.old([])"),
+    "setattr in a loop": using("for name in ['old']:\n    setattr(lib, name, len)\nlib.old([])"),
+    "patch of __dict__": using("lib.__dict__['old'] = len\nlib.old([])"),
+    "patch of a class": member("lib.Model.old = lambda self: 1\nlib.Model().old()"),
+    "patch of an instance": member("m = lib.Model()\nm.old = print\nm.old()"),
+    "patch of a function": Case(
+        "import lib\nreal = lib.f\nlib.f = lambda x, old: real(x)\nlib.f(1, old=2)",
+        "def f(x, old=0): pass",
+        "def f(x): pass",
+    ),
+    "stand-in module": Case(
+        "import sys, types\nsys.modules['lib.gone'] = types.ModuleType('gone')\nimport lib.gone",
+        {"lib/__init__.py": "", "lib/gone.py": ""},
+    ),
+    "rebound": using("lib = make()\nlib.old"),
+    "loop variable": using("x = [lib.old for lib in things]"),
+    "lambda's parameter": using("f = lambda lib: lib.old"),
+    "never there": Case("from lib import never_there"),
+    "in a string": using("'''\nfrom lib import old\n'''\n# lib.old()"),
+}
+OWN = {
+    "parameter": using("def f(lib):\n    return lib.old"),
+    "early return": using(
+        "def f():\n    if hasattr(lib, 'new'):\n        return lib.new()\n    return lib.old()"
+    ),
+    "after a return": using("def f():\n    return 1\n    lib.old()"),
+    "after an exit for the version": using(
+        "def f():\n    if lib.__version__ >= '2':\n        raise NotImplementedError\n    lib.old()"
+    ),
+    "helper that tests the version": using(
+        "def modern():\n    return lib.__version__ >= '2'\nif not modern():\n    lib.old()"
+    ),
+    "flag from another module": Case(
+        {
+            "use_lib.py": "import lib\nfrom flags_lib import MODERN\nif not MODERN:\n    lib.old()",
+            "flags_lib.py": "import lib\nMODERN = lib.__version__ >= '2'",
+        }
+    ),
+    "flag in an attribute": using(
+        "class A:\n    def __init__(self):\n        self.modern = hasattr(lib, 'new')\n"
+        "    def f(self):\n        if not self.modern:\n            lib.old()"
+    ),
+    "function that only a guard calls": using(
+        "def before_lib():\n    lib.old()\nif lib.__version__ < '2':\n    before_lib()"
+    ),
+    "function two calls behind a guard": using(
+        "def inner_lib():\n    lib.old()\ndef outer_lib():\n    inner_lib()\n"
+        "if lib.__version__ < '2':\n    outer_lib()"
+    ),
+    "class that only a guard builds": using(
+        "class Before_lib:\n    def f(self):\n        lib.old()\nif lib.__version__ < '2':\n"
+        "    Before_lib()"
+    ),
+    "module that only a guard imports": Case(
+        {
+            "use_lib.py": "try:\n    import before_lib\nexcept ImportError:\n    pass",
+            "before_lib.py": "from lib import old",
+        }
+    ),
+    "relative module that only a guard imports": Case(
+        {
+            "own_lib/__init__.py": "try:\n    from . import before_lib\nexcept ImportError: pass",
+            "own_lib/before_lib.py": "from lib import old",
+        }
+    ),
+    "expected to raise": using(
+        "def test():\n    with pytest.raises(AttributeError):\n        lib.old()"
+    ),
+    "skipped test": using(
+        "@pytest.mark.skipif(lib.__version__ >= '2', reason='gone')\ndef test():\n    lib.old()"
+    ),
+    "skipped file": using(
+        "pytestmark = pytest.mark.skipif(lib.__version__ >= '2', reason='gone')\ndef test():\n"
+        "    lib.old()"
+    ),
+    "mocked": using(
+        "from unittest import mock\nwith mock.patch.object(lib, 'old', create=True):\n    lib.old()"
+    ),
+    "lazy annotation": Case(
+        "from __future__ import annotations\nimport lib\ndef f(x: lib.old): pass"
+    ),
+    "annotation as a string": using("def f(x: 'lib.old'): pass"),
+    "patch in another file": Case(
+        {
+            "use_lib.py": "import patch_lib, lib\nlib.old()",
+            "patch_lib.py": "import lib as l\nl.old = print",
+        }
+    ),
+    "own module of that name": Case(
+        {"use_lib.py": "import lib\nlib.old()", "lib.py": "def old(): pass"}
+    ),
+    "own module beside the script": Case(
+        {"jobs_lib/use.py": "import lib\nlib.old()", "jobs_lib/lib.py": "def old(): pass"}
+    ),
+    "own package under src": Case(
+        {"use_lib.py": "import lib\nlib.old()", "src/lib/__init__.py": "def old(): pass"}
+    ),
+    "own name after a star": Case("from lib import *\ndef f():\n    return old()\ndef old(): pass"),
+    "own global after a star": Case(
+        "from lib import *\ndef load():\n    global old\n    old = 1\ndef f():\n    return old"
+    ),
+    "closure bound later": using(
+        "def f():\n    def g():\n        return lib.old\n    lib = make()\n    return g()"
+    ),
+    "own subclass has it": member("class Mine(lib.Model):\n    def old(self): pass\nMine().old()"),
+    "own subclass of an annotated class": member(
+        "class Mine(lib.Model):\n    def old(self): pass\ndef f(m: lib.Model):\n    m.old()\n"
+        "f(Mine())"
+    ),
+    "hook that own subclasses supply": member(
+        "class A(lib.Model):\n    def f(self):\n        self.old()\nclass B(A):\n"
+        "    def old(self): pass\nB().f()"
+    ),
+    "own mixin has it": member(
+        "class Mixin:\n    def old(self): pass\nclass Mine(lib.Model, Mixin): pass\nMine().old()"
+    ),
+    "variable rebound in a loop": member(
+        "m = lib.Model()\nfor n in range(2):\n    if n:\n        m.old()\n    m = make()"
+    ),
+    "global rebound in a function": member(
+        "m = lib.Model()\ndef load():\n    global m\n    m = make()\nload()\nm.old()"
+    ),
+    "attribute replaced in a method": member(
+        "class A:\n    def __init__(self):\n        self.m = lib.Model()\n    def f(self):\n"
+        "        self.m = wrap(self.m)\n        self.m.old()"
+    ),
+    "unknown receiver, a builtin's method": Case(
+        "import lib\ndef f(rows):\n    rows.append(1)", MODEL + "    def append(self): pass", MODEL
+    ),
+    "unknown receiver, a standard class's method": Case(
+        "import lib\ndef f(parser):\n    parser.add_argument('x')",
+        MODEL + "    def add_argument(self): pass",
+        MODEL,
+    ),
+    "unknown receiver, an own method": Case(
+        "import lib\nclass A:\n    def old(self): pass\ndef f(a):\n    a.old()",
+        MODEL + "    def old(self): pass",
+        MODEL,
+    ),
+    "unknown receiver, an own callable field": Case(
+        "import lib, types\ndef f(a):\n    a.old()\nf(types.SimpleNamespace(old=print))",
+        MODEL + "    def old(self): pass",
+        MODEL,
+    ),
+    "unknown receiver, a compiled class's method": Case(
+        "import lib, app\napp.load().old()",
+        WITH_OLD,
+        MODEL,
+        {
+            "app/__init__.py": "from ._c import load",
+            "app/_c.abi3.so": "\x7fELF\0PyModule\0load\0old\0",
+        },
+    ),
+    "member of a lazily annotated parameter": Case(
+        "import lib\ndef f(x: 'lib.Old'):\n    x.fit()", "class Old:\n    def fit(self): pass"
+    ),
+    "handler that skips": using(
+        "try:\n    lib.old()\nexcept AttributeError:\n    raise unittest.SkipTest('too new')"
+    ),
+    "override with kwargs": Case(
+        "import lib\nclass Mine(lib.Base):\n    def step(self, x, **more): pass",
+        CALLS_STEP.format(""),
+        CALLS_STEP.format(", count=1"),
+    ),
+}
+CASES = {
+    **GUARDS,
+    **OWN,
+    **{f"a package's {name}": in_a_package(case) for name, case in GUARDS.items()},
+}
+KNOWN_FAULTS = {
+    "version unpacked": "a value that comes from the version is not traced",
+    "version in two steps": "a value that comes from the version is not traced",
+    "version matched": "a match is never a guard",
+    "another system": "os.name is no guard",
+    "__all__": "__all__ is no guard",
+    "flag from a try": "a flag that a try sets is no guard",
+    "None from a try": "a name whose import was guarded is judged where it is called",
+    "errors in a tuple": "the handler's errors are in a variable",
+    "signature inspected": "a value that comes from the signature is not traced",
+    "patch of __dict__": "it is not seen as a patch",
+    "patch of a function": "a patch excuses only a missing name",
+    "stand-in module": "sys.modules is not seen as a patch",
+    "a package's version unpacked": "a value that comes from the version is not traced",
+    "a package's version in two steps": "a value that comes from the version is not traced",
+    "a package's version matched": "a match is never a guard",
+    "a package's another system": "os.name is no guard",
+    "a package's __all__": "__all__ is no guard",
+    "a package's flag from a try": "a flag that a try sets is no guard",
+    "a package's None from a try": "a name whose import was guarded is judged where it is called",
+    "a package's errors in a tuple": "the handler's errors are in a variable",
+    "a package's signature inspected": "a value that comes from the signature is not traced",
+    "a package's patch of __dict__": "it is not seen as a patch",
+    "a package's patch of a function": "a patch excuses only a missing name",
+    "a package's stand-in module": "sys.modules is not seen as a patch",
+    "a package's setattr in a loop": "a package's patch of a computed name is dropped",
+    "if False": "dead code counts",
+    "after a return": "dead code counts",
+    "after an exit for the version": "a raise does not guard what follows it",
+    "helper that tests the version": "a value that comes from the version is not traced",
+    "flag from another module": "a value that comes from the version is not traced",
+    "flag in an attribute": "a flag does not outlast its method",
+    "function two calls behind a guard": "a guard covers only one call",
+    "class that only a guard builds": "a guard does not cover the class's methods",
+    "relative module that only a guard imports": "the guard is recorded for its package",
+    "skipped file": "pytestmark is no guard",
+    "mocked": "mock.patch is not seen as a patch",
+    "own module beside the script": "the locked package is taken for the script's neighbour",
+    "closure bound later": "an inner function is read before the outer one's later variables",
+    "own subclass of an annotated class": "the project's own subclasses are not searched",
+    "hook that own subclasses supply": "self is taken to be of exactly its class",
+    "variable rebound in a loop": "only the first round is read",
+    "global rebound in a function": "a global statement is ignored",
+    "attribute replaced in a method": "only the constructor's value is used",
+    "unknown receiver, an own callable field": "a keyword does not count as defining a name",
+    "unknown receiver, a compiled class's method": "other packages' binaries are not searched",
+    "member of a lazily annotated parameter": "an annotation that is never evaluated is judged",
+    "handler that skips": "raising SkipTest counts as failing",
+}
+
+
+@pytest.fixture(scope="module")
+def batch(tmp_path_factory):
+    return Batch(tmp_path_factory.mktemp("harmless"), {**CASES, "control": using("lib.old()")})
+
+
+@each_of(CASES, KNOWN_FAULTS)
+def test_the_newest_release_stays(batch, name):
+    assert (batch.pin(name), batch.said(name)) == (NEW, "")
+
+
+def test_the_same_lock_does_hold_a_plain_use(batch):
+    assert batch.pin("control") != NEW

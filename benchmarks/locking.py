@@ -12,7 +12,7 @@ from typing import Any
 
 from lockgen.system.cache import default_cache_dir
 
-API_FINDINGS = ("wheel-code-", "wheel-names-", "wheel-imports-")
+API_FINDINGS = ("wheel-code-", "wheel-names-", "wheel-functions-", "wheel-imports-")
 
 
 class NoLock(Exception):

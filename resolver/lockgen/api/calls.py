@@ -28,11 +28,13 @@ _CHANGES_ARGUMENTS = re.compile(
     r"|\.bind|exec\(|partial\("
 )
 _RETURNS_IT = re.compile(r"(?s)def \w+\((\w+)\b.*return \1\n")
+_FILTERS_KEYWORDS = re.compile("signature|argspec|co_varnames")
+_DATACLASS = "dataclasses:.dataclass"
 _MOST_FORWARDS = 4
 
 
 class Mismatch(NamedTuple):
-    kind: Literal["keyword", "positional", "required", "refused"]
+    kind: Literal["keyword", "unnamed", "positional", "required", "refused"]
     detail: str
     searched: tuple[Module, ...]
 
@@ -63,7 +65,7 @@ def mismatch(signature: Signature, call: Call, *, is_bound: bool) -> tuple[str, 
     if not signature.takes_keywords:
         for keyword in call.keywords:
             if keyword not in by_keyword:
-                return "keyword", keyword
+                return "unnamed" if keyword in signature.positional else "keyword", keyword
     if call.unpacks_args:
         return None
     if given > len(signature.positional) and not signature.takes_args:
@@ -97,10 +99,7 @@ def _of_class(lookup: Lookup, callee: ClassValue, call: Call, depth: int) -> Fit
             if not isinstance(metaclass, ClassValue) or "__call__" in metaclass.definition.members:
                 return UNKNOWN
         searched.append(each.module)
-        if (
-            "dataclasses:.dataclass" in definition.decorators
-            and "__init__" not in definition.members
-        ):
+        if _DATACLASS in definition.decorators and "__init__" not in definition.members:
             fields += [*definition.fields, ""]
         elif fields:
             fields += definition.fields
@@ -109,10 +108,18 @@ def _of_class(lookup: Lookup, callee: ClassValue, call: Call, depth: int) -> Fit
             return _passed_on(lookup, each, searched, found)
         elif definition.decorators:
             return UNKNOWN
-    if not fields:
+    if not fields and (callee.file[-1] == "i" or callee.definition.fields or not call.keywords):
         return UNKNOWN
     unknown = next((keyword for keyword in call.keywords if keyword not in fields), None)
     if unknown is None:
+        is_by_keyword = not (call.positional or call.unpacks_keywords)
+        absent = [n for n in callee.definition.required if n not in call.keywords]
+        is_plain = (
+            callee.definition.decorators == [_DATACLASS]
+            and "init" not in callee.definition.decorator_words
+        )
+        if absent and is_by_keyword and is_plain:
+            return Mismatch("required", absent[0], tuple(searched))
         return SOMETHING
     return _past_decorators(lookup, callee, Mismatch("keyword", unknown, tuple(searched)))
 
@@ -191,7 +198,9 @@ def _past_decorators(lookup: Lookup, decorated: FunctionValue | ClassValue, wron
         if wrong.kind != "keyword":
             if not changes_nothing or re.search("positional|deprecat|keyword|inject", path):
                 return UNKNOWN
-        elif _mentions(text if changes_nothing else whole, wrong.detail):
+        elif (
+            _FILTERS_KEYWORDS.search(text) and not (changes_nothing or ".bind" in text)
+        ) or _mentions(text if changes_nothing else whole, wrong.detail):
             return UNKNOWN
     return wrong
 

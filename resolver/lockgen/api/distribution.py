@@ -197,6 +197,8 @@ class Distribution:
             for name, is_a_method in _DEFINED.findall(text):
                 (found.methods if is_a_method else found.functions).add(name)
             found.attributes.update(_ASSIGNED.findall(text))
+            if not self.name:
+                found.attributes.update(re.findall(r"[(,]\s*(\w+)=", text))
             found.bases.update(
                 re.findall(r"\w+", re.sub(r"\[.*?\]", "", " ".join(_BASES.findall(text))))
             )
@@ -251,7 +253,7 @@ def _content(files: Files, path: str) -> bytes:
 @lru_cache(maxsize=128)
 def _text(files: Files, path: str) -> str:
     text = decode(files.read(path))
-    return text.replace("\r\n", "\n") if "\r" in text else text
+    return re.sub("\r\n?", "\n", text) if "\r" in text else text
 
 
 @lru_cache(maxsize=256)

@@ -43,8 +43,11 @@ class _Reader:
         self.found = DynamicNames()
         self._tables: defaultdict[str, set[str]] = defaultdict(set)
         self._returned: set[str] = set()
+        # An empty one that nothing fills is a table too.
+        self._dictionaries: set[str] = set()
         self._consulted: set[str] = set()
         statements = list(_at_the_top(tree.body))
+        has_a_made_hook = any(name == "__getattr__" for n in statements for name, _ in _filled(n))
         for node in statements:
             for name, value in _filled(node):
                 strings = self._strings([value])
@@ -56,6 +59,9 @@ class _Reader:
                 ):
                     self._tables[name] = set()
                 self._consulted.discard(name)
+                self._dictionaries.discard(name)
+                if isinstance(value, ast.Dict) and isinstance(node, ast.Assign) and has_a_made_hook:
+                    self._dictionaries.add(name)
                 self._tables[name] |= strings
         for node in statements:
             if isinstance(node, ast.FunctionDef) and node.name == "__getattr__":
@@ -64,7 +70,8 @@ class _Reader:
                 self._definition(node, statements)
             elif _makes_names(node):
                 self._serve([node])
-                is_listed = isinstance(node, ast.For) and self._strings([node.iter])
+                is_plain = isinstance(node, ast.For) and not _builds_names(node)
+                is_listed = is_plain and self._strings([getattr(node, "iter", node)])
                 self.found.is_open |= _hands_over_globals(node)
                 self.found.is_open |= _loops(node) and not (is_listed or any(_borrowed([node])))
         self.found.served -= self.found.refused
@@ -87,11 +94,12 @@ class _Reader:
                     is_negative = "Not" in ast.dump(node.test)
                     if isinstance(node.body[-1], ast.Raise) and not is_negative:
                         self.found.refused |= listed - self._returned
-                elif listed:
+                elif listed and "swith" not in ast.dump(node.test):
                     self.found.served |= listed
                     self._returned |= listed
                 else:
                     self._serve([function])
+                    self.found.is_open |= bool(listed)
                 self._getattr(node.orelse, function)
             elif any(isinstance(each, ast.Return) for each in ast.walk(node)):
                 self._serve([node] if self._strings([node]) else [function])
@@ -103,7 +111,7 @@ class _Reader:
         self.found.helpers += sorted(_names(nodes))
         # A string beside a computed name, as in `prefix + name`, is no table.
         has_a_table = any(
-            self._tables.get(n) or "deprecat" in n for n in _names(nodes) & self._tables.keys()
+            self._tables[n] or n in self._dictionaries for n in _names(nodes) & self._tables.keys()
         )
         is_spelled_out = len(listed) > 2 or (listed and not any(map(_loops, nodes)))
         self.found.is_open |= not (has_a_table or is_spelled_out or borrowed)
@@ -195,6 +203,11 @@ def _hands_over_globals(node: ast.stmt) -> bool:
         case ast.Expr(ast.Call(args=[*_, ast.Call(ast.Name("globals"))])):
             return True
     return False
+
+
+def _builds_names(node: ast.stmt) -> bool:
+    keys = (each.slice for each in ast.walk(node) if isinstance(each, ast.Subscript))
+    return any(isinstance(key, ast.BinOp | ast.JoinedStr) for key in keys)
 
 
 def _is_a_name(text: str) -> bool:

@@ -31,8 +31,8 @@ class Expressions:
         self.branch = CERTAIN
         self.parameters: set[str] = set()
         """Those that still hold what the caller gave."""
-        self.environment_flags: set[str] = set()
-        """Variables that were computed from a version or the like."""
+        self.flags: set[str] = set()
+        """Variables that come from a version or the like, and as `?name` those of a `try`."""
         self.versions: dict[str, str] = {}
         """Variables that hold a module's version."""
         self.own_keywords: str | None = None
@@ -80,7 +80,7 @@ class Expressions:
             return
         if branch.is_guarded:
             if self.is_own:
-                self.guarded.add(path.partition(":")[0] if use.kind == "import" else path)
+                self.guarded.add(path)
         elif branch is CERTAIN:
             self.uses.append(use)
         else:
@@ -113,14 +113,29 @@ class Expressions:
             node, self.parameters, is_an_exercise=self.is_an_exercise
         ) or self.decided_by_the_lock(node):
             return decided
-        names = guards.words(node)
-        parts = names.split()
-        if guards.is_about_the_environment(names) or not self.environment_flags.isdisjoint(parts):
+        if self.is_about_the_environment(node) or self._is_a_flag(node):
             return GUARDED, GUARDED
+        parts = guards.words(node).split()
         # A package's test that no argument reaches is about its surroundings.
         if not self.is_own and (self.is_a_module or self.scope.keys().isdisjoint(parts)):
             return GUARDED, GUARDED if self.is_a_module else POSSIBLE
         return guards.undecided(node)
+
+    def is_about_the_environment(self, node: ast.expr) -> bool:
+        names = guards.words(node)
+        return guards.is_about_the_environment(names) or not self.flags.isdisjoint(names.split())
+
+    def _is_a_flag(self, test: ast.expr) -> bool:
+        """It shows whether a `try` worked, or is worked out where this reader does not see it."""
+        match test:
+            case ast.Compare(ast.Name(name), [ast.Is() | ast.IsNot()]):
+                return f"?{name}" in self.flags
+            case ast.Name(name):
+                is_imported = re.fullmatch(r"[^#]+:\.\w+", path := self.path(test)) and path != NONE
+                return f"?{name}" in self.flags or bool(is_imported)
+            case ast.Call(ast.Name(), [], []):
+                return self.is_own
+        return False
 
     def decided_by_the_lock(self, test: ast.expr) -> tuple[Branch, Branch] | None:
         """A package's plain test of a version, or of whether an optional import worked."""
@@ -219,6 +234,9 @@ class Expressions:
                 forwards |= getattr(keyword.value, "id", "") == self.own_keywords
             elif value := self._constant(keyword.value):
                 constants.append((keyword.arg, value))
+        if function == "functools:.partial" and node.args:
+            named = Call(0, tuple(each.arg for each in node.keywords if each.arg), True, True)
+            self.record(Use(self.path(node.args[0]), "call", node.lineno, named))
         if function == "builtins:.super":
             return f"{self.owner}.{SUPER}" if self.owner else UNKNOWN
         first = getattr(node.args[0], "value", None) if node.args else None
@@ -228,7 +246,7 @@ class Expressions:
         if function.endswith(".setattr") and len(node.args) == 3:
             name = node.args[1].value if isinstance(node.args[1], ast.Constant) else "*"
             self.store(self.path(node.args[0]), str(name), UNKNOWN)
-        keywords = tuple(each.arg for each in node.keywords if each.arg)
+        keywords = tuple(name for each in node.keywords for name in _keywords(each))
         call = Call(
             len(node.args), keywords, unpacks_args, unpacks_keywords, forwards, tuple(constants)
         )
@@ -271,6 +289,12 @@ class Expressions:
         for part in (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,):
             self.use(part)
         self.branch = outer
+
+
+def _keywords(keyword: ast.keyword) -> list[str]:
+    if keyword.arg or not isinstance(keyword.value, ast.Dict):
+        return [keyword.arg] if keyword.arg else []
+    return [str(key.value) for key in keyword.value.keys if isinstance(key, ast.Constant)]
 
 
 def _step(path: str, step: str) -> str:

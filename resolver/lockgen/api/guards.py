@@ -8,16 +8,17 @@ from typing import NamedTuple
 from lockgen.api.summary import Condition
 
 _ABOUT_THE_ENVIRONMENT = re.compile(
-    r"(?i:version|hasattr|getattr|find_spec|signature|argspec|available|installed|legacy|compat"
+    r"(?i:(?<!con)version|hasattr|getattr|find_spec|signature|argspec|installed|legacy|compat"
+    r"|(?<!cuda is_)available"
     r"|importerror|_[gl][et]_?\d|_[gl][et]_|_[gl]te_|under\d|_v\d|(?:older|newer)_than|at_least"
     r"|(?:^|_| )(?:py|np|numpy|pd|pandas|tf|torch|mpl|keras|sklearn)_?v?\d|(?:^|_| )ver\b)"
-    r"|\b(?:platform|dir|vars|__dict__|TYPE_CHECKING|_?HA(?:S|VE)_\w+|_?have_\w+)\b"
+    r"|\b(?:platform|os name|dir|vars|__dict__|__all__|TYPE_CHECKING|_?HA(?:S|VE)_\w+|_?have_\w+)\b"
 )
 _IS_INSTALLED = re.compile(r"_?is_(\w+)_available")
 _HIDES_A_MISSING_API = re.compile(
     r"\b(?:Import|ModuleNotFound|Attribute|Type|Name)Error|\b(?:Base)?Exception\b|NotAvailable"
 )
-_EXPECTS_ERRORS = re.compile(r"(?i)raises|suppress|import|optional|skip|xfail")
+_EXPECTS_ERRORS = re.compile(r"(?i)raises|suppress|import|optional|skip|xfail|patch object")
 _SIGNS: dict[type, str] = {ast.Lt: "<", ast.GtE: ">="}
 _FALSE = ("None", "False", "0", "''")
 
@@ -66,6 +67,8 @@ def branches(
 ) -> tuple[Branch, Branch] | None:
     """Where the test holds and where it does not, if a call or the lock could decide it."""
     match test:
+        case ast.Constant(value):
+            return (CERTAIN, GUARDED) if value else (GUARDED, CERTAIN)
         case ast.Name(name) if name in parameters:
             return _either_way(name, _FALSE, is_among=False)
         case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
@@ -127,11 +130,17 @@ def _either_way(name: str, values: tuple[str, ...], *, is_among: bool) -> tuple[
 
 def hides_failures(statement: ast.Try | ast.TryStar) -> bool:
     """Whether one of its handlers goes on after the kind of error that a missing API gives."""
-    return any(
-        (each.type is None or _HIDES_A_MISSING_API.search(words(each.type)))
-        and not isinstance(each.body[-1], ast.Raise)
-        for each in statement.handlers
-    )
+    return not all(map(_fails_again, filter(catches_a_missing_api, statement.handlers)))
+
+
+def catches_a_missing_api(handler: ast.ExceptHandler) -> bool:
+    # A name that is not a class's holds some tuple of errors.
+    names = words(handler.type) if handler.type else "errors"
+    return bool(_HIDES_A_MISSING_API.search(names)) or names.islower() or names.isupper()
+
+
+def _fails_again(handler: ast.ExceptHandler) -> bool:
+    return isinstance(handler.body[-1], ast.Raise) and "Skip" not in words(handler.body[-1])
 
 
 def after_success(statement: ast.Try | ast.TryStar) -> Branch:
@@ -152,6 +161,8 @@ def leaves(block: list[ast.stmt]) -> bool:
     match block[-1:]:
         case [ast.Return() | ast.Continue() | ast.Break()]:
             return True
+        case [ast.Raise() as error]:
+            return bool(re.search("Skip|NotImplemented", words(error)))
         case [ast.Expr(ast.Call(function))]:
             return bool(re.search(r"\b(skip|skipTest|xfail)\b", words(function)))
     return False

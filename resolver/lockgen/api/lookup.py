@@ -24,7 +24,7 @@ from lockgen.api.values import (
 )
 from lockgen.rules.standard_library import standard_members
 
-_ADD_NOTHING = {"builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"}
+_ADD_NOTHING = {"enum.Enum", "builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"}
 _LONGEST_PATH = 400
 
 
@@ -51,7 +51,7 @@ class Lookup(ModuleNames):
     def exact(self, use: Use, path: str) -> Use | None:
         """The use as far as it matters: up to what is missing, if anything is.
 
-        None where it only uses the result of a call that is itself missing.
+        None where it only uses what a missing function or class would have given.
         """
         if use.kind == "override" or not isinstance(self.resolve(path), Missing):
             return Use(path, use.kind, 0, use.call)
@@ -60,7 +60,7 @@ class Lookup(ModuleNames):
             self.resolve(before := short.rpartition(".")[0]), Missing
         ):
             short = before
-        if CALL in path[len(short) :]:
+        if CALL in path[len(short) :] or INSTANCE in path[len(short) :]:
             return None
         return Use(short, use.kind if short == path or use.kind == "import" else "load")
 
@@ -99,12 +99,30 @@ class Lookup(ModuleNames):
                 is_sure = False
         if found := self._attribute(receiver, name):
             return found
-        if not is_sure or name.startswith("__"):
+        metaclass = of.definition.metaclass if receiver is of else None
+        made_by = self.within(of, metaclass) if metaclass else None
+        if isinstance(made_by, ClassValue) and name in made_by.definition.members:
+            return SOMETHING
+        if not is_sure or name.startswith("__") or name in ("name", "value"):
             return UNKNOWN
         searched = dict.fromkeys(each.module for each in ancestors if isinstance(each, ClassValue))
         # The user's own class goes by the package's class that it inherits from.
         named = (e for e in ancestors if isinstance(e, ClassValue) and e.module.distribution.name)
         return Missing("member", qualified_name(next(named, of)), name, tuple(searched), receiver)
+
+    def getter(self, path: str) -> Method | None:
+        """The property that the path's last step runs, if it is one."""
+        before, _, name = path.rpartition(".")
+        if before and isinstance(receiver := self.resolve(before), Instance):
+            for each in self.ancestors(receiver.of):
+                if isinstance(each, ClassValue) and name in each.definition.members:
+                    found = self.within(each, each.definition.members[name])
+                    if isinstance(found, FunctionValue) and "property" in str(
+                        found.definition.decorators
+                    ):
+                        return Method(found, receiver)
+                    break
+        return None
 
     def result(self, function: FunctionValue, receiver: Instance | None) -> Value:
         """What a call gives, by the annotations, or else by what the function returns."""
@@ -157,7 +175,7 @@ class Lookup(ModuleNames):
             case ClassValue() if step in (CALL, INSTANCE):
                 return Instance(value, step == CALL and "__new__" not in value.definition.members)
             case ClassValue():
-                return value if step == INDEX else self.member(value, step)
+                return {INDEX: value, SUPER: UNKNOWN}.get(step) or self.member(value, step)
             case Instance() if step == "__class__":
                 return value.of
             case Instance() if step == CALL:

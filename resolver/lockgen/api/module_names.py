@@ -14,7 +14,7 @@ _ADDS_MODULES = re.compile(r"__path__ ?(?:\+?=[^=]|\.(?:append|insert|extend))|m
 _STORES_MODULES = re.compile(r"sys\.modules(?:\[(?!__name__\])[^\n]*\] = |\.setdefault|\.update)")
 # Past this many stars, looking for the word first is quicker than reading each module.
 _FEW_STARS = 3
-_SHORTEST_LIST = 30
+_SHORTEST_LIST = 5
 
 
 class ModuleNames(ABC):
@@ -111,8 +111,10 @@ class ModuleNames(ABC):
         made = self._made(module, name) if summary else None
         if isinstance(made, Missing) and not module.stub:
             return made
-        if known := self._in_stub(module, name) or made:
+        known = self._in_stub(module, name) or made
+        if known and not (known is UNKNOWN and self._lists_its_names(module)):
             return known
+        is_sure = is_sure or self._lists_its_names(module)
         # A binary is searched only once something depends on the answer.
         is_listed = name[0] != "_" if module.stub else module.distribution.is_built
         if is_sure and (module.source or module.binary or is_listed):
@@ -197,15 +199,14 @@ class ModuleNames(ABC):
                     return UNKNOWN
             elif not isinstance(found := self.name_in(lender, name), Missing):
                 return found
-        return UNKNOWN if dynamic.is_open and not self._lists_its_names(module) else None
+        return UNKNOWN if dynamic.is_open else None
 
-    def _lists_its_names(self, package: Module) -> bool:
-        """A package's stub lists what it makes. A short one is there for something else."""
-        is_stubbed = package.is_package and package.stub and package.source
-        stub = self.environment.summary(package, package.stub or "") if is_stubbed else None
-        if stub is None:
+    def _lists_its_names(self, module: Module) -> bool:
+        """A stub lists what its module makes. A short one is there for something else."""
+        stub = self.environment.summary(module, module.stub) if module.stub else None
+        if not (stub and module.source) or "__getattr__" in stub.names or stub.stars:
             return False
-        is_loaded_from_it = "attach_stub" in package.distribution.text(package.source or "")
+        is_loaded_from_it = "attach_stub" in module.distribution.text(module.source)
         return is_loaded_from_it or len(stub.names) >= _SHORTEST_LIST
 
     def _may_add(self, parent: Module, name: str) -> bool:

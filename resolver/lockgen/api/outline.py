@@ -6,9 +6,16 @@ from typing import NamedTuple
 
 from lockgen.system.python_source import parse_python
 
-_LONG_STRING = re.compile(r"(?s)(\"\"\"|''').*?\1")
+_DOUBTFUL_QUOTES = re.compile(r'"""(?:(?<=[\\\']""")|")')
+_QUOTES_IN_A_COMMENT = re.compile(r'#[^\n"]*+"""')
+_STRING = re.compile(
+    r'(?s)("""(?:[^"\\]++|\\.|"(?!""))*+"""|'
+    r"'''(?:[^'\\]++|\\.|'(?!''))*+''')|"
+    r'"(?:[^"\\\n]++|\\.)*+"|'
+    r"'(?:[^'\\\n]++|\\.)*+'|#[^\n]*+"
+)
 _FUNCTION = re.compile(
-    r"\n([ \t]*+)(?:async )?def (\w+).*+(?:\n(?:\1[ \t)].*+|[ \t]*+(?:#.*+)?(?=\n)))*+"
+    r"\n([ \t]*+)(?:async +)?def +(\w+).*+(?:\n(?:\1[ \t)].*+|[ \t]*+(?:#.*+)?(?=\n)))*+"
 )
 _BRACKETS = r"\[(?:[^][]|\[(?:[^][]|\[[^][]*\])*\])*\]"
 _TYPE_PARAMETERS = re.compile(rf"(?m)(^[ \t]*(?:async def|def|class|type) \w+)({_BRACKETS})")
@@ -61,6 +68,7 @@ def _without_type_parameters(source: str) -> str:
 
 
 def without_long_strings(source: str) -> str:
-    if "'''" in source:
-        return _LONG_STRING.sub('""', source)
+    """Splitting at the quotes is several times as quick, and right where none is in doubt."""
+    if "'''" in source or _DOUBTFUL_QUOTES.search(source) or _QUOTES_IN_A_COMMENT.search(source):
+        return _STRING.sub(lambda found: '""' if found[1] else found[0], source)
     return '""'.join(source.split('"""')[::2])

@@ -31,7 +31,8 @@ class Project:
         self._notebooks: dict[str, list[str | None]] = {}
         self._root = root
         self._cache = cache
-        self._exercises = {f"{OWN}/-/{name}.py": text for name, text in exercises.items()}
+        self._exercises = {f"{OWN}/ /{name}.py": text for name, text in exercises.items()}
+        self._folders = {path.rpartition("/")[0] for path in (*code.roots, *code.others)}
         self._paths: dict[str, str] = {}
         self.roots: dict[str, str] = {}
         """The path of each module that counts in full."""
@@ -67,6 +68,8 @@ class Project:
 
     def place(self, module: str, line: int) -> Place:
         path = self._all[module]
+        if not path.isprintable():
+            return Place(ascii(path)[1:-1], line)
         for number, cell in enumerate(self._cells(path) if path.endswith(".ipynb") else (), 1):
             if line <= (length := (cell or "").count("\n") + 1):
                 return Place(f"{path} (code cell {number})")
@@ -88,6 +91,12 @@ class Project:
             return None
         return places[0] if len(places) == 1 else AMBIGUOUS
 
+    def is_beside(self, script: str, module: str) -> bool:
+        """Whether the script's own folder has that module, which then hides any package's."""
+        folder, modules = script.rpartition(".")[0], self.distribution.modules
+        own = modules.get(f"{folder}.{module.partition('.')[0]}")
+        return bool(own and own.source and not modules[folder].source)
+
     def mentioned_names(self) -> frozenset[str]:
         """All the words in the roots."""
         key = str(self._root.absolute())
@@ -108,8 +117,8 @@ class Project:
 
     def _add(self, path: str) -> str:
         stem, suffix = os.path.splitext(path)
-        name = re.sub(r"[.:#\s]", "-", stem if suffix == ".py" else path)
-        while self._paths.get(f"{OWN}/{name}.py", path) != path:
+        name = re.sub(r"[.:#\s\ud800-\udfff]", "-", stem if suffix == ".py" else path)
+        while self._paths.get(f"{OWN}/{name}.py", path) != path or name in self._folders:
             name += "-"
         self._paths[f"{OWN}/{name}.py"] = path
         return f"{OWN}/{name}".removesuffix("/__init__").replace("/", ".")

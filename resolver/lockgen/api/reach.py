@@ -90,8 +90,10 @@ class Walk:
                     own_doubt = 0 if site.package else use.doubt
                     self.unprovided.append(Unprovided(site, top, further + own_doubt))
         if isinstance(value, Missing) or use.call:
-            self._judge(use, path, frame, doubt, root)
+            self.judge(use, path, frame, doubt, root)
         self.follow(value, use, frame, further, root)
+        if use.kind == "load" and (getter := self.lookup.getter(path)):
+            self._call(getter.function, getter.receiver, Call(), frame, doubt, root)
         if use.call and not doubt and isinstance(value, FunctionValue | Method):
             # Something has built what it returns, though often in a way that cannot be followed.
             result = self.lookup.resolve(f"{path}.{CALL}")
@@ -127,6 +129,11 @@ class Walk:
                 for each in value.options:
                     self.follow(each, use, frame, doubt, root)
 
+    def modules_of(self, package: str) -> list[Module]:
+        """Those that have been imported."""
+        modules = (frame.module for frame in self._seen if frame.function is None)
+        return [module for module in modules if module.distribution.name == package]
+
     def judge_overrides(self, of: ClassValue, doubt: int, root: str) -> None:
         """Those of the class's methods that replace one of another package's."""
         if of in self._built:
@@ -138,7 +145,7 @@ class Walk:
         for name in of.definition.members if foreign else ():
             if name[:2] != "__" and any(name in base.definition.members for base in foreign):
                 use = Use(f"{of.path}.{name}", "override", of.definition.lines.get(name, 0))
-                self._judge(use, use.path, frame, doubt, root)
+                self.judge(use, use.path, frame, doubt, root)
 
     def _enter(self, frame: Frame, doubt: int, root: str) -> bool:
         if not self._follows or doubt >= self._seen.get(frame, MOST_DOUBT + 1):
@@ -224,10 +231,13 @@ class Walk:
         doubt += 2 * (caller.function is None and bool(caller.module.distribution.name))
         if doubt > MOST_DOUBT or function.file[-1] == "i" or not (body := function.body):
             return
+        for path in function.definition.decorators if call else ():
+            if isinstance(decorator := self.lookup.within(function, path), FunctionValue):
+                self._enter(Frame(decorator.module, decorator, None, ()), doubt, root)
         constants = _arguments(body, call, dict(caller.constants), receiver is not None)
         self._enter(Frame(function.module, function, receiver, constants), doubt, root)
 
-    def _judge(self, use: Use, path: str, frame: Frame, doubt: int, root: str) -> None:
+    def judge(self, use: Use, path: str, frame: Frame, doubt: int, root: str) -> None:
         package = frame.module.distribution.name
         if package:
             # A base class's call of an override is judged as that override.
@@ -235,12 +245,15 @@ class Walk:
             if (inherited and use.path[0] == SELF) or (package, path, use.call) in self._judged:
                 return
             self._judged.add((package, path, use.call))
+        elif self._environment.project.is_beside(frame.module.name, path.partition(":")[0]):
+            return
         # A hook that calls a base class's, where there is none any more, is itself never called.
         name = frame.function.definition.name.rpartition(".")[2] if frame.function else ""
         if use.path.endswith(f"{SUPER}.{name}") and isinstance(self.lookup.resolve(path), Missing):
             return
         exact = self.lookup.exact(use, path)
         if exact and isinstance(lack := verdict(self.lookup, exact, package), Lack):
+            doubt = doubt if package else 0
             self.faults.append(Fault(self._site(frame, use, root), exact, use.path, lack, doubt))
 
     def _site(self, frame: Frame, use: Use, root: str) -> Site:

@@ -9,6 +9,7 @@ from lockgen.api.guards import GUARDED
 from lockgen.api.outline import outline, parse
 from lockgen.api.statements import FunctionNode, Statements
 from lockgen.api.summary import (
+    CALL,
     EXERCISES,
     NOT_CONSTANT,
     SELF,
@@ -90,16 +91,22 @@ class _Module(Statements):
         for node, function, is_guarded in self._unread:
             reader = _function_reader(summary, self._name, self.package, function, self.is_own)
             reader.is_an_exercise = self.is_an_exercise
-            reader.environment_flags |= self.environment_flags
-            if is_guarded and self.is_own:
+            reader.flags = self.flags
+            if (is_guarded or self.skips_all) and self.is_own:
                 reader.branch = GUARDED
             function.body = _body(node, function, reader)
             self.guarded |= reader.guarded
+            self.rebound |= reader.rebound
         summary.uses, summary.patches, summary.guarded = (
             self.uses,
             self.patches,
             sorted(self.guarded),
         )
+        summary.flags = sorted(self.flags)
+        # What a function assigns is not known where the module's own lines use it.
+        was = (summary.names.get(name, "") for name in self.rebound)
+        if stale := tuple(path for path in was if path.endswith(CALL)):
+            summary.uses = [use for use in summary.uses if not use.path.startswith(stale)]
         summary.only_refuses = any(type(node) is ast.Raise for node in tree.body)
         return summary
 
@@ -114,6 +121,12 @@ class _Module(Statements):
             owner = self._summary.definitions[self._class]
             assert isinstance(owner, Class)
             owner.fields.append(node.target.id)
+            if node.value is None and not re.search(
+                "ClassVar|KW_ONLY", guards.words(node.annotation)
+            ):
+                owner.required.append(node.target.id)
+        if self.is_own and not self.has_lazy_annotations:
+            self.use(node.annotation)
         super().annotate(node)
 
     def star(self, module: str) -> None:
@@ -202,6 +215,7 @@ def _function_reader(
 ) -> Statements:
     starred = module_path(module) if summary.stars else None
     reader = Statements(package, summary.names, starred, is_own=is_own)
+    reader.flags = set(summary.flags)
     if function.owner is not None:
         reader.owner = module_path(f"{module}#{function.owner}")
     return reader

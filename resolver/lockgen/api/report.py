@@ -6,11 +6,14 @@ from msgspec import Struct
 
 from lockgen.api.summary import Use
 
+UNREACHED = 9
+"""The doubt of a use in a function that nothing was seen to call."""
 Kind = Literal[
     "module",
     "name",
     "member",
     "keyword",
+    "unnamed",
     "positional",
     "required",
     "refused",

@@ -8,7 +8,9 @@ from msgspec.structs import replace
 
 from lockgen.api.distribution import Module
 from lockgen.api.environment import Environment, NotRead
+from lockgen.api.guarded_code import names_only_guarded
 from lockgen.api.lookup import Lookup, in_context
+from lockgen.api.old_pins import judge_every_function
 from lockgen.api.project import is_beside_the_program
 from lockgen.api.reach import Frame, Walk
 from lockgen.api.report import Fault, Lack, Report, Site, Unprovided
@@ -24,9 +26,10 @@ def examine(
     environment: Environment,
     requested: Sequence[str],
     exercised: Sequence[str],
+    held: Sequence[str],
     announce: Callable[[str], None],
 ) -> Report:
-    """`exercised` are those of the requested packages that have an exercise for their release."""
+    """Of the requested packages, `exercised` have an exercise, and the user keeps `held` old."""
     walk = Walk(environment, announce)
     code = _OwnCode(walk, announce)
     for name in environment.project.roots:
@@ -37,7 +40,7 @@ def examine(
     for name in requested:
         if name in exercised and name not in imported:
             exercise = _OwnCode(walk, announce, root=name)
-            exercise.read(f"{EXERCISES}.{name}")
+            exercise.read(EXERCISES + name)
             exercise.follow_strays()
         if distribution := environment.distribution(name):
             record = "\n".join(f"{path},," for path in distribution.files.listing())
@@ -49,6 +52,8 @@ def examine(
                 if command and name not in imported:
                     walk.enter_module(command, 0, name)
     walk.run()
+    for name in (each for each in held if each in exercised and each not in imported):
+        judge_every_function(walk, name)
 
     def is_reported(site: Site) -> bool:
         return not site.module.startswith(EXERCISES)
@@ -105,7 +110,7 @@ class _OwnCode:
         self._own_imports: defaultdict[str, list[str]] = defaultdict(list)
         self._strays: list[tuple[Frame, Use]] = []
         self._built: dict[ClassValue, None] = {}
-        self._only_guarded = set() if root else self._names_only_guarded()
+        self._only_guarded = set() if root else names_only_guarded(self._lookup, announce)
 
     def read(self, name: str) -> None:
         project, module = self._environment.project, self._environment.module(name)
@@ -125,7 +130,7 @@ class _OwnCode:
             function = frame.function.definition if frame.function else None
             if function and function.body:
                 self.patches.update(function.body.patches)
-            if function is None or function.name.rpartition(".")[2] not in self._only_guarded:
+            if function is None or self._only_guarded.isdisjoint(function.name.split(".")):
                 for use in uses:
                     self._take(use, frame)
         for number, definition in enumerate(summary.definitions):
@@ -192,7 +197,10 @@ class _OwnCode:
         if (doubt := self._walk.doubt_of(use, _AS_A_SCRIPT)) is None:
             return
         value = self._walk.take(
-            use, frame, int(bool(doubt and self._root)), self._place(frame, use)
+            use,
+            frame,
+            int(bool(doubt and (self._root or use.kind == "import"))),
+            self._place(frame, use),
         )
         if use.kind in ("load", "call"):
             self.read_names.add(use.path.rpartition(".")[2])
@@ -214,26 +222,6 @@ class _OwnCode:
 
     def _place(self, frame: Frame, use: Use) -> str:
         return self._root or f"{frame.module.name}:{use.line}"
-
-    def _names_only_guarded(self) -> set[str]:
-        guarded: set[str] = set()
-        paths: set[str] = set()
-        for number, name in enumerate(roots := self._environment.project.roots):
-            self._announce(f"your code ({number + 1} of {len(roots)} files)")
-            module = self._environment.module(name)
-            if module and (summary := self._lookup.summary_of(module)):
-                guarded.update(summary.guarded)
-                bodies = (each.body for each in summary.definitions if isinstance(each, Function))
-                for uses in (summary.uses, *(body.uses for body in bodies if body)):
-                    paths.update(use.path for use in uses if use.kind != "import")
-                paths.update(use.path.partition(":")[0] for use in summary.uses)
-        return {self._last_name(each) for each in guarded} - set(map(self._last_name, paths))
-
-    def _last_name(self, path: str) -> str:
-        if path[-1] == ":" and "#" in path:
-            definition = getattr(self._lookup.resolve(path), "definition", None)
-            path = definition.name if definition else path
-        return path.rstrip(":").rpartition(".")[2]
 
 
 def frames(
@@ -261,8 +249,10 @@ def _is_patched(fault: Fault, patched: set[str], read: set[str]) -> bool:
     """Code often puts back what a release has dropped, as in `np.float = float`."""
     if fault.lack.kind == "setting":
         return fault.lack.subject.rpartition(".")[2] in read  # the project's own attribute
-    if fault.lack.kind not in ("name", "member"):
+    if fault.lack.kind in ("stray", "override"):
         return False
+    if module_path(fault.lack.subject) in patched:
+        return True
     owner, _, name = fault.lack.subject.rpartition(".")
     ends = (
         f"{owner.rpartition('.')[2]}{mark}.{last}" for mark in (":", "") for last in (name, "*")

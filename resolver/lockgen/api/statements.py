@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from lockgen.api import guards
 from lockgen.api.expressions import NONE, Expressions
 from lockgen.api.guards import CERTAIN, GUARDED, POSSIBLE, Branch
-from lockgen.api.summary import CALL, SELF, UNKNOWN, Use, module_path
+from lockgen.api.summary import CALL, SELF, UNKNOWN, Call, Use, module_path
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+_LITERALS = (ast.Constant, ast.Dict, ast.List, ast.Set)
 _Scope = dict[str, str]
 
 
@@ -21,6 +22,9 @@ class Statements(Expressions):
         """`package` is where a relative import starts."""
         super().__init__(outer, starred, is_own=is_own)
         self.package = package
+        self.skips_all = False
+        self.rebound: set[str] = set()
+        """The globals that it may give another value."""
         self.returns: list[str] = []
         self.attributes: dict[str, str] = {}
 
@@ -34,6 +38,7 @@ class Statements(Expressions):
                 self.assign(node.targets, node.value)
             elif type(node) is ast.Return:
                 self.returns.append(self.use(node.value) if node.value else NONE)
+                self.branch = GUARDED
             elif type(node) is ast.If:
                 self._if(node)
             elif isinstance(node, ast.Import | ast.ImportFrom):
@@ -50,12 +55,18 @@ class Statements(Expressions):
         path = self.use(value)
         if path.endswith(".importorskip.()"):
             self.branch = GUARDED
-        is_flag = (
-            isinstance(value, ast.Compare | ast.BoolOp) or "attr.()" in path or "ersion" in path
-        )
-        if is_flag and guards.is_about_the_environment(guards.words(value)):
-            self.environment_flags.update(n for each in targets for n in guards.words(each).split())
-            self.environment_flags.discard("self")
+        is_flag = not isinstance(value, _LITERALS) and self.is_about_the_environment(value)
+        if is_flag:
+            self.flags.update(
+                n for each in targets for n in guards.words(each).split() if n != "self"
+            )
+        match targets[0]:
+            case ast.Name("pytestmark"):
+                self.skips_all = "skip" in guards.words(value)
+            case ast.Subscript(ast.Attribute(owner, "__dict__"), ast.Constant(str(name))):
+                self.store(self.path(owner), name, UNKNOWN)
+            case ast.Subscript(ast.Attribute(ast.Name("sys"), "modules"), ast.Constant(str(name))):
+                self.patches.append(module_path(name))
         for target in targets:
             if type(target) is ast.Name and is_flag and (module := self.version_in(value)):
                 self.versions[target.id] = module
@@ -160,9 +171,14 @@ class Statements(Expressions):
                 self.use(handler.type)
             if handler.name:
                 self.scope[handler.name] = UNKNOWN
-            scope = self._alternative(GUARDED, handler.body)
+            # It runs only after an error, and after a missing API it is the way round that.
+            is_a_fallback = guards.catches_a_missing_api(handler) or not self.is_own
+            scope = self._alternative(GUARDED if is_a_fallback else POSSIBLE, handler.body)
             if not isinstance(handler.body[-1], ast.Raise):
                 handled.append(scope)
+        if is_hidden:
+            changed = (scope.items() - self.scope.items() for scope in (tried, *handled))
+            self.flags.update(f"?{name}" for each in changed for name, _ in each)
         self._merge([tried, *handled])
         self.block(node.finalbody)
         exits = [node.body, node.orelse, *(each.body for each in node.handlers)]
@@ -193,12 +209,15 @@ class Statements(Expressions):
                 self.annotate(node)
             case ast.AugAssign():
                 self.use(node.value)
-                self.bind(node.target, UNKNOWN)
+                self.use(node.target)
+                if not isinstance(node.target, ast.Attribute):
+                    self.bind(node.target, UNKNOWN)
             case ast.Try() | ast.TryStar():
                 self._try(node)
             case ast.With() | ast.AsyncWith():
                 for item in node.items:
                     path = self.use(item.context_expr)
+                    self.record(Use(f"{path}.__enter__", "call", node.lineno, Call()))
                     if item.optional_vars:
                         self.bind(item.optional_vars, f"{path}.__enter__.{CALL}")
                 expects = any(guards.expects_failures(each.context_expr) for each in node.items)
@@ -215,16 +234,19 @@ class Statements(Expressions):
                 for each in (each for case in node.cases for each in ast.walk(case.pattern)):
                     if name := getattr(each, "name", None):
                         self.scope[name] = UNKNOWN
-                self._merge([self._alternative(POSSIBLE, case.body) for case in node.cases])
+                branch = GUARDED if self.is_about_the_environment(node.subject) else POSSIBLE
+                self._merge([self._alternative(branch, case.body) for case in node.cases])
             case ast.Delete():
                 for each in node.targets:
                     if isinstance(each, ast.Name):
                         self.scope.pop(each.id, None)
             case ast.Assert():
                 self.use(node.test)
-            # What goes into an error matters little, since the program fails either way.
-            case ast.Raise() | ast.Global() | ast.Nonlocal():
-                pass
+            # A package's way of failing matters little, since the program fails either way.
+            case ast.Raise(ast.expr() as error) if self.is_own:
+                self.use(error)
+            case ast.Global(names):
+                self.rebound.update(names)
             case _:
                 if isinstance(alias := getattr(node, "name", None), ast.Name):
                     self.bind(alias, UNKNOWN)

@@ -23,7 +23,8 @@ SELF, UNKNOWN = "@", "?"
 CALL, INDEX, INSTANCE, SUPER = "()", "[]", "!", "^"
 OWN = "~"
 """The package that all of the project's modules are in, by their paths."""
-EXERCISES = f"{OWN}.-"
+EXERCISES = f"{OWN}. ."
+"""How the name of an exercise's module starts. No path of the project's gives a space."""
 NOT_CONSTANT = "?"
 
 
@@ -108,6 +109,8 @@ class Class(Struct, array_like=True, tag="c", gc=False):
     members: dict[str, str]
     fields: list[str]
     """The members that are annotated, from which a dataclass takes its parameters."""
+    required: list[str] = []
+    """The fields that have no default."""
     lines: dict[str, int] = {}
     """Where each method starts, in the user's own code."""
 
@@ -126,6 +129,8 @@ class Summary(Struct, array_like=True, gc=False):
     """The attributes that it sets on other things, as in `np.float = float`."""
     guarded: list[str] = []
     """The paths that it uses behind a guard, and the modules that it imports there."""
+    flags: list[str] = []
+    """Its globals that show what the environment is like, and so make a test a guard."""
     only_refuses: bool = False
     is_lazy: bool = False
     """It may import a module only when one of its names is asked for."""

@@ -103,10 +103,6 @@ def _doubt_about_name(lookup: Lookup, missing: Missing) -> Vague | None:
         if found != "no" and not (found == "hidden" and each.stub and missing.name[0] != "_"):
             return SOMETHING if found == "yes" else UNKNOWN
     module = missing.searched[0]
-    # The outline loses a definition where it takes quotes in a comment for a long string.
-    text = _text(module)
-    if re.search(rf"\n(def|class) {missing.name}\b(?!(?s:.*)\bdel [^\n]*\b{missing.name}\b)", text):
-        return UNKNOWN
     if not module.source:
         # A stub with no binary of its own may leave out what another binary puts there.
         return UNKNOWN if module.stub and not module.binary else None
@@ -164,6 +160,10 @@ def _doubt_about_member(lookup: Lookup, missing: Missing, *, is_called: bool) ->
         is_compiled = each.file[-1] == "i" and each.module.binary
         if is_compiled and _in_binary(lookup, each.module, name) != "no":
             return UNKNOWN
+    if isinstance(receiver, Instance) and not (receiver.is_exact and of.module.distribution.name):
+        own = lookup.environment.project.distribution.vocabulary
+        if of.definition.name in own.bases and own.defines(name):
+            return UNKNOWN
     if isinstance(receiver, Instance) and not (receiver.is_exact and is_called):
         known = of.module.distribution.vocabulary
         if known.defines(name) and (of.definition.name in known.bases or not is_called):
@@ -178,9 +178,15 @@ def _may_be_given(lookup: Lookup, of: ClassValue, name: str) -> bool:
         return True
     for path in of.definition.decorators:
         decorator = lookup.within(of, path)
-        if isinstance(decorator, FunctionValue) and re.search("setattr|_add_", decorator.text):
+        if isinstance(decorator, FunctionValue) and re.search(
+            rf"setattr|_add_|\.{name} =", decorator.text
+        ):
             is_an_alias = name.partition("_")[2] in of.definition.decorator_words
-            if is_an_alias or of.module.distribution.vocabulary.defines(name):
+            if (
+                is_an_alias
+                or f".{name} =" in decorator.text
+                or of.module.distribution.vocabulary.defines(name)
+            ):
                 return True
     return False
 
@@ -190,7 +196,9 @@ def _is_closed(hook: FunctionValue, name: str) -> bool:
     text = hook.text
     if hook.file[-1] == "i" or _quotes(text, name):
         return False
-    return not re.search(r"(?<!_)getattr\((?!self,)|\b(?:partial|lambda|def (?!__getattr))", text)
+    return not re.search(
+        r"(?<!_)getattr\((?!self,)|\b(?:partial|lambda|def (?!__getattr))|\b[A-Z_]{3,}\[", text
+    )
 
 
 def _quotes(text: str, name: str) -> bool:

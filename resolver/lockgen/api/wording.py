@@ -2,12 +2,14 @@
 
 from lockgen.api.report import Fault, Lack
 
+_VERBS = {"positional": "no longer takes", "required": "requires", "unnamed": "takes by position"}
+
 
 def what_it_does(fault: Fault) -> str:
     """Such as `passes squared= to sklearn.metrics.mean_squared_error`."""
     lack = fault.lack
     match lack.kind:
-        case "keyword":
+        case "keyword" | "unnamed":
             return f"passes {lack.detail}= to {lack.subject}"
         case "positional":
             return f"passes {lack.detail} positional arguments to {lack.subject}"
@@ -29,7 +31,7 @@ def what_changed(lack: Lack, release: str, *, is_too_new: bool) -> str:
     """`release` is the first that breaks the use or, if the pin is too old, the first with it."""
     if not is_too_new:
         return f"which needs {release}"
-    verb = {"positional": "no longer takes", "required": "requires"}.get(lack.kind, "removed")
+    verb = _VERBS.get(lack.kind, "removed")
     if lack.kind == "override":
         verb = "passes" if lack.detail else "calls differently"
     return f"which {release} {verb}"

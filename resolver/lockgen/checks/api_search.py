@@ -13,8 +13,8 @@ from lockgen.api.environment import NotRead
 from lockgen.api.lookup import Lookup, in_context
 from lockgen.api.report import Cure, Fault, Lack
 from lockgen.api.roots import frames, own_uses
-from lockgen.api.summary import Use
-from lockgen.api.values import SOMETHING, Method, Missing
+from lockgen.api.summary import CALL, Use
+from lockgen.api.values import SOMETHING, UNKNOWN, Method, Missing
 from lockgen.api.verdicts import Verdict, verdict
 from lockgen.checks.pinned import Pinned
 from lockgen.index.releases import located
@@ -51,7 +51,9 @@ class Search:
                 user and first.version > self._pin.version and self._is_only_declared(fault, first)
             ):
                 cure = Cure([], str(last.version), str(first.version), first.obstacle is None)
-                if user and first.version > self._pin.version:
+                # Where the pin cannot move, an older release of the package may do without.
+                is_fixed = self._pin.name in self._pinned.request.exact_pins
+                if user and (first.version > self._pin.version or is_fixed):
                     cure.users = self._pinned.span(user, partial(self._needs, fault)).requirement
                 return cure
         return None
@@ -151,7 +153,13 @@ class Search:
         return file.endswith(".pyi") or (value is SOMETHING and is_compiled)
 
     def _has(self, fault: Fault, release: Release) -> bool:
-        return self._verdict(release, fault.use, fault.site.package) is SOMETHING
+        found = self._verdict(release, fault.use, fault.site.package)
+        if found is UNKNOWN and fault.lack.kind == "member":
+            # That release may not say what a call returns, where the pin does.
+            module, *rest = fault.lack.subject.rsplit(".", 2)
+            by_class = Use(f"{module}:.{f'.{CALL}.'.join(rest)}", fault.use.kind)
+            found = self._verdict(release, by_class, fault.site.package)
+        return found is SOMETHING
 
     def _verdict(self, release: Release, use: Use, user: str) -> Verdict:
         return verdict(self._lookup(release), use, user)

@@ -7,7 +7,7 @@ from functools import partial
 
 from packaging.version import Version
 
-from lockgen.api.report import Cure, Fault, Report
+from lockgen.api.report import UNREACHED, Cure, Fault, Report
 from lockgen.api.wording import errors, what_changed, what_it_does
 from lockgen.checks.check import Check, wheel_finding
 from lockgen.checks.pinned import Pinned
@@ -16,7 +16,7 @@ from lockgen.model.releases import Release
 from lockgen.model.text import some_of
 from lockgen.rules.exercises import built_in_exercise
 from lockgen.rules.findings import Finding, Gap, Outcome, Strength
-from lockgen.rules.rule import Case
+from lockgen.rules.rule import Case, covers
 
 _QUESTION = "the APIs of {}"
 
@@ -70,7 +70,7 @@ def _report(pinned: Pinned) -> tuple[Report, dict[str, str]]:
         for pin in requested
         if (exercise := built_in_exercise(pin.name)) and exercise.suits(pin.version, pinned.pins)
     ]
-    roots = [pin.name for pin in requested], exercised
+    roots = [pin.name for pin in requested], exercised, _held_by_the_user(pinned, requested)
 
     def examined() -> Report:
         # Imported late, since a warm lock has the answer already.
@@ -81,6 +81,20 @@ def _report(pinned: Pinned) -> tuple[Report, dict[str, str]]:
     return apis.remembered((roots, str(python)), pinned.readable, Report, examined)
 
 
+def _held_by_the_user(pinned: Pinned, requested: Sequence[Release]) -> list[str]:
+    """Those that may not take their newest release, while one of their dependencies could move."""
+    request, held = pinned.request, []
+    for pin in requested:
+        stated = (
+            each for each in (*request.requirements, *request.constraints) if each.name == pin.name
+        )
+        newest = next((v for v in pinned.provider.versions(pin.name) if not v.is_prerelease), None)
+        is_old = not all(covers(each.requirement, newest) for each in stated)
+        if is_old and any(each.name not in request.exact_pins for each in pinned.dependencies(pin)):
+            held.append(pin.name)
+    return held
+
+
 def _cures(pinned: Pinned, pin: Release, faults: list[Fault]) -> tuple[list[Cure], dict[str, str]]:
     def searched() -> list[Cure]:
         from lockgen.checks.api_search import Search
@@ -89,7 +103,7 @@ def _cures(pinned: Pinned, pin: Release, faults: list[Fault]) -> tuple[list[Cure
 
     versions = pinned.provider.versions(pin.name)
     allowed = pinned.resources.settings.as_of, pinned.target, len(versions), versions[:1]
-    fixed = sorted(pinned.request.exact_pins.keys() & {each.site.package for each in faults})
+    fixed = sorted(pinned.request.exact_pins.keys() & {pin.name, *(e.site.package for e in faults)})
     question = pin.name, faults, allowed, fixed, pinned.explores
     return pinned.resources.apis.remembered(question, pinned.readable, list[Cure], searched)
 
@@ -104,12 +118,12 @@ def _findings(
 ) -> Iterator[Finding]:
     """One for each user and edge, so that a limit which rules out one leaves the others."""
     lines: defaultdict[str, dict[str, tuple[str, int]]] = defaultdict(dict)
-    found: dict[tuple[str, Case, bool], Finding] = {}
+    found: dict[tuple[str, Case, Strength], Finding] = {}
     reach: dict[Finding, Version] = {}
     for cure in sorted(cures, key=lambda each: faults[each.faults[0]].doubt):
         own = [faults[number] for number in cure.faults]
         finding = _finding(pinned, pin, own[0], cure)
-        found.setdefault((finding.id, finding.case, finding.binds), finding)
+        found.setdefault((finding.id, finding.case, finding.strength), finding)
         reach[finding] = Version(cure.first_with)
         for fault in own:
             site = fault.site
@@ -124,7 +138,8 @@ def _finding(pinned: Pinned, pin: Release, fault: Fault, cure: Cure) -> Finding:
     last, is_too_new = Version(cure.last_lacking).public, Version(cure.first_with) < pin.version
     lacking = f"{pin.name}{'>=' if is_too_new else '<='}{last}"
     if is_too_new and pin.origin == "index":
-        lacking += f",<={max(pinned.provider.versions(pin.name)[0], pin.version).public}"
+        newest = max(pinned.provider.versions(pin.name)[0], pin.version).public
+        lacking = f"{pin.name}=={last}" if newest == last else f"{lacking},<={newest}"
     finding = partial(
         wheel_finding,
         reason=f"{_sentence(pinned, pin, fault, cure)}.",
@@ -138,7 +153,7 @@ def _finding(pinned: Pinned, pin: Release, fault: Fault, cure: Cure) -> Finding:
         return finding("code", pin, Case((lacking,)))
     kind = "functions" if fault.site.function or fault.use.kind == "override" else "names"
     if is_too_new:
-        case = Case((f"{user.name}<={user.version.public}", lacking))
+        case = Case((cure.users or f"{user.name}<={user.version.public}", lacking))
         return finding(kind, user, case, beside=pin.name)
     is_only_kept = pin.version == pinned.request.kept.get(pin.name)
     mover = pin.name if is_only_kept else user.name
@@ -151,6 +166,8 @@ def _strength(pinned: Pinned, fault: Fault, cure: Cure) -> Strength:
     if not fault.site.package:
         # A search would move the pin, so pins that are taken as they are have a problem.
         return "steer" if pinned.explores else "refuse"
+    if fault.doubt == UNREACHED:
+        return "prefer"
     is_certain = not fault.doubt and fault.use.kind != "override"
     return import_strength(pinned, fault.site) if is_certain else "steer"
 

@@ -36,10 +36,10 @@ def _read_ahead(pinned: Pinned) -> None:
 def _find(pinned: Pinned) -> Iterator[Outcome]:
     yield from each_release(pinned, _users(pinned), _inspect, "protobuf", _QUESTION)
     if runtime := pinned.pins.get("protobuf"):
-        yield from _in_the_project(pinned.resources.apis.project, runtime)
+        yield from _in_the_project(pinned.resources.apis.project, runtime, moves=pinned.explores)
 
 
-def _in_the_project(project: Project, runtime: Release) -> Iterator[Finding]:
+def _in_the_project(project: Project, runtime: Release, *, moves: bool) -> Iterator[Finding]:
     for name, path in project.roots.items():
         source = project.distribution.modules[name].source if path.endswith("_pb2.py") else None
         need = runtime_need(project.distribution.text(source)) if source else None
@@ -48,7 +48,7 @@ def _in_the_project(project: Project, runtime: Release) -> Iterator[Finding]:
                 "protobuf",
                 f"{path} is generated code {need.text}.",
                 Case((f"protobuf{need.refused}",)),
-                "steer",
+                "steer" if moves else "refuse",
                 id=f"{DERIVED}code-generated-protobuf",
                 source=f"read from {path}",
                 remedy="Generate it again.",

@@ -179,8 +179,9 @@ class SourceReleaseFiles(_Archived):
             return found
         content = self._reader.download(self._file)
         files = chosen_files(self._file.filename, content, lambda p: p.endswith(_SOURCES))
+        folders = [name for name in ("src", "lib", "python") if f"{name}/__init__.py" not in files]
         found = {
-            re.sub(r"^(src|lib|python)/", "", path): (len(text), zlib.compress(text, 1))
+            re.sub(rf"^({'|'.join(folders)})/", "", path): (len(text), zlib.compress(text, 1))
             for path, text in files.items()
             if not re.match(r"setup\.py|(tests?|docs?|examples?|scripts|tools)/", path)
         }

@@ -54,6 +54,8 @@ def find_code(root: Path, settings: Settings) -> CodeFiles:
             for path in listed
             if not (path.startswith(elsewhere) or _COPIES.search(path) or _FOR_TOOLS.search(path))
         ]
+    if not settings.code and {*roots} <= {*probes}:
+        roots = []
     return CodeFiles(sorted({*roots}), sorted({*listed} - {*roots, *probes}), probes)
 
 
@@ -74,14 +76,15 @@ def _named(root: Path, path: str) -> list[str]:
 
 def _listed(folder: Path) -> list[str]:
     """As git would list them, whether or not they have been added."""
-    paths: list[str] = []
+    paths: list[str] | None = None
     if any((each / ".git").exists() for each in (folder.absolute(), *folder.absolute().parents)):
         with suppress(Inconclusive):
             chosen = ("--cached", "--others", "--exclude-standard", "--", "*.py", "*.ipynb")
             # A repository's own settings could name a program for git to run.
             listing = git("-c", "core.fsmonitor=", "ls-files", "-z", *chosen, cwd=folder)
             paths = list(filter(None, listing.split("\0")))
-    if not paths:
+    # A project may lie in a folder that an unrelated repository around it ignores.
+    if paths is None or not (paths or (folder / ".git").exists()):
         return sorted(_walked(folder))
     parents = {
         str(parent) for each in _folders(paths) for parent in PurePosixPath(each, "_").parents

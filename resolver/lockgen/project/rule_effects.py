@@ -42,6 +42,10 @@ def rule_effects(solution: Solution) -> Iterator[RuleEffect]:
         if holdback := holdbacks.get(name):
             for finding in distinct(holdback.cases):
                 yield RuleEffect(finding, name, f"holds {name} at {pin.version}{_in_case(finding)}")
+    for finding in (each for each in request.binding if each.kind == "code"):
+        name = finding.case.names[0]
+        if name in graph.pins and finding.broken_by(request.kept, {}) and name not in holdbacks:
+            yield RuleEffect(finding, name, f"moved {name} to {graph.pins[name].version}")
     for finding in distinct(each for each in solution.unheeded() if each.id):
         doubtful = {m.name for m in finding.case.members} & set(request.target.unconfirmed)
         doubt = "".join(f" ({name} is unconfirmed in this image)" for name in sorted(doubtful))

@@ -4,7 +4,6 @@ import random
 
 import pytest
 
-from support.apis import known_fault
 from support.distributions import core_metadata
 
 
@@ -66,7 +65,6 @@ def test_a_kept_pin_moves_forward_for_new_code(index, project):
     assert project.pins() == {"lib": "3.0"}
 
 
-@known_fault("the pin moves with no reason given")
 def test_the_line_that_moved_a_kept_pin_forward_is_named(index, project):
     history(index, "")
     project.lock("lib")
@@ -80,7 +78,6 @@ def test_a_pin_that_is_too_old_is_told_what_the_line_needs(index, project):
     assert "train.py:1 imports lib.new, which needs lib 3.0" in report
 
 
-@known_fault("every older release of the package is forbidden unread, so the lock is refused")
 def test_an_older_release_that_does_without_the_removed_name_is_taken(index, project):
     history(index, "old", "")
     index.add("app 1.0", "lib")
@@ -146,7 +143,6 @@ def test_a_guarded_import_of_a_broken_package_is_not_refused(index, project):
     assert project.pins() == {"app": "1.0", "lib": "2.0"}
 
 
-@known_fault("any unguarded import in the project counts as certain")
 def test_an_import_under_an_option_is_not_refused(index, project):
     history(index, "old", "")
     index.add("app 1.0", "lib", code="from lib import old")

@@ -172,7 +172,6 @@ def test_the_project_s_generated_code_holds_protobuf(index, project):
     assert project.pins() == {"protobuf": "5.29.6"}
 
 
-@known_fault("it is a note, and check reports no problem")
 def test_check_fails_for_generated_code_that_the_runtime_refuses(index, project):
     for version in ("3.20.3", "5.29.6"):
         index.add(f"protobuf {version}")

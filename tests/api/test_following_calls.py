@@ -166,9 +166,6 @@ UNREACHED = {
     "too deep to walk": Case("import app", app="x = " + "+".join("1" * 2500)),
 }
 MISSED = {
-    "a decorator's wrapper": "a call does not enter the decorator",
-    "a property": "a getter is not entered",
-    "a context manager": "__enter__ is not entered",
     "an item": "__getitem__ is not entered",
 }
 FALSE_HOLDS = {

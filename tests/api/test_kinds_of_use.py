@@ -13,7 +13,6 @@ from support.apis import (
     Case,
     each_of,
     in_a_package,
-    known_fault,
     package,
 )
 
@@ -236,22 +235,7 @@ CASES = {
     **{f"a package's {name}": in_a_package(case) for name, case in ANYWHERE.items()},
 }
 KNOWN_FAULTS = {
-    "member of an enum": "a standard base class may have any name in capitals",
-    "constructor lost altogether": "with no __init__, anything is accepted",
-    "newly required field": "only a dataclass's keywords are judged",
-    "a package's member of an enum": "a standard base class may have any name in capitals",
-    "a package's constructor lost altogether": "with no __init__, anything is accepted",
-    "a package's newly required field": "only a dataclass's keywords are judged",
-    "annotation of a field": "the annotation of a variable is not recorded as a use",
-    "under a test of the data": "'conversion' contains 'version', so it counts as a guard",
-    "after a test for a GPU": "'is_available' counts as a test of the API",
-    "in a raise": "a raise is not read",
-    "in a handler of another error": "every handler counts as guarded",
-    "augmented": "it counts as a patch",
-    "through super": "a missing member of super() is not judged",
     "newly abstract method": "abstract methods are not judged",
-    "keywords in a literal dict": "the keys are not read",
-    "keyword of a partial": "partial is not read as a call",
 }
 
 
@@ -281,7 +265,6 @@ def test_the_lock_says_which_line_and_why(batch, name, sentence):
     assert sentence in batch.said(name)
 
 
-@known_fault("the parameter is still there, and is only to be passed by position")
 def test_a_parameter_that_became_positional_is_not_said_to_be_removed(batch):
     assert "removed" not in batch.said("now positional-only")
 

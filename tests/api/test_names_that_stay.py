@@ -169,16 +169,7 @@ SHIMS = {
     ),
 }
 KNOWN_FAULTS = {
-    "__getattr__ by prefix": "the prefix is taken for the whole table",
-    "computed names": "the suffixes are taken for the names",
     "registered by a decorator": "another module's setattr on the package is not seen",
-    "after quotes in a comment": "the outline takes any three quotes for a long string",
-    "after quotes in a string": "the outline takes any three quotes for a long string",
-    "with old Mac line ends": "the outline knows only LF and CRLF",
-    "filtered keyword": "a decorator that rebuilds the keywords is taken to pass them all",
-    "delegated to a table": "a table from another module is not searched",
-    "attached by a decorator": "a class decorator from another module is not searched",
-    "from a metaclass": "a metaclass's methods are not searched",
 }
 GONE = {
     "only a method now": still_has_it(
@@ -201,6 +192,6 @@ def test_the_newest_release_stays(batch, name):
     assert (batch.pin(name), batch.said(name)) == (NEW, "")
 
 
-@each_of(GONE, {"not in the table": "an empty table is taken to serve any name"})
+@each_of(GONE, {})
 def test_what_only_looks_like_such_a_way_still_holds(batch, name):
     assert batch.pin(name) == OLD

@@ -12,7 +12,6 @@ from lockgen.api.dynamic_names import read_dynamic_names
 from lockgen.api.outline import outline
 from lockgen.api.reader import read_function, read_module
 from lockgen.api.summary import Class, Function
-from support.apis import known_fault
 
 LIBRARY = Path(sysconfig.get_path("stdlib"))
 SMALL = [each for each in sorted(LIBRARY.glob("*.py")) if each.stat().st_size < 40_000]
@@ -123,22 +122,13 @@ def test_damaged_source_gives_a_summary_or_an_error_with_a_line():
     [
         "def f(): [7, a]",
         "def f():\n    pass\n\fdef g(): pass",
-        pytest.param(
-            "def  f(): [7, a]",
-            marks=known_fault("a function that the outline misses is taken for its placeholder"),
-        ),
+        "def  f(): [7, a]",
         "def f(a,\nb): pass\nc = 1",
         "def f():\n    return [\n1]\nc = 1",
         "x = 'a\\\ndef f(): pass'\nc = 1",
         "class A:\n\tdef f(self):\n\t\tpass\n\tb = 1",
-        pytest.param(
-            'def f():\n    """a \\""" b"""\ndef g():\n    """c \\""" d"""\n',
-            marks=known_fault("the outline takes any three quotes for a long string"),
-        ),
-        pytest.param(
-            'def f(a): return a.strip(\'"""\')\ndef g(): pass\ndef h(a): return a.strip(\'"""\')',
-            marks=known_fault("the outline takes any three quotes for a long string"),
-        ),
+        'def f():\n    """a \\""" b"""\ndef g():\n    """c \\""" d"""\n',
+        'def f(a): return a.strip(\'"""\')\ndef g(): pass\ndef h(a): return a.strip(\'"""\')',
     ],
 )
 def test_the_outline_of_awkward_source_has_its_names(source):

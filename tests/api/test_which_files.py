@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from support.apis import NEW, OLD, Batch, Case, each_of, known_fault
+from support.apis import NEW, OLD, Batch, Case, each_of
 
 USE = "import lib\nlib.old()\n"
 GIT = ("git", "-c", "user.name=A person", "-c", "user.email=person@example.invalid")
@@ -82,10 +82,7 @@ UNREAD = {
         "lib.ipynb", '{"cells": [{"cell_type": "code", "source": null}]}'
     ),
 }
-MISSED = {
-    "script that starts with a dash": "it is taken for an exercise",
-    "script beside a folder of its name": "both get one module name",
-}
+MISSED = {}
 for name, since in (("quotes nested in an f-string", 12), ("except without brackets", 14)):
     if sys.version_info < (3, since):
         MISSED[name] = "syntax that is newer than lockgen's own Python is a gap"
@@ -137,7 +134,6 @@ def test_files_are_listed_as_git_would(libraries, project):
     assert held(project) == {"tracked", "untracked", "forced"}
 
 
-@known_fault("where git lists nothing, the folder is walked")
 def test_a_repository_whose_only_code_is_ignored_has_none(libraries, project):
     project.call(*GIT, "init", "-q")
     project.write(".gitignore", "scratch/\n")
@@ -156,7 +152,6 @@ def test_links_are_followed_to_files_and_never_in_circles(libraries, project, tm
     assert held(project) == {"lib"}
 
 
-@known_fault("it crashes with UnicodeEncodeError")
 def test_a_file_name_that_is_not_utf_8(libraries, project):
     project.write("caf\udce9.py", "from lib import old")
     project.lock(libraries("lib"))

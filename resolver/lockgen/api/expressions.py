@@ -9,6 +9,7 @@ from contextlib import suppress
 from lockgen.api import guards
 from lockgen.api.guards import CERTAIN, GUARDED, POSSIBLE, Branch
 from lockgen.api.summary import CALL, INDEX, INSTANCE, SELF, SUPER, UNKNOWN, Call, Use, module_path
+from lockgen.api.version_tests import VersionTests
 from lockgen.rules.standard_library import is_standard
 from lockgen.system.python_source import parse_python
 
@@ -33,8 +34,7 @@ class Expressions:
         """Those that still hold what the caller gave."""
         self.flags: set[str] = set()
         """Variables that come from a version or the like, and as `?name` those of a `try`."""
-        self.versions: dict[str, str] = {}
-        """Variables that hold a module's version."""
+        self.version_tests = VersionTests(self.path)
         self.own_keywords: str | None = None
         self.owner: str | None = None
         self.is_own = is_own
@@ -109,9 +109,8 @@ class Expressions:
             holds, fails = self.test(node.operand)
             return fails, holds
         self.use(node)
-        if decided := guards.branches(
-            node, self.parameters, is_an_exercise=self.is_an_exercise
-        ) or self.decided_by_the_lock(node):
+        decided = guards.branches(node, self.parameters, is_an_exercise=self.is_an_exercise)
+        if decided := decided or (None if self.is_own else self.version_tests.branches(node)):
             return decided
         if self.is_about_the_environment(node) or self._is_a_flag(node):
             return GUARDED, GUARDED
@@ -136,36 +135,6 @@ class Expressions:
             case ast.Call(ast.Name(), [], []):
                 return self.is_own
         return False
-
-    def decided_by_the_lock(self, test: ast.expr) -> tuple[Branch, Branch] | None:
-        """A package's plain test of a version, or of whether an optional import worked."""
-        match test:
-            case _ if self.is_own:
-                return None
-            case ast.Compare(ast.Name() as name, [ast.IsNot()], [ast.Constant(None)]):
-                path = self.path(name)
-                return (
-                    guards.if_installed(path[:-1]) if path[-1] == ":" and "#" not in path else None
-                )
-            case ast.Compare(left) if module := self.version_in(left):
-                return guards.by_version(test, module)
-        return None
-
-    def version_in(self, node: ast.expr) -> str | None:
-        """The module whose whole version this is, or `python`."""
-        match node:
-            case ast.Name(name):
-                return self.versions.get(name)
-            case ast.Attribute(ast.Name("sys"), "version_info"):
-                return "python"
-            case ast.Attribute(ast.Name() as module, "__version__"):
-                path = self.path(module)
-                return path[:-1].partition(".")[0] if path[-1] == ":" and "#" not in path else None
-            case ast.Attribute(inner, "base_version"):
-                return self.version_in(inner)
-            case ast.Call(function, [inner]) if re.search("ersion|parse", guards.words(function)):
-                return self.version_in(inner)
-        return None
 
     def annotation(self, node: ast.expr | None) -> list[str]:
         """The paths of what a value with this annotation can be, apart from None."""

@@ -19,7 +19,6 @@ _HIDES_A_MISSING_API = re.compile(
     r"\b(?:Import|ModuleNotFound|Attribute|Type|Name)Error|\b(?:Base)?Exception\b|NotAvailable"
 )
 _EXPECTS_ERRORS = re.compile(r"(?i)raises|suppress|import|optional|skip|xfail|patch object")
-_SIGNS: dict[type, str] = {ast.Lt: "<", ast.GtE: ">="}
 _FALSE = ("None", "False", "0", "''")
 
 
@@ -70,9 +69,9 @@ def branches(
         case ast.Constant(value):
             return (CERTAIN, GUARDED) if value else (GUARDED, CERTAIN)
         case ast.Name(name) if name in parameters:
-            return _either_way(name, _FALSE, is_among=False)
+            return either_way(name, _FALSE, is_among=False)
         case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
-            return _either_way("__main__", _FALSE, is_among=False)
+            return either_way("__main__", _FALSE, is_among=False)
         # NumPy's way to skip a package's imports while it is built, which many have taken up.
         case ast.Name(name) if name.endswith("_SETUP__"):
             return GUARDED, CERTAIN
@@ -83,7 +82,7 @@ def branches(
             values = [repr(each.value) for each in options if isinstance(each, ast.Constant)]
             if len(values) == len(options) and not is_ordering:
                 is_among = isinstance(operator, ast.In | ast.Eq | ast.Is)
-                return _either_way(name, tuple(values), is_among=is_among)
+                return either_way(name, tuple(values), is_among=is_among)
         case ast.Call(ast.Name(name), [], []) if found := _IS_INSTALLED.fullmatch(name):
             return if_installed(found[1])
         # How an exercise asks. Its own uses are not judged, so it may take both ways.
@@ -101,16 +100,7 @@ def branches(
 
 
 def if_installed(module: str) -> tuple[Branch, Branch]:
-    return _either_way(f"+{module.partition('.')[0]}", _FALSE, is_among=False)
-
-
-def by_version(test: ast.Compare, module: str) -> tuple[Branch, Branch] | None:
-    """For a comparison of that module's version, on the left, with a constant."""
-    constants = [each.value for each in ast.walk(test.comparators[0]) if type(each) is ast.Constant]
-    version, sign = ".".join(map(str, constants)), _SIGNS.get(type(test.ops[0]))
-    if sign and len(test.ops) == 1 and re.fullmatch(r"\d+(\.\d+)*", version):
-        return _either_way(f"={module}", (sign, version), is_among=True)
-    return None
+    return either_way(f"+{module.partition('.')[0]}", _FALSE, is_among=False)
 
 
 def undecided(test: ast.expr) -> tuple[Branch, Branch]:
@@ -123,7 +113,7 @@ def undecided(test: ast.expr) -> tuple[Branch, Branch]:
     return POSSIBLE, POSSIBLE
 
 
-def _either_way(name: str, values: tuple[str, ...], *, is_among: bool) -> tuple[Branch, Branch]:
+def either_way(name: str, values: tuple[str, ...], *, is_among: bool) -> tuple[Branch, Branch]:
     holds, fails = (Condition(name, values, each, 1) for each in (is_among, not is_among))
     return Branch(conditions=(holds,)), Branch(conditions=(fails,))
 

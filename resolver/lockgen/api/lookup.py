@@ -149,8 +149,9 @@ class Lookup(ModuleNames):
             return UNKNOWN
         if before[-1] == SUPER:
             owner = self.resolve(before[:-2])
-            is_class = isinstance(owner, ClassValue)
-            return self.member(Instance(owner, True), step, skip=1) if is_class else UNKNOWN  # type: ignore[arg-type]
+            if isinstance(owner, ClassValue):
+                return self.member(Instance(owner, True), step, skip=1)
+            return UNKNOWN
         return self._step(self.resolve(before), step)
 
     def _definition(self, path: str) -> Value:
@@ -174,8 +175,8 @@ class Lookup(ModuleNames):
                 return value
             case ClassValue() if step in (CALL, INSTANCE):
                 return Instance(value, step == CALL and "__new__" not in value.definition.members)
-            case ClassValue():
-                return {INDEX: value, SUPER: UNKNOWN}.get(step) or self.member(value, step)
+            case ClassValue() if step != SUPER:
+                return value if step == INDEX else self.member(value, step)
             case Instance() if step == "__class__":
                 return value.of
             case Instance() if step == CALL:

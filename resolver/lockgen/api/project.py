@@ -95,7 +95,8 @@ class Project:
         """Whether the script's own folder has that module, which then hides any package's."""
         folder, modules = script.rpartition(".")[0], self.distribution.modules
         own = modules.get(f"{folder}.{module.partition('.')[0]}")
-        return bool(own and own.source and not modules[folder].source)
+        is_hidden = own and own.source and not modules[folder].source
+        return bool(is_hidden) and not self.importable(module.partition(".")[0], lambda: True)
 
     def mentioned_names(self) -> frozenset[str]:
         """All the words in the roots."""

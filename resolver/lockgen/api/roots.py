@@ -132,7 +132,8 @@ class _OwnCode:
                 self.patches.update(function.body.patches)
             if function is None or self._only_guarded.isdisjoint(function.name.split(".")):
                 for use in uses:
-                    self._take(use, frame)
+                    with suppress(NotRead):
+                        self._take(use, frame)
         for number, definition in enumerate(summary.definitions):
             defined = isinstance(definition, Class) and self._lookup.resolve(f"{name}#{number}:")
             if isinstance(defined, ClassValue):
@@ -148,9 +149,10 @@ class _OwnCode:
             for name in {name: 0 for each in classes for name in each.definition.members}:
                 if name in firsts:
                     frame, use = firsts[name]
-                    method = self._lookup.member(Instance(built, True), name)
-                    if isinstance(method, Method):
-                        self._walk.follow(method, use, frame, 1, self._place(frame, use))
+                    with suppress(NotRead):
+                        method = self._lookup.member(Instance(built, True), name)
+                        if isinstance(method, Method):
+                            self._walk.follow(method, use, frame, 1, self._place(frame, use))
 
     def strays(self) -> Iterator[Fault]:
         """Calls of a method that neither the project nor the packages it imports define."""

@@ -68,8 +68,8 @@ class Statements(Expressions):
             case ast.Subscript(ast.Attribute(ast.Name("sys"), "modules"), ast.Constant(str(name))):
                 self.patches.append(module_path(name))
         for target in targets:
-            if type(target) is ast.Name and is_flag and (module := self.version_in(value)):
-                self.versions[target.id] = module
+            if type(target) is ast.Name and is_flag:
+                self.version_tests.assign(target.id, value)
             self.bind(target, path)
 
     def annotate(self, node: ast.AnnAssign) -> None:

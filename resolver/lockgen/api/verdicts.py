@@ -1,14 +1,12 @@
 """Whether one use is found, missing or unknown in an environment."""
 
-import re
-
 from lockgen.api.calls import Mismatch, fit, mismatch
 from lockgen.api.distribution import Module
+from lockgen.api.doubts import doubt_about_member, doubt_about_name, text_of
 from lockgen.api.environment import NotRead
 from lockgen.api.lookup import Lookup
-from lockgen.api.outline import outline
 from lockgen.api.report import Lack
-from lockgen.api.summary import CALL, SELF, Call, Use, dotted, module_path
+from lockgen.api.summary import CALL, OWN, SELF, Call, Use, dotted
 from lockgen.api.values import (
     SOMETHING,
     UNKNOWN,
@@ -22,7 +20,6 @@ from lockgen.api.values import (
     qualified_name,
 )
 
-_STORES_ANY_NAME = re.compile(r"setattr\(self, [^\"']|__dict__\.update|__slots__")
 Verdict = Lack | Vague
 """`SOMETHING` stands for a use that is found."""
 
@@ -67,8 +64,10 @@ def _may_be_foreign(lookup: Lookup, callee: Value, call: Call, user: str) -> boo
 def _name(path: str, value: Value) -> str:
     if isinstance(value, Method):
         return qualified_name(value.function)
-    is_plain = "#" not in path and CALL not in path and not path.startswith("~")
-    return dotted(path) if is_plain or not hasattr(value, "definition") else qualified_name(value)  # type: ignore[arg-type]
+    is_plain = "#" not in path and CALL not in path and not path.startswith(OWN)
+    if isinstance(value, ClassValue | FunctionValue) and not is_plain:
+        return qualified_name(value)
+    return dotted(path)
 
 
 def _others(searched: tuple[Module, ...], user: str) -> tuple[str, ...]:
@@ -84,130 +83,16 @@ def _of_missing(lookup: Lookup, missing: Missing, use: Use, user: str) -> Verdic
         # Attributes are set in too many ways for a package's reading of one to be judged.
         if user and use.kind != "call" and isinstance(missing.receiver, Instance):
             return UNKNOWN
-        doubt = _doubt_about_member(lookup, missing, is_called=use.kind == "call")
+        doubt = doubt_about_member(lookup, missing, is_called=use.kind == "call")
     elif missing.kind == "name":
-        doubt = _doubt_about_name(lookup, missing)
+        doubt = doubt_about_name(lookup, missing)
     else:
         doubt = None
-    owner, subject = missing.owner, missing.full_name
-    if missing.kind == "name" and not lookup.environment.module(owner).distribution.name:  # type: ignore[union-attr]
-        subject = f"{missing.searched[1].name}.{missing.name}"  # it came with `import *`
+    subject = missing.full_name
+    if missing.kind == "name" and not missing.searched[0].distribution.name:
+        starred = next(each for each in missing.searched if each.distribution.name)
+        subject = f"{starred.name}.{missing.name}"
     return doubt or Lack(missing.kind, subject, "", packages)
-
-
-def _doubt_about_name(lookup: Lookup, missing: Missing) -> Vague | None:
-    """It may be in a binary, or in a table beside the code that makes the module's names."""
-    for each in missing.searched:
-        found = _in_binary(lookup, each, missing.name) if each.binary else "no"
-        # Where the binary hides its strings, a stub can be trusted for the public names.
-        if found != "no" and not (found == "hidden" and each.stub and missing.name[0] != "_"):
-            return SOMETHING if found == "yes" else UNKNOWN
-    module = missing.searched[0]
-    if not module.source:
-        # A stub with no binary of its own may leave out what another binary puts there.
-        return UNKNOWN if module.stub and not module.binary else None
-    dynamic = module.distribution.dynamic_names(module.source)
-    if missing.name in dynamic.refused:
-        return None
-    for name in dynamic.helpers:
-        helper = lookup.resolve(f"{module_path(module.name)}.{name}")
-        if isinstance(helper, Instance):
-            helper = helper.of
-        summary = lookup.summary_of(module)
-        path = summary.names.get(name, "") if summary else ""
-        if not isinstance(helper, FunctionValue | ClassValue) and path.endswith(CALL):
-            helper = lookup.resolve(path.removesuffix(f".{CALL}"))
-        if isinstance(helper, FunctionValue | ClassValue) and helper.module is not module:
-            table = outline(_text(helper.module)).text
-            if _quotes(table, missing.name):
-                return UNKNOWN
-    return None
-
-
-def _in_binary(lookup: Lookup, module: Module, name: str) -> str:
-    path, distribution = module.binary or "", module.distribution
-    is_readable = path.endswith(".so") and lookup.environment.affords(distribution, path)
-    return distribution.in_binary(path, name) if is_readable else "hidden"
-
-
-def _doubt_about_member(lookup: Lookup, missing: Missing, *, is_called: bool) -> Vague | None:
-    name, receiver = missing.name, missing.receiver
-    assert receiver
-    of = receiver.of if isinstance(receiver, Instance) else receiver
-    stored = re.compile(rf"\.{name}(?:(?:, [\w.]+)*|: [^=\n]+) ?=[^=]")
-    if any(stored.search(_text(module)) for module in missing.searched):
-        return SOMETHING
-    for each in lookup.ancestors(of):
-        if not isinstance(each, ClassValue):
-            continue
-        definition, text = each.definition, each.module.distribution.text(each.file)
-        for hook in filter(None, map(definition.members.get, ("__getattr__", "__getattribute__"))):
-            function = lookup.within(each, hook)
-            if not isinstance(function, FunctionValue) or not _is_closed(function, name):
-                return UNKNOWN
-        is_made_over = definition.decorators or definition.metaclass or "setattr(" in text
-        if name in definition.decorator_words or (
-            is_made_over and _quotes(outline(text).text, name)
-        ):
-            return UNKNOWN
-        stub = each.module.stub if each.file[-1] != "i" else None
-        if stub and re.search(rf" {name}[(:]", each.module.distribution.text(stub)):
-            return UNKNOWN
-        if _may_be_given(lookup, each, name):
-            return UNKNOWN
-        if not is_called and (_STORES_ANY_NAME.search(text) or f'("{name}",' in text):
-            return UNKNOWN
-        is_compiled = each.file[-1] == "i" and each.module.binary
-        if is_compiled and _in_binary(lookup, each.module, name) != "no":
-            return UNKNOWN
-    if isinstance(receiver, Instance) and not (receiver.is_exact and of.module.distribution.name):
-        own = lookup.environment.project.distribution.vocabulary
-        if of.definition.name in own.bases and own.defines(name):
-            return UNKNOWN
-    if isinstance(receiver, Instance) and not (receiver.is_exact and is_called):
-        known = of.module.distribution.vocabulary
-        if known.defines(name) and (of.definition.name in known.bases or not is_called):
-            return UNKNOWN
-    return None
-
-
-def _may_be_given(lookup: Lookup, of: ClassValue, name: str) -> bool:
-    """Whether a loop or a decorator may set the member, as an alias or from another class."""
-    summary = lookup.environment.summary(of.module, of.file)
-    if summary and f"{of.path}.*" in summary.patches:
-        return True
-    for path in of.definition.decorators:
-        decorator = lookup.within(of, path)
-        if isinstance(decorator, FunctionValue) and re.search(
-            rf"setattr|_add_|\.{name} =", decorator.text
-        ):
-            is_an_alias = name.partition("_")[2] in of.definition.decorator_words
-            if (
-                is_an_alias
-                or f".{name} =" in decorator.text
-                or of.module.distribution.vocabulary.defines(name)
-            ):
-                return True
-    return False
-
-
-def _is_closed(hook: FunctionValue, name: str) -> bool:
-    """Whether a `__getattr__` serves only its object's own data, and not another's members."""
-    text = hook.text
-    if hook.file[-1] == "i" or _quotes(text, name):
-        return False
-    return not re.search(
-        r"(?<!_)getattr\((?!self,)|\b(?:partial|lambda|def (?!__getattr))|\b[A-Z_]{3,}\[", text
-    )
-
-
-def _quotes(text: str, name: str) -> bool:
-    return re.search(rf"[\"'.:]{name}[\"']", text) is not None
-
-
-def _text(module: Module) -> str:
-    path = module.source or module.stub
-    return module.distribution.text(path) if path else ""
 
 
 def _of_store(lookup: Lookup, path: str, value: Value) -> Verdict:
@@ -220,7 +105,7 @@ def _of_store(lookup: Lookup, path: str, value: Value) -> Verdict:
         return SOMETHING
     if not (isinstance(value, Missing) and (packages := _others(value.searched, ""))):
         return UNKNOWN
-    if any(name in _text(module) for module in value.searched if module.distribution.name):
+    if any(name in text_of(module) for module in value.searched if module.distribution.name):
         return UNKNOWN
     return Lack("setting", value.full_name, "", packages)
 

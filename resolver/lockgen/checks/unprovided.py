@@ -8,10 +8,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from lockgen.api.environment import NotRead
 from lockgen.api.report import Site, Unprovided
 from lockgen.checks.check import only, wheel_finding
 from lockgen.checks.packages import has_an_edition
 from lockgen.checks.pinned import Pinned
+from lockgen.model.errors import FetchError
 from lockgen.model.releases import Release
 from lockgen.model.text import listed, some_of
 from lockgen.rules.findings import Finding, Strength, note
@@ -102,9 +104,6 @@ def _former_dependencies(pinned: Pinned, user: str, modules: list[str]) -> dict[
 
 
 def _search(pinned: Pinned, roots: list[str], modules: list[str]) -> dict[str, str]:
-    from lockgen.api.environment import NotRead
-    from lockgen.model.errors import FetchError
-
     apis, provider = pinned.resources.apis, pinned.provider
     needed = (each.name for name in roots for each in pinned.dependencies(pinned.pins[name]))
     parents = [

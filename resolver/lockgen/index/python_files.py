@@ -42,9 +42,10 @@ class _Archived:
             self.failure = f"{self._file.filename} cannot be read ({error})"
             raise NotRead(self.failure) from error
         except FetchError as error:
-            if not self._context.offline:
+            # A mirror may withhold some old releases. Any other failure must not decide the pins.
+            if not (self._context.offline or error.status in (403, 404, 410)):
                 raise
-            self.failure = NOT_IN_THE_CACHE
+            self.failure = NOT_IN_THE_CACHE if self._context.offline else error.message
             raise NotRead(self.failure) from error
 
 

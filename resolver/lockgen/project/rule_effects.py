@@ -55,7 +55,7 @@ def rule_effects(solution: Solution) -> Iterator[RuleEffect]:
 def _in_case(finding: Finding) -> str:
     if not finding.is_a_guess:
         return ""
-    return f", in case your code uses {finding.uses[0]} (pass --code to check)"
+    return f", in case your code uses {finding.uses[0]}"
 
 
 def applied_rules(effects: list[RuleEffect]) -> Iterator[AppliedRule]:

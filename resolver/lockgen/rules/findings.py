@@ -107,7 +107,7 @@ class Finding:
         """The reason, with how sure it is or what to do, for where the pins still have it."""
         if self.is_a_guess:
             names = listed(self.uses[:3], "or")
-            return f"matters if your code uses {names} (pass --code to check): {self.reason}"
+            return f"matters if your code uses {names}: {self.reason}"
         if self.rule and self.strength != "refuse" and (seen := self.rule.release_surveyed):
             return f"{self.reason} (seen with {self.case.names[0]} {seen}; --verify tries yours)"
         return f"{self.reason} {self.remedy or ''}".rstrip()

@@ -8,6 +8,8 @@ from pathlib import Path
 import msgspec
 
 from lockgen.model.errors import BadInput, Place, combined
+from lockgen.model.text import listed
+from lockgen.rules.retired import retired_rules
 from lockgen.rules.rule import Case, Rule
 from lockgen.system.cache import Cache
 from lockgen.system.documents import Document, knowledge_path, subject_of
@@ -56,6 +58,10 @@ class RuleBook:
         successors = (rule for rule in self if rule_id in rule.replaces)
         if rule := self._rules.get(rule_id) or next(successors, None):
             return rule
+        if derived := retired_rules().get(rule_id):
+            raise BadInput(
+                f"{rule_id} is no longer a rule: lockgen derives it, as {listed(derived)}"
+            )
         raise BadInput(f"no rule is called {rule_id!r}", "see `lockgen rules list`")
 
     def folder(self, rule: Rule) -> Path:

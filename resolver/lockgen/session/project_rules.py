@@ -6,6 +6,7 @@ from pathlib import Path
 from lockgen.inputs.settings import Settings
 from lockgen.rules.findings import Finding
 from lockgen.rules.loader import RuleBook
+from lockgen.rules.retired import retired_rules
 from lockgen.rules.rule import DERIVED, Rule
 from lockgen.rules.same_fault import Ignored
 from lockgen.rules.scope import CodeNames, active_cases
@@ -18,14 +19,15 @@ class ProjectRules:
         self._code = code
         self._rules: list[Rule] = []
         named: list[Rule] = []
+        ids = [new for old in settings.ignore_rules for new in retired_rules().get(old, [old])]
         if not settings.no_rules:
             book = RuleBook(root, settings.rules, cache)
-            named = [book[each] for each in settings.ignore_rules if not each.startswith(DERIVED)]
+            named = [book[each] for each in ids if not each.startswith(DERIVED)]
             self._rules = list(book)
         elif settings.learned:
             book = RuleBook(root, settings.rules, cache)
             self._rules = [rule for rule in book if rule.id in settings.learned]
-        self.ignored = Ignored(settings.ignore_rules, named)
+        self.ignored = Ignored(ids, named)
 
     def findings(self, target: Target, requested: Set[str]) -> list[Finding]:
         """One for each case that could matter on this target, where these are asked for."""

@@ -69,7 +69,7 @@ def refusal_for(failure: Failure, lock: Lock, root: Path) -> Refusal:
     if failure.step == "exercise":
         hint += f"; if you never use that part, pass --skip-exercise {failure.package}"
     if any(rule.effect != "advise" for rule in fitting):
-        hint = "lock again with that rule on, and your code as --code"
+        hint = "lock again with that rule on, and with your code in the project"
     return Refusal(
         f"verification failed at the {failure.step} step: {failure.summary}",
         system_library_hint(failure) or hint,

@@ -1,0 +1,146 @@
+"""The ways in which something can exist although no summary shows it.
+
+They are looked for in the text, and only once something seems to be missing.
+"""
+
+import re
+
+from lockgen.api.distribution import Module
+from lockgen.api.lookup import Lookup
+from lockgen.api.outline import outline
+from lockgen.api.summary import CALL, module_path
+from lockgen.api.values import (
+    SOMETHING,
+    UNKNOWN,
+    ClassValue,
+    FunctionValue,
+    Instance,
+    Missing,
+    Vague,
+)
+
+_STORES_ANY_NAME = re.compile(r"setattr\(self, [^\"']|__dict__\.update|__slots__")
+_SERVES_OTHER_NAMES = re.compile(
+    r"(?<!_)getattr\((?!self,)|\b(?:partial|lambda|def (?!__getattr))|\b[A-Z_]{3,}\["
+)
+
+
+def doubt_about_name(lookup: Lookup, missing: Missing) -> Vague | None:
+    """It may be in a binary, or in a table beside the code that makes the module's names."""
+    for each in missing.searched:
+        found = _in_binary(lookup, each, missing.name) if each.binary else "no"
+        # Where the binary hides its strings, a stub can be trusted for the public names.
+        if found != "no" and not (found == "hidden" and each.stub and missing.name[0] != "_"):
+            return SOMETHING if found == "yes" else UNKNOWN
+    module = missing.searched[0]
+    if not module.source:
+        # A stub with no binary of its own may leave out what another binary puts there.
+        return UNKNOWN if module.stub and not module.binary else None
+    dynamic = module.distribution.dynamic_names(module.source)
+    helpers = () if missing.name in dynamic.refused else dynamic.helpers
+    for other in filter(None, (_home_of(lookup, module, name) for name in helpers)):
+        if other is not module and _quotes(outline(text_of(other)).text, missing.name):
+            return UNKNOWN
+    return None
+
+
+def doubt_about_member(lookup: Lookup, missing: Missing, *, is_called: bool) -> Vague | None:
+    name, receiver = missing.name, missing.receiver
+    assert receiver
+    stored = re.compile(rf"\.{name}(?:(?:, [\w.]+)*|: [^=\n]+) ?=[^=]")
+    if any(stored.search(text_of(module)) for module in missing.searched):
+        return SOMETHING
+    of = receiver.of if isinstance(receiver, Instance) else receiver
+    for each in lookup.ancestors(of):
+        if isinstance(each, ClassValue) and (
+            _has_a_hook_for(lookup, each, name)
+            or _may_be_given(lookup, each, name)
+            or _may_be_compiled_in(lookup, each, name)
+            or (not is_called and _stores_any_name(each, name))
+        ):
+            return UNKNOWN
+    if isinstance(receiver, Instance) and _may_be_a_subclass(lookup, receiver, name, is_called):
+        return UNKNOWN
+    return None
+
+
+def text_of(module: Module) -> str:
+    path = module.source or module.stub
+    return module.distribution.text(path) if path else ""
+
+
+def _home_of(lookup: Lookup, module: Module, name: str) -> Module | None:
+    """Where the function or class behind one of the module's globals is defined."""
+    summary = lookup.summary_of(module)
+    made_by = (summary.names.get(name, "?") if summary else "?").removesuffix(f".{CALL}")
+    for found in map(lookup.resolve, (f"{module_path(module.name)}.{name}", made_by)):
+        if isinstance(found, FunctionValue | ClassValue):
+            return found.module
+    return None
+
+
+def _in_binary(lookup: Lookup, module: Module, name: str) -> str:
+    path, distribution = module.binary or "", module.distribution
+    is_readable = path.endswith(".so") and lookup.environment.affords(distribution, path)
+    return distribution.in_binary(path, name) if is_readable else "hidden"
+
+
+def _has_a_hook_for(lookup: Lookup, of: ClassValue, name: str) -> bool:
+    """A `__getattr__` that serves only its object's own data, as a DataFrame's does, is none."""
+    paths = filter(None, map(of.definition.members.get, ("__getattr__", "__getattribute__")))
+    for hook in (lookup.within(of, path) for path in paths):
+        if not isinstance(hook, FunctionValue) or hook.file[-1] == "i":
+            return True
+        if _quotes(hook.text, name) or _SERVES_OTHER_NAMES.search(hook.text):
+            return True
+    return False
+
+
+def _may_be_given(lookup: Lookup, of: ClassValue, name: str) -> bool:
+    """Whether a loop or a decorator may set the member, as an alias or from another class."""
+    definition, distribution = of.definition, of.module.distribution
+    summary, text = lookup.environment.summary(of.module, of.file), distribution.text(of.file)
+    if name in definition.decorator_words or (summary and f"{of.path}.*" in summary.patches):
+        return True
+    is_made_over = definition.decorators or definition.metaclass or "setattr(" in text
+    if is_made_over and _quotes(outline(text).text, name):
+        return True
+    is_an_alias = name.partition("_")[2] in definition.decorator_words
+    for decorator in (lookup.within(of, path) for path in definition.decorators):
+        text = decorator.text if isinstance(decorator, FunctionValue) else ""
+        if f".{name} =" in text:
+            return True
+        if re.search("setattr|_add_", text) and (
+            is_an_alias or distribution.vocabulary.defines(name)
+        ):
+            return True
+    return False
+
+
+def _may_be_compiled_in(lookup: Lookup, of: ClassValue, name: str) -> bool:
+    module = of.module
+    if of.file[-1] == "i":
+        return bool(module.binary) and _in_binary(lookup, module, name) != "no"
+    return bool(module.stub and re.search(rf" {name}[(:]", module.distribution.text(module.stub)))
+
+
+def _stores_any_name(of: ClassValue, name: str) -> bool:
+    text = of.module.distribution.text(of.file)
+    return bool(_STORES_ANY_NAME.search(text)) or f'("{name}",' in text
+
+
+def _may_be_a_subclass(lookup: Lookup, receiver: Instance, name: str, is_called: bool) -> bool:
+    """Or, for an attribute, whether anything else in its package may set it."""
+    distribution, own = receiver.of.module.distribution, lookup.environment.project.distribution
+    base = receiver.of.definition.name
+    is_sure = receiver.is_exact and distribution is not own
+    if not is_sure and base in own.vocabulary.bases and own.vocabulary.defines(name):
+        return True
+    if receiver.is_exact and is_called:
+        return False
+    known = distribution.vocabulary
+    return known.defines(name) and (base in known.bases or not is_called)
+
+
+def _quotes(text: str, name: str) -> bool:
+    return re.search(rf"[\"'.:]{name}[\"']", text) is not None

@@ -98,6 +98,10 @@ class ModuleNames(ABC):
         # A function often has the name of the module that it is taken from.
         for other in self._starred(module, summary, name, submodule) if summary else ():
             found = self.name_in(other, name) if isinstance(other, Module) else UNKNOWN
+            # A computed `__all__` is most unlikely to pass on what comes from Python itself.
+            inner = self.summary_of(other) if isinstance(other, Module) else None
+            if isinstance(found, Standard) and inner and "__all__" in inner.names:
+                continue
             if isinstance(found, Missing):
                 searched += found.searched
             elif found is UNKNOWN:

@@ -86,5 +86,7 @@ class Cure(Struct, array_like=True):
     """False where only releases for another Python or machine have it."""
     is_worthwhile: bool = True
     """False where that release lacks as much of what the project's code uses as it restores."""
+    lacking_from: str = ""
+    """Where both older and newer releases have it, the oldest of those between that do not."""
     users: str = ""
     """Where the pin is too old for a package, those of that package's releases which need more."""

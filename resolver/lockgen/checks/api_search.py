@@ -44,18 +44,19 @@ class Search:
         return cures
 
     def _cure(self, fault: Fault) -> Cure | None:
-        user = self._pinned.pins.get(fault.site.package)
-        for path in self._paths(fault, user):
-            last, first = self._edge(fault, path)
-            if first and not (
-                user and first.version > self._pin.version and self._is_only_declared(fault, first)
-            ):
-                cure = Cure([], str(last.version), str(first.version), first.obstacle is None)
-                # Where the pin cannot move, an older release of the package may do without.
-                is_fixed = self._pin.name in self._pinned.request.exact_pins
-                if user and (first.version > self._pin.version or is_fixed):
-                    cure.users = self._pinned.span(user, partial(self._needs, fault)).requirement
-                return cure
+        user, pin = self._pinned.pins.get(fault.site.package), self._pin
+        paths = self._paths(fault, user)
+        for last, first in (self._edge(fault, path) for path in paths):
+            is_newer = first is not None and first.version > pin.version
+            if first is None or (user and is_newer and self._is_only_declared(fault, first)):
+                continue
+            cure = Cure([], str(last.version), str(first.version), first.obstacle is None)
+            if is_newer and (before := self._edge(fault, next(paths, []))).first_free:
+                cure.lacking_from = str(before.last_faulty.version)
+            # Where the pin cannot move, an older release of the package may do without.
+            if user and (is_newer or pin.name in self._pinned.request.exact_pins):
+                cure.users = self._pinned.span(user, partial(self._needs, fault)).requirement
+            return cure
         return None
 
     def _paths(self, fault: Fault, user: Release | None) -> Iterator[list[Release]]:
@@ -66,7 +67,8 @@ class Search:
         older = [each for each in allowed if each.version < self._pin.version]
         newer = [each for each in allowed[::-1] if each.version > self._pin.version]
         # A package's branch that needs a later release is nearly always for a later feature.
-        paths = [older] if fault.doubt else [newer, older]
+        is_for_a_feature = fault.doubt > (fault.lack.kind == "keyword")
+        paths = [older] if is_for_a_feature else [newer, older]
         yield from ([each for each in path if not each.obstacle] for path in paths)
         # Where the target can install none that has it, a certain failure is still worth naming.
         if _is_certain(fault) and fault.lack.kind in ("module", "name", "keyword"):

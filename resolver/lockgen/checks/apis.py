@@ -137,6 +137,8 @@ def _findings(
 def _finding(pinned: Pinned, pin: Release, fault: Fault, cure: Cure) -> Finding:
     last, is_too_new = Version(cure.last_lacking).public, Version(cure.first_with) < pin.version
     lacking = f"{pin.name}{'>=' if is_too_new else '<='}{last}"
+    if cure.lacking_from:
+        lacking += f",>={Version(cure.lacking_from).public}"
     if is_too_new and pin.origin == "index":
         newest = max(pinned.provider.versions(pin.name)[0], pin.version).public
         lacking = f"{pin.name}=={last}" if newest == last else f"{lacking},<={newest}"

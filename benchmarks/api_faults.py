@@ -8,6 +8,7 @@ Nothing is installed or run.
 """
 
 import argparse
+import re
 import shutil
 import tomllib
 from collections import Counter
@@ -95,10 +96,17 @@ def avoided(fault: Fault, options: argparse.Namespace) -> tuple[str, str]:
 
 
 def shown(fault: Fault, options: argparse.Namespace) -> tuple[str, str]:
-    bad = fault.lock(fault.bad, options)
+    good = fault.lock(fault.good, options)
+    if other := next(filter(fault.is_named_by, good.findings), None):
+        return "ALSO FOR THE GOOD PINS", other["text"]
+    try:
+        bad = fault.lock(fault.bad, options)
+    except NoLock as refusal:
+        rules = re.findall(r"rule (wheel-names-\S+) forbids", str(refusal))
+        if any(fault.is_named_by({"rule": rule}) for rule in rules):
+            return "ok", f"refused by {rules[0]}"
+        raise
     found = next(filter(fault.is_named_by, bad.findings), None)
-    if false := next(filter(fault.is_named_by, fault.lock(fault.good, options).findings), None):
-        return "FALSE ALARM", false["text"]
     return ("ok", found["text"]) if found else ("MISSED", f"{fault.error} ({ids(bad)})")
 
 

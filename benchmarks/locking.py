@@ -38,7 +38,7 @@ def lock(folder: Path, requirements: Sequence[str], *flags: str | Path) -> Lock:
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if done.returncode:
         start = done.stderr.find("error:")
-        raise NoLock(" ".join(done.stderr[start if start >= 0 else -300 :].split())[:300])
+        raise NoLock(" ".join(done.stderr[start if start >= 0 else -300 :].split())[:600])
     report = json.loads(done.stdout)
     return Lock(
         report["pins"],

@@ -5,6 +5,8 @@ import pytest
 from lockgen.rules.diagnosis import matching_rules
 from lockgen.rules.exercises import exercises_for
 from lockgen.rules.loader import RuleBook
+from lockgen.rules.retired import retired_rules
+from lockgen.rules.rule import DERIVED
 from support.project import REPOSITORY
 
 BOOK = RuleBook(REPOSITORY / "knowledge", checks_built_in=True)
@@ -41,12 +43,32 @@ def test_a_reproduced_rule_can_be_replayed():
             assert (BOOK.folder(rule) / "probe.py").is_file(), rule.id
 
 
-def test_every_incident_has_a_rule():
-    cases = {path.parent.name for path in REPOSITORY.glob("benchmarks/incidents/*/case.toml")}
-    # The cases with a probe of their own are covered in other ways.
-    cases -= {path.parent.name for path in REPOSITORY.glob("benchmarks/incidents/*/probe.py")}
-    assert len(cases) == 40
-    assert cases <= {rule.id for rule in BOOK if rule.reproduce}
+def test_every_incident_has_a_probe():
+    for case in (path.parent for path in REPOSITORY.glob("benchmarks/incidents/*/case.toml")):
+        places = (
+            case / "probe.py",
+            REPOSITORY / f"benchmarks/api_faults/{case.name}.py",
+            REPOSITORY / f"knowledge/rules/{case.name}/probe.py",
+        )
+        assert any(path.is_file() for path in places), case.name
+
+
+def test_a_retired_rule_is_gone_and_names_findings():
+    assert retired_rules().keys().isdisjoint(rule.id for rule in BOOK)
+    for rule_id, derived in retired_rules().items():
+        assert derived and all(each.startswith(DERIVED) for each in derived), rule_id
+
+
+def test_ignoring_a_retired_rule_ignores_what_took_its_place(index, project):
+    index.add("flask 2.0.3", "werkzeug", code="from werkzeug import url_quote")
+    index.add("werkzeug 2.3.8", code="url_quote = 1")
+    index.add("werkzeug 3.0.0")
+    project.lock("flask")
+    assert project.pins()["werkzeug"] == "2.3.8"
+    project.run("-U", "--ignore-rule", "survey-flask--werkzeug-3.0.0")
+    assert project.pins()["werkzeug"] == "3.0.0"
+    said = project.run("rules", "show", "survey-flask--werkzeug-3.0.0", code=2).stderr
+    assert "wheel-names-werkzeug-flask" in said
 
 
 @pytest.mark.parametrize(("file", "error"), UNRELATED)

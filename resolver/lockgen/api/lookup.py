@@ -198,6 +198,8 @@ class Lookup(ModuleNames):
     def _as_member(self, value: Value, receiver: Instance | ClassValue) -> Value:
         if isinstance(value, Vague | Missing):
             return SOMETHING
+        if isinstance(value, Instance) and isinstance(self.member(value, "__get__"), Method):
+            return SOMETHING
         if not isinstance(value, FunctionValue):
             return value
         decorators = " ".join(value.definition.decorators)

@@ -98,9 +98,7 @@ class ModuleNames(ABC):
         # A function often has the name of the module that it is taken from.
         for other in self._starred(module, summary, name, submodule) if summary else ():
             found = self.name_in(other, name) if isinstance(other, Module) else UNKNOWN
-            # A computed `__all__` is most unlikely to pass on what comes from Python itself.
-            inner = self.summary_of(other) if isinstance(other, Module) else None
-            if isinstance(found, Standard) and inner and "__all__" in inner.names:
+            if isinstance(found, Standard) and self._keeps_to_itself(other, name):
                 continue
             if isinstance(found, Missing):
                 searched += found.searched
@@ -124,6 +122,15 @@ class ModuleNames(ABC):
         if is_sure and (module.source or module.binary or is_listed):
             return Missing("name", module.name, name, tuple(dict.fromkeys(searched)))
         return UNKNOWN
+
+    def _keeps_to_itself(self, module: Value, name: str) -> bool:
+        """A computed `__all__` is most unlikely to hold a name that it does not spell out."""
+        if not (isinstance(module, Module) and (summary := self.summary_of(module))):
+            return False
+        if summary.exported is not None or not {"__all__", name} <= summary.names.keys():
+            return False
+        lists = re.findall(r"__all__ \+?= [^]]*", module.distribution.text(module.source or ""))
+        return not any(re.search(rf"\b{name}\b", each) for each in lists)
 
     def _more_exactly(self, module: Module, name: str, found: Value) -> Value:
         """A stub may know what something is that the source only takes from a binary."""

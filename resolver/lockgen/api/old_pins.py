@@ -39,6 +39,10 @@ def _with_foreign_names(lookup: Lookup, module: Module, summary: Summary) -> Ite
         if not isinstance(function, FunctionValue):
             continue
         owner = function.definition.owner
+        # One of several ways to define a name may be the way for other releases.
+        outermost = summary.names.get(function.definition.name.partition(".")[0], "")
+        if "#" not in outermost:
+            continue
         of = None if owner is None else lookup.resolve(f"{module.name}#{owner}:")
         receiver = Instance(of, True) if isinstance(of, ClassValue) else None
         bases = lookup.ancestors(receiver.of) if receiver else ()

@@ -14,7 +14,17 @@ from lockgen.api.old_pins import judge_every_function
 from lockgen.api.project import is_beside_the_program
 from lockgen.api.reach import Frame, Walk
 from lockgen.api.report import Fault, Lack, Report, Site, Unprovided
-from lockgen.api.summary import CALL, EXERCISES, OWN, Class, Function, Summary, Use, module_path
+from lockgen.api.summary import (
+    CALL,
+    EXERCISES,
+    OWN,
+    Call,
+    Class,
+    Function,
+    Summary,
+    Use,
+    module_path,
+)
 from lockgen.api.values import UNKNOWN, ClassValue, FunctionValue, Instance, Method
 from lockgen.rules.standard_library import standard_members
 from lockgen.smoke.imports import main_module
@@ -34,14 +44,14 @@ def examine(
     code = _OwnCode(walk, announce)
     for name in environment.project.roots:
         code.read(name)
-    code.follow_strays()
+    code.follow_methods()
     walk.run()
     imported = {distribution.name for distribution in walk.entered}
     for name in requested:
         if name in exercised and name not in imported:
             exercise = _OwnCode(walk, announce, root=name)
             exercise.read(EXERCISES + name)
-            exercise.follow_strays()
+            exercise.follow_methods()
         if distribution := environment.distribution(name):
             record = "\n".join(f"{path},," for path in distribution.files.listing())
             if main := distribution.modules.get(main_module(name, record, "") or ""):
@@ -109,6 +119,7 @@ class _OwnCode:
         self._root = root
         self._own_imports: defaultdict[str, list[str]] = defaultdict(list)
         self._strays: list[tuple[Frame, Use]] = []
+        self._methods_called: dict[str, tuple[Frame, Use]] = {}
         self._built: dict[ClassValue, None] = {}
         self._only_guarded = set() if root else names_only_guarded(self._lookup, announce)
 
@@ -139,16 +150,18 @@ class _OwnCode:
             if isinstance(defined, ClassValue):
                 self._walk.judge_overrides(defined, 0, "")
 
-    def follow_strays(self) -> None:
-        """A method of something unknown may be that of any class which this code builds."""
-        firsts = {use.path.rpartition(".")[2]: (frame, use) for frame, use in self._strays[::-1]}
+    def follow_methods(self) -> None:
+        """A method that the code calls on anything may reach any class that it builds.
+
+        That is how a pipeline's `fit` reaches those of its steps.
+        """
         for built in self._built:
             classes = (
                 each for each in self._lookup.ancestors(built) if isinstance(each, ClassValue)
             )
             for name in {name: 0 for each in classes for name in each.definition.members}:
-                if name in firsts:
-                    frame, use = firsts[name]
+                if name in self._methods_called:
+                    frame, use = self._methods_called[name]
                     with suppress(NotRead):
                         method = self._lookup.member(Instance(built, True), name)
                         if isinstance(method, Method):
@@ -206,6 +219,10 @@ class _OwnCode:
         )
         if use.kind in ("load", "call"):
             self.read_names.add(use.path.rpartition(".")[2])
+        if use.call and (value is UNKNOWN or isinstance(value, Method)):
+            # Its arguments are those for the method that it names, and not for any other.
+            plain = replace(use, call=Call(unpacks_args=True))
+            self._methods_called.setdefault(use.path.rpartition(".")[2], (frame, plain))
         if use.kind == "import":
             imported = self._lookup.resolve(module_path(use.path.partition(":")[0]))
             for each in (imported, value):

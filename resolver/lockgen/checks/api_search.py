@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from msgspec.structs import replace
 from packaging.version import Version
 
+from lockgen.api.distribution import Module
 from lockgen.api.environment import NotRead
 from lockgen.api.lookup import Lookup, in_context
 from lockgen.api.report import Cure, Fault, Lack
@@ -152,7 +153,8 @@ class Search:
         file = getattr(value.function if isinstance(value, Method) else value, "file", "")
         before = self._lookup(self._pin).resolve(fault.use.path)
         is_compiled = isinstance(before, Missing) and any(each.binary for each in before.searched)
-        return file.endswith(".pyi") or (value is SOMETHING and is_compiled)
+        is_written = isinstance(value, Module) or file.endswith(".py")
+        return file.endswith(".pyi") or (is_compiled and not is_written)
 
     def _has(self, fault: Fault, release: Release) -> bool:
         found = self._verdict(release, fault.use, fault.site.package)

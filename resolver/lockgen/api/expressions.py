@@ -263,7 +263,8 @@ class Expressions:
 def _keywords(keyword: ast.keyword) -> list[str]:
     if keyword.arg or not isinstance(keyword.value, ast.Dict):
         return [keyword.arg] if keyword.arg else []
-    return [str(key.value) for key in keyword.value.keys if isinstance(key, ast.Constant)]
+    keys = (str(key.value) for key in keyword.value.keys if isinstance(key, ast.Constant))
+    return [key for key in keys if key.isidentifier()]
 
 
 def _step(path: str, step: str) -> str:

@@ -16,12 +16,12 @@ from lockgen.checks.pinned import Pinned
 from lockgen.model.errors import FetchError
 from lockgen.model.releases import Release
 from lockgen.model.text import listed, some_of
-from lockgen.rules.findings import Finding, Strength, note
+from lockgen.rules.findings import Finding, Gap, Outcome, Strength, note
 from lockgen.rules.modules import known_distribution, once_came_anyway
 from lockgen.rules.rule import DERIVED, Case
 
 
-def unprovided_findings(pinned: Pinned, imports: Sequence[Unprovided]) -> Iterator[Finding]:
+def unprovided_findings(pinned: Pinned, imports: Sequence[Unprovided]) -> Iterator[Outcome]:
     # An image holds more than its list says.
     has_image = bool(pinned.target.image or pinned.target.fixed)
     installed = {*pinned.pins, *pinned.request.image}
@@ -34,7 +34,10 @@ def unprovided_findings(pinned: Pinned, imports: Sequence[Unprovided]) -> Iterat
     for user, wanted in sorted(by_user.items()):
         unknown = sorted(module for module in wanted if not known_distribution(module))
         providers = {module: known_distribution(module) for module in wanted}
-        providers |= _former_dependencies(pinned, user, unknown) if unknown else {}
+        former, unread = _former_dependencies(pinned, user, unknown) if unknown else ({}, {})
+        providers |= former
+        for name, cause in unread.items():
+            yield Gap("imports", (name,), "the former dependencies of {}", cause)
         if user:
             yield from _of_a_package(pinned, wanted, providers)
         else:
@@ -95,12 +98,14 @@ def _error(module: str) -> str:
     return f"ModuleNotFoundError: No module named '{module}'"
 
 
-def _former_dependencies(pinned: Pinned, user: str, modules: list[str]) -> dict[str, str]:
+def _former_dependencies(
+    pinned: Pinned, user: str, modules: list[str]
+) -> tuple[dict[str, str], dict[str, str]]:
     """The package that has each module, among those that older releases of the pins needed."""
     roots = [user] if user else sorted(pinned.requested & pinned.pins.keys())
     question = "former", roots, modules, pinned.resources.settings.as_of
     search = partial(_search, pinned, roots, modules)
-    return pinned.resources.apis.remembered(question, pinned.readable, dict[str, str], search)[0]
+    return pinned.resources.apis.remembered(question, pinned.readable, dict[str, str], search)
 
 
 def _search(pinned: Pinned, roots: list[str], modules: list[str]) -> dict[str, str]:

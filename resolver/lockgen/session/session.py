@@ -81,6 +81,7 @@ class Session:
         # The first pages arrive while the rules are read.
         for name in {each.name for each in requirements} - {*self.direct, *target.fixed}:
             self._workers.submit(partial(self.sources.finder.listing, name))
+        context.progress.status("looking for your code")
         self.code = project_code(root, settings, requirements, context.cache)
         self.names = CodeNames(self.code.mentioned_names(), is_whole=bool(self.code.code.roots))
         self.rules = ProjectRules(root, settings, self.names, context.cache)

@@ -134,7 +134,7 @@ class Search:
         for release in releases:
             if release.yanked is not None or (release.obstacle and release.obstacle.kind == "date"):
                 continue
-            if release.files and not (release.needs_build and release.native):
+            if release.files and not (release.needs_build and (release.native or self._pin.native)):
                 yield release
                 continue
             wheels = (

@@ -58,9 +58,9 @@ def rule_lines(previous: Lock | None, lock: Lock, said: Sequence[str]) -> Iterat
         if rule.effect == "advise":
             yield f"advisory {rule.id}: {rule.did}"
         elif any(rule.reason in line for line in said):
-            yield f"rule {rule.id}: {rule.did}."
+            yield f"rule {rule.id}: {rule.did.removesuffix('.')}."
         else:
-            yield f"rule {rule.id}: {rule.did}. {rule.reason}"
+            yield f"rule {rule.id}: {rule.did.removesuffix('.')}. {rule.reason}"
         if len(rule.lines) > 1:
             yield f"  {counted(len(rule.lines), 'place')} in all; `lockgen why` lists them"
         if rule.security:

@@ -11,6 +11,7 @@ ON_PYTHON_37 = ("--python", "3.7", "--probe", XARRAY_PROBE)
 @pytest.mark.parametrize(
     "rule",
     [
+        "fastapi-httpx-testclient-app",
         "pandas-numpy2-dtype-size",
         "pydub-python313-audioop",
         "transformers-packaging22-legacy-version",

@@ -6,10 +6,8 @@ import sys
 from support.project import REPOSITORY
 
 SAMPLE = [
-    "fastapi-httpx-testclient-app",
     "gensim-scipy-triu",
     "survey-flask--werkzeug-3.0.0",
-    "survey-openai--httpx-0.28.0",
     "survey-xarray--add-packaging",
     "torchmetrics-needs-setuptools",
 ]

@@ -46,7 +46,9 @@ def examine(
         code.read(name)
     code.follow_methods()
     walk.run()
-    imported = {distribution.name for distribution in walk.entered}
+    # What another package does with an old pin often cannot be followed, so its exercise counts.
+    direct = {package for each in code.imports.values() for package in each}
+    imported = {each.name for each in walk.entered}.difference(held) | direct
     for name in requested:
         if name in exercised and name not in imported:
             exercise = _OwnCode(walk, announce, root=name)

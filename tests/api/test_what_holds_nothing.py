@@ -22,6 +22,10 @@ def member(code, **more):
     return Case(f"import lib\n{code}", WITH_OLD, MODEL, **more)
 
 
+SELDOM = (
+    "class Base:\n    def step(self, x{0}): pass\n    def a(self): self.step(1)\n"
+    "    def b(self): self.step(2)\n    def c(self): self.step(3{0})"
+)
 GUARDS = {
     "version test": using("if lib.__version__ < '2':\n    lib.old()"),
     "version in a flag": using(
@@ -233,6 +237,11 @@ OWN = {
     ),
     "handler that skips": using(
         "try:\n    lib.old()\nexcept AttributeError:\n    raise unittest.SkipTest('too new')"
+    ),
+    "override that only one caller of many breaks": Case(
+        "import lib\nclass Mine(lib.Base):\n    def step(self, x): pass",
+        SELDOM.format(""),
+        SELDOM.format(", count=1"),
     ),
     "override with kwargs": Case(
         "import lib\nclass Mine(lib.Base):\n    def step(self, x, **more): pass",

@@ -1,5 +1,7 @@
 """Whether one use is found, missing or unknown in an environment."""
 
+from collections.abc import Iterator
+
 from lockgen.api.calls import Mismatch, fit, mismatch
 from lockgen.api.distribution import Module
 from lockgen.api.doubts import doubt_about_member, doubt_about_name, text_of
@@ -133,6 +135,24 @@ def _of_override(lookup: Lookup, path: str, user: str) -> Verdict:
         return UNKNOWN
     if ours.signature == theirs.signature:
         return SOMETHING
+    calls = list(_calls_by_bases(lookup, owner, name, user))
+    wrong = [
+        (package, found)
+        for package, call in calls
+        if (found := mismatch(ours.signature, call, is_bound=True))
+    ]
+    # Where most of the calls fit, only some side feature of the base class is lost.
+    if not wrong or 2 * len(wrong) < len(calls):
+        return SOMETHING
+    package, (kind, detail) = wrong[0]
+    subject = qualified_name(inherited.function)
+    return Lack("override", subject, detail if kind == "keyword" else "", (package,))
+
+
+def _calls_by_bases(
+    lookup: Lookup, owner: ClassValue, name: str, user: str
+) -> Iterator[tuple[str, Call]]:
+    """The calls of that method on `self` in other packages' classes, each with its package."""
     for base in lookup.ancestors(owner):
         if not isinstance(base, ClassValue) or base.module.distribution.name == user:
             continue
@@ -143,9 +163,5 @@ def _of_override(lookup: Lookup, path: str, user: str) -> Verdict:
             # A caller that is itself overridden may never run.
             is_in_use = lookup.member(owner, member) is caller
             for use in caller.body.uses if caller.body and is_in_use else ():
-                call = use.call if use.path == f"{SELF}.{name}" and use.doubt < 2 else None
-                if wrong := call and mismatch(ours.signature, call, is_bound=True):
-                    subject = qualified_name(inherited.function)
-                    detail = wrong[1] if wrong[0] == "keyword" else ""
-                    return Lack("override", subject, detail, (base.module.distribution.name,))
-    return SOMETHING
+                if use.call and use.path == f"{SELF}.{name}" and use.doubt < 2:
+                    yield base.module.distribution.name, use.call

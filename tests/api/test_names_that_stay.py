@@ -70,6 +70,16 @@ SHIMS = {
         "def __getattr__(name):\n    if name == 'old':\n        warn('deprecated')\n"
         "        return 1\n    raise AttributeError(name)"
     ),
+    "lazy module with a fallback by ending": Case(
+        "from lib import BertFast",
+        "BertFast = 1",
+        {
+            "lib/__init__.py": "import sys\nfrom .a import Lazy\n"
+            "sys.modules[__name__] = Lazy({'core': ['Bert']})",
+            "lib/a.py": "class Lazy:\n    def __getattr__(self, name):\n"
+            "        if name.endswith('Fast'):\n            return getattr(self, name[:-4])",
+        },
+    ),
     "__getattr__ by prefix": still_has_it(
         "def __getattr__(name):\n    if name.startswith('ol'):\n        return 1\n"
         "    raise AttributeError(name)"

@@ -30,6 +30,8 @@ _CHANGES_ARGUMENTS = re.compile(
 _RETURNS_IT = re.compile(r"(?s)def \w+\((\w+)\b.*return \1\n")
 _FILTERS_KEYWORDS = re.compile("signature|argspec|co_varnames")
 _DATACLASS = "dataclasses:.dataclass"
+_WRAPPER_WITH_MORE = re.compile(r"\n +def \w+\(\s*(?!self|cls)\w[^)]*\*args")
+_MOVES_ARGUMENTS = re.compile("positional|deprecat|keyword|inject")
 _MOST_FORWARDS = 4
 
 
@@ -196,7 +198,8 @@ def _past_decorators(lookup: Lookup, decorated: FunctionValue | ClassValue, wron
         is_plain = _PASSES_ALL.search(text) or ("*args" not in text and _RETURNS_IT.search(text))
         changes_nothing = is_plain and not _CHANGES_ARGUMENTS.search(text)
         if wrong.kind != "keyword":
-            if not changes_nothing or re.search("positional|deprecat|keyword|inject", path):
+            has_own_parameters = _WRAPPER_WITH_MORE.search(text)
+            if has_own_parameters or not changes_nothing or _MOVES_ARGUMENTS.search(path):
                 return UNKNOWN
         elif (
             _FILTERS_KEYWORDS.search(text) and not (changes_nothing or ".bind" in text)

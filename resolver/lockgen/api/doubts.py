@@ -20,6 +20,7 @@ from lockgen.api.values import (
 )
 
 _STORES_ANY_NAME = re.compile(r"setattr\(self, [^\"']|__dict__\.update|__slots__")
+_TESTED_ENDING = re.compile(r"name\.endswith\([\"'](\w{4,})[\"']\)")
 _SERVES_OTHER_NAMES = re.compile(
     r"(?<!_)getattr\((?!self,)|\b(?:partial|lambda|def (?!__getattr))|\b[A-Z_]{3,}\["
 )
@@ -39,7 +40,11 @@ def doubt_about_name(lookup: Lookup, missing: Missing) -> Vague | None:
     dynamic = module.distribution.dynamic_names(module.source)
     helpers = () if missing.name in dynamic.refused else dynamic.helpers
     for other in filter(None, (_home_of(lookup, module, name) for name in helpers)):
-        if other is not module and _quotes(outline(text_of(other)).text, missing.name):
+        text = "" if other is module else text_of(other)
+        if _quotes(outline(text).text, missing.name):
+            return UNKNOWN
+        # As transformers 5 serves every name that ends in TokenizerFast.
+        if missing.name.endswith(tuple(_TESTED_ENDING.findall(text))):
             return UNKNOWN
     return None
 

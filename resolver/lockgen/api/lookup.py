@@ -248,7 +248,7 @@ def _standard_class_may_have(base: Standard, name: str) -> bool:
     module, _, last = base.name.rpartition(".")
     if module == "builtins":
         return hasattr(getattr(builtins, last, None), name)
-    return name in standard_members() or name[0] == "_" or not name[0].islower()
+    return name in standard_members() or name[0] == "_" or not name.islower()
 
 
 def _combined(values: list[Value]) -> Value:

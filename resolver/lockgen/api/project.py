@@ -18,7 +18,8 @@ from lockgen.system.cache import Cache
 
 AMBIGUOUS = f"{OWN}.?"
 _BESIDE_THE_PROGRAM = re.compile(
-    r"\.(tests?|testing|docs?|examples?|bench\w*|demos?)(\.|$)|\.test_\w*$|_test$|\.conftest$"
+    r"\.(tests?|testing|docs?(_\w+)?|examples?|tutorials?|guides?|bench\w*|demos?)(\.|$)"
+    r"|\.test_\w*$|_test$|\.conftest$"
 )
 
 

@@ -141,8 +141,9 @@ def _of_override(lookup: Lookup, path: str, user: str) -> Verdict:
         for package, call in calls
         if (found := mismatch(ours.signature, call, is_bound=True))
     ]
-    # Where most of the calls fit, only some side feature of the base class is lost.
-    if not wrong or 2 * len(wrong) < len(calls):
+    # Where other calls fit, only some side feature of the base class is lost.
+    is_by_keyword = any(kind == "keyword" for _, (kind, _) in wrong)
+    if not wrong or len(wrong) * (2 if is_by_keyword else 1) < len(calls):
         return SOMETHING
     package, (kind, detail) = wrong[0]
     subject = qualified_name(inherited.function)

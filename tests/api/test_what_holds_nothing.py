@@ -243,6 +243,11 @@ OWN = {
         SELDOM.format(""),
         SELDOM.format(", count=1"),
     ),
+    "result that was once annotated as Any": Case(
+        "import lib\nlib.load().other()",
+        f"from typing import Any\n{MODEL}def load() -> Any: pass",
+        f"{MODEL}def load() -> Model: pass",
+    ),
     "override with kwargs": Case(
         "import lib\nclass Mine(lib.Base):\n    def step(self, x, **more): pass",
         CALLS_STEP.format(""),

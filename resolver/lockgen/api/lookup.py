@@ -169,6 +169,8 @@ class Lookup(ModuleNames):
         match value:
             case Module():
                 return self.name_in(value, step) if step.isidentifier() else UNKNOWN
+            case Standard() if step in (CALL, INSTANCE) and value.name.startswith("typing"):
+                return UNKNOWN
             case Standard():
                 return Standard(f"{value.name}.{step}") if step != INDEX else self._indexed(value)
             case Missing():

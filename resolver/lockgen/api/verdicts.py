@@ -8,7 +8,7 @@ from lockgen.api.doubts import doubt_about_member, doubt_about_name, text_of
 from lockgen.api.environment import NotRead
 from lockgen.api.lookup import Lookup
 from lockgen.api.report import Lack
-from lockgen.api.summary import CALL, OWN, SELF, Call, Use, dotted
+from lockgen.api.summary import CALL, INSTANCE, OWN, SELF, Call, Use, dotted
 from lockgen.api.values import (
     SOMETHING,
     UNKNOWN,
@@ -17,6 +17,7 @@ from lockgen.api.values import (
     Instance,
     Method,
     Missing,
+    Standard,
     Vague,
     Value,
     qualified_name,
@@ -38,6 +39,9 @@ def verdict(lookup: Lookup, use: Use, user: str) -> Verdict:
             return _of_store(lookup, use.path, value)
         if isinstance(value, Missing):
             return _of_missing(lookup, value, use, user)
+        # Nothing is known about the members of what a standard function or class gives.
+        if isinstance(value, Standard) and (CALL in value.name or INSTANCE in value.name):
+            return UNKNOWN
         if value is UNKNOWN or use.call is None:
             return UNKNOWN if value is UNKNOWN else SOMETHING
         if not _may_be_foreign(lookup, value, use.call, user):

@@ -106,9 +106,10 @@ class Distribution:
                 modules[name] = Module(name, self)
         return modules
 
-    def has_a_copy_of(self, top: str) -> bool:
-        """Whether it has a vendored one, which it may put on the path."""
-        return any(_VENDORED.search(name) for name in self.modules if name.endswith(f".{top}"))
+    @cached_property
+    def vendored(self) -> set[str]:
+        """The top-level modules that it has copies of, and may put on the path."""
+        return {name.rpartition(".")[2] for name in self.modules if _VENDORED.search(name)}
 
     @cached_property
     def commands(self) -> dict[str, str]:

@@ -85,7 +85,7 @@ class Walk:
             elif isinstance(imported, Standard) or getattr(imported, "owner", None) == "":
                 top = path.partition(":")[0].partition(".")[0]
                 is_absent = not isinstance(imported, Standard) or top in self._environment.dropped
-                if is_absent and not frame.module.distribution.has_a_copy_of(top):
+                if is_absent and top not in frame.module.distribution.vendored:
                     site = self._site(frame, use, root)
                     own_doubt = 0 if site.package else use.doubt
                     self.unprovided.append(Unprovided(site, top, further + own_doubt))

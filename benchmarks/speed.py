@@ -193,14 +193,15 @@ def report_user_code(rounds: int, sdists: Path, folder: Path) -> None:
         runs.append(measure(command, folder, cold=True))
         runs.append(without := measure(command, folder, cold=False))
         for root, path in files:
-            copy = project / "code" / path.relative_to(root.parent)
+            # As examples, their imports add no package, whose wheels would be timed too.
+            copy = project / "examples" / path.relative_to(root.parent)
             copy.parent.mkdir(parents=True, exist_ok=True)
             # With its date, since a cache cannot trust the date of a file that was just written.
             shutil.copy2(path, copy)
         for seconds in added.values():
             runs.append(measure(command, folder, cold=False))
             seconds.append(runs[-1].cpu_seconds - without.cpu_seconds)
-        shutil.rmtree(project / "code")
+        shutil.rmtree(project / "examples")
     size = sum(path.stat().st_size for _, path in files)
     cells = [f"{statistics.median(seconds):.2f} s {when}" for when, seconds in added.items()]
     print(

@@ -27,6 +27,7 @@ from packaging.version import Version
 from lockgen.rules.rule import Case
 
 PROBES = Path(__file__).resolve().with_suffix("")
+RULES = PROBES.parents[1] / "knowledge/rules"
 
 
 class Fault(msgspec.Struct, kw_only=True, rename="kebab", forbid_unknown_fields=True):
@@ -48,6 +49,8 @@ class Fault(msgspec.Struct, kw_only=True, rename="kebab", forbid_unknown_fields=
     def lock(self, requirements: list[str], options: argparse.Namespace) -> Lock:
         with TemporaryDirectory() as folder:
             probe = PROBES / f"{self.id}.py"
+            if not probe.exists():
+                probe = RULES / self.id / "probe.py"
             if probe.exists() and not options.without_code:
                 shutil.copy(probe, Path(folder, "probe.py"))
             flags = ["--python", self.python, "--as-of", str(self.as_of), "--no-rules"]

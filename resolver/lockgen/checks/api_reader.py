@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from packaging.version import Version
 
+from lockgen.api.distribution import Distribution, Readings
+from lockgen.api.environment import Environment
 from lockgen.api.project import Project
 from lockgen.api.summary import FORMAT
 from lockgen.index.metadata_reader import MetadataReader
@@ -17,8 +19,6 @@ from lockgen.system.locations import local_path
 from lockgen.system.workers import Workers
 
 if TYPE_CHECKING:
-    from lockgen.api.distribution import Distribution, Readings
-    from lockgen.api.environment import Environment
     from lockgen.index.python_files import SourceReleaseFiles, WheelFiles
 
 T = TypeVar("T")
@@ -34,18 +34,15 @@ class ApiReader:
         self._context = context
         self._distributions: dict[Artifact, Distribution] = {}
         self._files: dict[Artifact, WheelFiles | SourceReleaseFiles] = {}
-        self._readings: defaultdict[str, Readings] = defaultdict(_readings)
+        self._readings: defaultdict[str, Readings] = defaultdict(Readings)
         self._unfetched: dict[str, str] = {}
         self._answers: dict[str, object] = {}
 
-    def environment(self, releases: Mapping[str, Release], python: Version) -> "Environment":
-        from lockgen.api.environment import Environment
-
+    def environment(self, releases: Mapping[str, Release], python: Version) -> Environment:
         packages = {n: self.distribution(r) if r.files else None for n, r in releases.items()}
         return Environment(packages, self.project, python)
 
-    def distribution(self, release: Release) -> "Distribution":
-        from lockgen.api.distribution import Distribution
+    def distribution(self, release: Release) -> Distribution:
         from lockgen.index.python_files import SourceReleaseFiles, WheelFiles
 
         name, file = release.name, release.files[0]
@@ -105,9 +102,3 @@ class ApiReader:
         failed = ((file, files.failure) for file, files in self._files.items())
         failures = {self._distributions[file].name: cause for file, cause in failed if cause}
         return found, failures | self._unfetched
-
-
-def _readings() -> "Readings":
-    from lockgen.api.distribution import Readings
-
-    return Readings()

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from lockgen.api.outline import MOST_CHARACTERS, NOTHING_CUT, UNPARSABLE, Outline, parse
 from lockgen.api.statements import FunctionNode, Statements
 from lockgen.api.summary import UNKNOWN, Call, ImportTime, Use, module_path
-from lockgen.rules.standard_library import dropped_modules, is_standard
+from lockgen.rules.standard_library import is_standard, removal, removed_from
 
 _STATEMENT = re.compile(r"\n(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)")
 _IMPORT = re.compile(r"(?:from (\.*) ?([\w.]*) )?import\b([\w\s.,()*\\]+)")
@@ -24,6 +24,7 @@ _STORED = re.compile(r"(?m)^[ \t]*+(\w++)\.([\w.]++(?:\[[\"']\w++[\"']\])?) = ")
 _SET = re.compile(r"setattr\(\s*+(\w++)([\w.]*+,\s*+[\"']\w++)[\"']")
 _AROUND_A_NAME = re.compile(r"(?:\.?__dict__)?\W+")
 _CLASS = re.compile(r"class (\w+)")
+_CALL_AS_A_DEFAULT = re.compile(r"\n[ \t]++\w++:[^=\n]++= (?!(?:dataclasses\.)?field\()[\w.]++\(")
 _RUN = re.compile(r"(?m)^([ \t]*+)def _\(\): (\d++)$")
 _INDENT = re.compile(r":.*\n(?:[ \t]*+(?:#.*)?\n)*+([ \t]++)")
 _FIRST_NAME = re.compile(r"(?<![\w.\"'])[A-Za-z_]\w*+")
@@ -73,6 +74,7 @@ class _Reader(Statements):
         """Namespaces such as `google`, once something of another package's is imported there."""
 
     def read(self, statements: Iterable[str]) -> ImportTime:
+        is_a_dataclass = False
         for text in statements:
             if text.startswith(("from ", "import ")) and self._plain_import(text):
                 continue
@@ -86,9 +88,12 @@ class _Reader(Statements):
                 self._evaluate(self._runs(text, indent[1]))
             if defined := _CLASS.match(text):
                 self._own[defined[1]] = f"{self._here}.{defined[1]}"
+                if is_a_dataclass and _CALL_AS_A_DEFAULT.search(text):
+                    self.uses.append(Use(self._own[defined[1]], "fields"))
             else:
                 self._own_call(text)
                 self._own_patches(text)
+            is_a_dataclass = text[:1] == "@" and (is_a_dataclass or "dataclass" in text)
         return self._result()
 
     def read_whole(self, source: str) -> ImportTime:
@@ -159,7 +164,8 @@ class _Reader(Statements):
     def _bind(self, name: str, path: str) -> None:
         if self._is_package(module := path.partition(":")[0]) is None or module in self._shared:
             self.scope[name] = path
-            if not is_standard(path):
+            removed = removed_from(module) if path[-1] == ":" else ()
+            if not is_standard(path) or any(name + each in self._outline.text for each in removed):
                 self._watched.add(name)
         else:
             self._own[name] = path
@@ -254,4 +260,4 @@ class _Reader(Statements):
 
 
 def _is_in_every_python(path: str) -> bool:
-    return is_standard(path) and path.partition(":")[0].partition(".")[0] not in dropped_modules()
+    return is_standard(path) and not removal(path)

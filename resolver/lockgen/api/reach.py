@@ -29,6 +29,7 @@ from lockgen.api.values import (
     qualified_name,
 )
 from lockgen.api.verdicts import verdict
+from lockgen.rules.modules import known_distribution
 
 MOST_DOUBT = 2
 """Inside packages, calls are followed past this many branches that nothing decides."""
@@ -92,12 +93,13 @@ class Walk:
                 self.enter_module(imported, further, root)
             elif isinstance(imported, Standard) or getattr(imported, "owner", None) == "":
                 top = path.partition(":")[0].partition(".")[0]
-                is_absent = not isinstance(imported, Standard) or top in self._environment.dropped
+                is_supplied = top in self._environment.dropped and known_distribution(top)
+                is_absent = not isinstance(imported, Standard) or is_supplied
                 if is_absent and top not in frame.module.distribution.vendored:
                     site = self._site(frame, use, root)
                     own_doubt = 0 if site.package else use.doubt
                     self.unprovided.append(Unprovided(site, top, further + own_doubt))
-        if isinstance(value, Missing) or use.call:
+        if isinstance(value, Missing | Standard) or use.call or use.kind == "fields":
             self.judge(use, path, frame, doubt, root)
         self.follow(value, use, frame, further, root)
         if use.kind == "load" and (getter := self.lookup.getter(path)):

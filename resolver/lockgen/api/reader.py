@@ -10,6 +10,7 @@ from lockgen.api.outline import MOST_CHARACTERS, NOTHING_CUT, UNPARSABLE, Outlin
 from lockgen.api.statements import FunctionNode, Statements
 from lockgen.api.summary import (
     CALL,
+    DATACLASS,
     EXERCISES,
     NOT_CONSTANT,
     SELF,
@@ -123,11 +124,10 @@ class _Module(Statements):
         if self._class is not None and isinstance(node.target, ast.Name):
             owner = self._summary.definitions[self._class]
             assert isinstance(owner, Class)
-            owner.fields.append(node.target.id)
-            if node.value is None and not re.search(
-                "ClassVar|KW_ONLY", guards.words(node.annotation)
-            ):
-                owner.required.append(node.target.id)
+            if not re.search("ClassVar|KW_ONLY", guards.words(node.annotation)):
+                owner.fields.append(node.target.id)
+                if node.value is None:
+                    owner.required.append(node.target.id)
         if self.is_own and not self.has_lazy_annotations:
             self.use(node.annotation)
         super().annotate(node)
@@ -189,6 +189,8 @@ class _Module(Statements):
             self.branch = GUARDED
         self.block(node.body)
         self.scope, self._outer, self._class, self.branch = before
+        if DATACLASS in decorators:
+            self.record(Use(path, "fields", node.lineno))
         self.scope[node.name] = path
 
     def _define(self, definition: Function | Class) -> str:

@@ -20,6 +20,8 @@ Kind = Literal[
     "override",
     "stray",
     "setting",
+    "removed",
+    "default",
 ]
 
 
@@ -30,9 +32,9 @@ class Lack(Struct, frozen=True, array_like=True):
     subject: str
     """The dotted name that is missing, or of the function that is called or overridden."""
     detail: str
-    """The parameter, or the number of arguments."""
+    """The parameter, the number of arguments, or the first Python that lacks it."""
     packages: tuple[str, ...]
-    """Those whose code was searched for it."""
+    """Those whose code was searched for it. There are none where Python itself lacks it."""
 
 
 class Site(Struct, frozen=True, array_like=True):

@@ -16,7 +16,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-FORMAT = 5
+FORMAT = 6
 """Part of the cache's keys. Raise it when the same source would be read or judged differently."""
 
 SELF, UNKNOWN = "@", "?"
@@ -26,6 +26,7 @@ OWN = "~"
 EXERCISES = f"{OWN}. ."
 """How the name of an exercise's module starts. No path of the project's gives a space."""
 NOT_CONSTANT = "?"
+DATACLASS = "dataclasses:.dataclass"
 
 
 class Condition(Struct, array_like=True, frozen=True, gc=False):
@@ -55,8 +56,11 @@ class Call(Struct, array_like=True, frozen=True, gc=False):
 
 class Use(Struct, array_like=True, frozen=True, gc=False):
     path: str
-    kind: Literal["import", "load", "call", "store", "override", "stray"]
-    """A stray is a call of a method on something of unknown type. Its path is `PACKAGE?.name`."""
+    kind: Literal["import", "load", "call", "store", "override", "stray", "fields"]
+    """A stray is a call of a method on something of unknown type. Its path is `PACKAGE?.name`.
+
+    `fields` is the defining of a dataclass.
+    """
     line: int = 0
     call: Call | None = None
     doubt: int = 0

@@ -7,6 +7,7 @@ from lockgen.api.distribution import Module
 from lockgen.api.doubts import doubt_about_member, doubt_about_name, may_be_elsewhere, text_of
 from lockgen.api.environment import NotRead
 from lockgen.api.lookup import Lookup
+from lockgen.api.python_changes import lack_of_dataclass, lack_of_python
 from lockgen.api.report import Lack
 from lockgen.api.summary import CALL, INSTANCE, OWN, SELF, Call, Use, dotted
 from lockgen.api.values import (
@@ -38,6 +39,10 @@ def verdict(lookup: Lookup, use: Use, user: str, *, is_thorough: bool = True) ->
         if use.kind == "stray":
             return _of_stray(lookup, use.path)
         value = lookup.resolve(use.path)
+        if use.kind == "fields":
+            return lack_of_dataclass(lookup, value) or UNKNOWN
+        if isinstance(value, Standard) and (lack := lack_of_python(lookup.environment, use.path)):
+            return lack
         if use.kind == "store":
             return _of_store(lookup, use.path, value)
         if isinstance(value, Missing):

@@ -2,7 +2,12 @@
 
 from lockgen.api.report import Fault, Lack
 
-_VERBS = {"positional": "no longer takes", "required": "requires", "unnamed": "takes by position"}
+_VERBS = {
+    "positional": "no longer takes",
+    "required": "requires",
+    "unnamed": "takes by position",
+    "default": "refuses",
+}
 
 
 def what_it_does(fault: Fault) -> str:
@@ -22,6 +27,8 @@ def what_it_does(fault: Fault) -> str:
             return f"overrides {lack.subject} {without}"
         case "setting":
             return f"sets {lack.subject}"
+        case "default":
+            return f"gives the dataclass field {lack.subject} a mutable default"
         case "stray":
             return f"calls .{lack.subject}()"
     return f"{'imports' if fault.use.kind == 'import' else 'uses'} {lack.subject}"
@@ -42,6 +49,8 @@ def errors(lack: Lack) -> str:
     owner, _, last = lack.subject.rpartition(".")
     if lack.kind in ("keyword", "override"):
         return f"TypeError: {last}() got an unexpected keyword argument '{lack.detail}'"
+    if lack.kind == "default":
+        return f"ValueError: mutable default <class> for field {last} is not allowed"
     return "\n".join(
         [
             f"ModuleNotFoundError: No module named '{lack.subject}'",

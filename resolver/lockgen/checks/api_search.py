@@ -44,6 +44,13 @@ class Search:
         self._weigh([each for each in cures if not self._faults[each.faults[0]].site.package])
         return cures
 
+    def end_of(self, fault: Fault) -> Edge:
+        """Where the pin's later releases stop making a use of its own."""
+        later = [
+            e for e in self._releases[::-1] if e.version > self._pin.version and not e.obstacle
+        ]
+        return find_edge(self._pin, later, lambda each: not self._needs(fault, each))
+
     def _cure(self, fault: Fault) -> Cure | None:
         user, pin = self._pinned.pins.get(fault.site.package), self._pin
         paths = self._paths(fault, user)

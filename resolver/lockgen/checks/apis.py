@@ -12,6 +12,7 @@ from lockgen.api.report import UNREACHED, Cure, Fault, Report
 from lockgen.api.wording import errors, what_changed, what_it_does
 from lockgen.checks.check import Check, wheel_finding
 from lockgen.checks.pinned import Pinned
+from lockgen.checks.python_apis import python_findings
 from lockgen.checks.unprovided import import_strength, unprovided_findings
 from lockgen.model.releases import Release
 from lockgen.model.text import some_of
@@ -25,6 +26,7 @@ def _find(pinned: Pinned) -> Iterator[Outcome]:
     report, unread = _report(pinned)
     unread = report.unread | unread
     yield from _judged(pinned, report.faults, unread)
+    yield from python_findings(pinned, report.faults)
     yield from unprovided_findings(pinned, report.unprovided)
     for name, cause in sorted(unread.items()):
         yield Gap("names", (name,), _QUESTION, cause)

@@ -116,6 +116,8 @@ class ExplainedConflict(msgspec.Struct, frozen=True):
     """Changes to what is asked for, each of which lifts this conflict alone."""
     unusable: "Sequence[Release]" = ()
     """The releases in it that the target cannot install, or would have to compile."""
+    on_pythons: Mapping[str, str] = {}
+    """The reason of each fault in it that only some Pythons have, under their range."""
 
 
 class Unsatisfiable(Refusal):

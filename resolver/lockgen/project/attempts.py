@@ -1,7 +1,7 @@
 """The attempts at one lock: on each Python, and for an aged project without some of its pins."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date, timedelta
 from statistics import median_high
@@ -10,12 +10,19 @@ from typing import NamedTuple
 from msgspec.structs import replace
 from packaging.version import Version
 
+from lockgen.checks.python_apis import PYTHON
 from lockgen.inputs.unpinning import pin_of
-from lockgen.model.errors import Inconclusive, Refusal
+from lockgen.model.errors import Inconclusive, Refusal, Unsatisfiable
 from lockgen.model.requirements import UserRequirement, pinned_version
 from lockgen.project.lock_builder import Locked
 from lockgen.project.plan import Plan
-from lockgen.project.python_choice import Prepare, with_each_python, with_the_codes_python
+from lockgen.project.python_choice import (
+    Prepare,
+    is_choosing_python,
+    with_each_python,
+    with_the_codes_python,
+)
+from lockgen.rules.findings import on_pythons
 from lockgen.rules.rule import covers
 from lockgen.session.session import Session
 from lockgen.solver.request import Request
@@ -36,7 +43,12 @@ class Attempt(NamedTuple):
         """The APIs that the project's code goes without, and the pins that need a compiler."""
         solution = self.locked.solution
         missing = sum(each.cured_by is not None for each in solution.unheeded())
-        return missing + sum(p.needs_build and p.native for p in solution.graph.pins.values())
+        compiled = sum(pin.needs_build and pin.native for pin in solution.graph.pins.values())
+        return missing + len(self.faults_of_its_python) + compiled
+
+    @property
+    def faults_of_its_python(self) -> dict[str, str]:
+        return on_pythons(e for e in self.locked.solution.advisories if e.kind == PYTHON)
 
 
 class Attempts:
@@ -60,18 +72,37 @@ class Attempts:
         return best
 
     def _on_its_python(self, plan: Plan) -> Attempt:
+        """If the lock shows a fault that only some Pythons have, it is made again on another."""
+        try:
+            attempt = self._on_the_first_that_locks(plan)
+        except Unsatisfiable as refusal:
+            faults = {k: v for each in refusal.conflicts for k, v in each.on_pythons.items()}
+            if other := self._avoiding(plan, faults):
+                return other
+            raise
+        if not (plan.found and is_choosing_python(plan)):
+            return attempt
+        others = [self._avoiding(plan, attempt.faults_of_its_python)]
+        with suppress(Refusal):
+            if moved := with_the_codes_python(attempt.plan, attempt.locked.solution, self._prepare):
+                others.append(self._lock(moved))
+        return min([attempt, *filter(None, others)], key=lambda each: each.faults)
+
+    def _on_the_first_that_locks(self, plan: Plan) -> Attempt:
         refusals = []
         for chosen in with_each_python(plan, self._prepare):
             try:
-                attempt = self._lock(chosen)
+                return self._lock(chosen)
             except Refusal as refusal:
                 refusals.append(refusal)
-                continue
+        raise refusals[0] if refusals else Refusal("no Python is left to try")
+
+    def _avoiding(self, plan: Plan, faults: Mapping[str, str]) -> Attempt | None:
+        if is_choosing_python(plan) and faults.keys() - plan.avoided_pythons.keys():
             with suppress(Refusal):
-                if other := with_the_codes_python(chosen, attempt.locked.solution, self._prepare):
-                    return min([attempt, self._lock(other)], key=lambda each: each.faults)
-            return attempt
-        raise refusals[0]
+                avoided = {**plan.avoided_pythons, **faults}
+                return self._on_its_python(replace(plan, avoided_pythons=avoided))
+        return None
 
     def _with_fewer_pins(self, plan: Plan, day: date) -> Iterator[Attempt]:
         """First without those that a bot may have raised later, and then without any."""

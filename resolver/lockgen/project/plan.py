@@ -54,6 +54,8 @@ class Plan(msgspec.Struct, frozen=True):
     """The target has the Python that was chosen for the previous lock."""
     starts_from_its_python: bool = True
     """The target's Python is the first choice, in place of the one of the code's day."""
+    avoided_pythons: Mapping[str, str] = {}
+    """Ranges on which a lock was seen to have a fault, each with the reason."""
     why_this_python: str = ""
     why_not_the_dockerfile: str = ""
     seed: Mapping[str, Version] = {}

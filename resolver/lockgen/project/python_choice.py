@@ -19,14 +19,13 @@ from lockgen.model.releases import Artifact, Release
 from lockgen.model.requirements import exact_version
 from lockgen.model.text import some_of
 from lockgen.project.plan import Plan
-from lockgen.rules.findings import Finding
 from lockgen.rules.standard_library import is_missing
 from lockgen.session.session import Session
 from lockgen.solver.policy import Policy
 from lockgen.solver.request import Request
 from lockgen.solver.solve import Conflict, Solution, solve
 from lockgen.targets.interpreter import Interpreter
-from lockgen.targets.pythons import OLDEST, pythons_for, released
+from lockgen.targets.pythons import OLDEST, outside, pythons_for, released
 
 Prepare = Callable[[Plan], tuple[Session, Request]]
 _log = logging.getLogger(__name__)
@@ -54,7 +53,8 @@ def with_each_python(plan: Plan, prepare: Prepare) -> Iterator[Plan]:
     choice = _Choice(plan, prepare)
     first = choice.first_allowed()
     if first is None:
-        yield plan  # whose reading then says what the project needs
+        # Reading the plan then says what the project needs.
+        yield from () if plan.avoided_pythons else [plan]
     elif plan.python_is_kept and first == plan.target.python:
         yield plan
     elif plan.found and plan.found.python and _binds(plan):
@@ -71,8 +71,6 @@ def with_each_python(plan: Plan, prepare: Prepare) -> Iterator[Plan]:
 
 def with_the_codes_python(plan: Plan, solution: Solution, prepare: Prepare) -> Plan | None:
     """The plan on the nearest Python that has the releases whose APIs the code goes without."""
-    if not (plan.python_is_free and plan.found) or plan.python_is_kept or _binds(plan):
-        return None
     unmet = (each for each in solution.unheeded() if each.cured_by)
     wanted = {(each.packages[0], Version(each.cured_by or "")) for each in unmet}
     return _Choice(plan, prepare).nearest_with(wanted) if wanted else None
@@ -81,6 +79,10 @@ def with_the_codes_python(plan: Plan, solution: Solution, prepare: Prepare) -> P
 def may_change_python(plan: Plan) -> bool:
     """Whether a later run would stay on another Python, once the lock has it."""
     return plan.python_is_free and not _binds(plan)
+
+
+def is_choosing_python(plan: Plan) -> bool:
+    return may_change_python(plan) and not plan.python_is_kept
 
 
 def _binds(plan: Plan) -> bool:
@@ -98,7 +100,10 @@ class _Choice:
         usual = pythons_for(day or date.today())
         self._start, self._why = _start(plan, day)
         self._pythons = list(dict.fromkeys([*filter(None, [self._start]), *usual]))
-        self._first = self._pythons[0]
+        if avoided := plan.avoided_pythons:
+            self._pythons = outside(avoided, self._pythons)
+            self._why = f"since {[*avoided.values()][-1].rstrip('.')}"
+        self._first = self._pythons[0] if self._pythons else plan.target.python
         self._lacks: dict[str, _Lacks] = {}
         self._solved: set[str] = set()
         self._interpreter = cache(lambda python: Interpreter(self._on(python).target))
@@ -220,7 +225,7 @@ class _Choice:
         try:
             solution = solve(replace(request, derive=None, grants_wishes=False), session.provider)
         except Conflict as conflict:
-            if not (_unusable(conflict) or _has_a_rule_about_python(conflict)):
+            if not _unusable(conflict):
                 return False
             for each in self._with_the_same(conflict, session, python):
                 self._lacks[each] = self._lacks_of(each)._replace(has_no_answer=True)
@@ -240,8 +245,6 @@ class _Choice:
 
     def _with_the_same(self, conflict: Conflict, session: Session, python: str) -> list[str]:
         """The Pythons that have none of the releases which this one was refused for lacking."""
-        if _has_a_rule_about_python(conflict):
-            return [python]
         lacking = _unusable(conflict)
         return [
             each
@@ -287,10 +290,6 @@ def _start(plan: Plan, day: date | None) -> tuple[str | None, str]:
 def _is_withheld(session: Session, name: str, version: Version) -> bool:
     release = session.provider.release(name, version)
     return release.yanked is not None or bool(release.obstacle and release.obstacle.kind == "date")
-
-
-def _has_a_rule_about_python(conflict: Conflict) -> bool:
-    return any(isinstance(each, Finding) and each.case.python for each in conflict.causes)
 
 
 def _unusable(conflict: Conflict) -> list[Release]:

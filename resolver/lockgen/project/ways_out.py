@@ -11,12 +11,11 @@ from packaging.version import Version
 from lockgen.checks.other_machines import nearest_pythons
 from lockgen.inputs.specification import OtherPython
 from lockgen.model.errors import Amendment, ExplainedConflict, LockgenError, amendment
-from lockgen.model.releases import Release
 from lockgen.session.locked_indexes import START_AFRESH
 from lockgen.session.session import Session
 from lockgen.solver.request import Request
 from lockgen.targets.macos import lacks_its_python
-from lockgen.targets.pythons import pythons_for
+from lockgen.targets.pythons import outside, pythons_for
 from lockgen.targets.target import Target
 
 _PYTHONS_TRIED = 2
@@ -54,7 +53,7 @@ def conflict_amendments(
         system, name = min(systems, key=Version), "macOS" if target.macos else "glibc"
         yield amendment(f"for {name} {system} or newer", **{name.lower(): system})
     # The Python that does away with the most conflicts comes first.
-    helped = Counter(minor for each in conflicts for minor in _minors(each.unusable))
+    helped = Counter(minor for each in conflicts for minor in _minors(each))
     pythons = sorted(nearest_pythons(request, helped), key=lambda e: -helped[Version(e).minor])
     yield from (_on_python(target, python) for python in pythons[:_PYTHONS_TRIED])
     if target.fixed and any(" image fixes " in line for e in conflicts for line in e.reasons):
@@ -97,8 +96,11 @@ def amend_other_pythons(request: Request, problems: Sequence[LockgenError]) -> N
         each.amendments = [_on_python(request.target, python) for python in pythons]
 
 
-def _minors(releases: Sequence[Release]) -> set[int]:
-    return {minor for each in releases for minor in each.other_pythons}
+def _minors(conflict: ExplainedConflict) -> set[int]:
+    if conflict.on_pythons:
+        pythons = outside(conflict.on_pythons, pythons_for(date.today()))
+        return {Version(each).minor for each in pythons}
+    return {minor for each in conflict.unusable for minor in each.other_pythons}
 
 
 def _on_python(target: Target, python: str) -> Amendment:

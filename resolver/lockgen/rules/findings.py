@@ -1,5 +1,6 @@
 """The two things that a check or a rule can say about a set of pins."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -143,6 +144,11 @@ class Gap:
 
 
 Outcome = Finding | Gap
+
+
+def on_pythons(findings: Iterable[Finding]) -> dict[str, str]:
+    """The reasons of those that only some Pythons have, each under that range."""
+    return {each.case.python: each.reason for each in findings if each.case.python}
 
 
 def note(kind: str, text: str, *packages: str) -> Finding:

@@ -1,6 +1,8 @@
 """`knowledge/standard-library.toml`: what Python itself provides."""
 
-from functools import cache
+from functools import cache, lru_cache
+from itertools import accumulate
+from typing import NamedTuple
 
 from packaging.version import Version
 
@@ -14,6 +16,12 @@ class _Lists(Strict, frozen=True, rename="kebab"):
     removed: dict[str, str]
     added: dict[str, str]
     removed_names: dict[str, str]
+
+
+class Removal(NamedTuple):
+    name: str
+    since: str
+    """The first Python that lacks it."""
 
 
 @cache
@@ -54,6 +62,19 @@ def is_missing(module: str, name: str | None, python: Version) -> str | None:
         if is_yet_to_come(each, python) or (each in _gone() and python >= Version(_gone()[each])):
             return each
     return None
+
+
+@lru_cache(maxsize=2**12)
+def removal(path: str) -> Removal | None:
+    """Of the longest start of a path, such as `collections:.Mapping.get`, that a Python removed."""
+    starts = accumulate(path.replace(":", "").split("."), "{}.{}".format)
+    return next((Removal(each, _gone()[each]) for each in [*starts][::-1] if each in _gone()), None)
+
+
+@cache
+def removed_from(module: str) -> list[str]:
+    """The names that some Python has removed from it, each with the dot before it."""
+    return [name.removeprefix(module) for name in _gone() if name.startswith(f"{module}.")]
 
 
 @cache

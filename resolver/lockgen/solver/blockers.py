@@ -26,7 +26,7 @@ from lockgen.model.requirements import (
     without_marker,
 )
 from lockgen.model.text import listed
-from lockgen.rules.findings import Finding
+from lockgen.rules.findings import Finding, on_pythons
 from lockgen.solver.explain import explain
 from lockgen.solver.nogoods import Asked, Depends, Unusable
 from lockgen.solver.request import Provider, Request
@@ -74,6 +74,7 @@ def _refusal(request: Request, provider: Provider, first: Conflict) -> Unsatisfi
                 list(_ways_out(conflict, nearest)),
                 list(_amendments(conflict, nearest)),
                 [*conflict.unusable(), *_asked_for_and_unbuilt(conflict)],
+                on_pythons(each for each in conflict.causes if isinstance(each, Finding)),
             )
         )
     return Unsatisfiable(request.target.summary(), explained)

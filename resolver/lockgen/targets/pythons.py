@@ -1,6 +1,9 @@
 """Which Pythons there were on a day."""
 
+from collections.abc import Collection, Iterable
 from datetime import date, timedelta
+
+from packaging.specifiers import SpecifierSet
 
 # The newest whose standard library is described in `knowledge/`.
 NEWEST_KNOWN = 13
@@ -21,3 +24,8 @@ def pythons_for(day: date) -> list[str]:
     existing = [each for each in minors if released(each) <= date.today()]
     in_use = [e for e in existing if e <= NEWEST_KNOWN and released(e) + _TIME_TO_ARRIVE <= day]
     return [f"3.{each}" for each in (*reversed(in_use), *existing[len(in_use) :])]
+
+
+def outside(ranges: Collection[str], pythons: Iterable[str]) -> list[str]:
+    """Those of the Pythons that none of the ranges covers."""
+    return [each for each in pythons if not any(each in SpecifierSet(text) for text in ranges)]

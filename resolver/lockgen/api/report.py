@@ -68,6 +68,8 @@ class Unprovided(Struct, frozen=True, array_like=True):
     doubt: int
     is_on_import: bool = False
     """Importing one of the project's outermost packages makes it."""
+    through: str = ""
+    """Where the project only calls something of a package's that makes it, the name of that."""
 
 
 class Report(Struct):

@@ -10,6 +10,7 @@ from lockgen.api.conditions import doubt_of
 from lockgen.api.distribution import Module
 from lockgen.api.environment import Environment, NotRead
 from lockgen.api.guarded_code import names_only_guarded
+from lockgen.api.implied_imports import absent_imports
 from lockgen.api.lookup import Lookup, in_context
 from lockgen.api.old_pins import judge_every_function, stray_calls
 from lockgen.api.project import Project, is_beside_the_program
@@ -210,6 +211,10 @@ class _OwnCode:
         if not use.path.startswith("?"):
             doubt = int(bool(doubt and (self._root or use.kind == "import")))
             value = self._walk.take(use, frame, doubt, self._place(frame, use))
+        if use.call and not self._root:
+            site = Site("", frame.module.name, "", use.line, "")
+            found = absent_imports(self._lookup, use, value, self.imports[site.module])
+            self._walk.unprovided += (Unprovided(site, top, 0, through=name) for top, name in found)
         if use.kind in ("load", "call"):
             self.read_names.add(use.path.rpartition(".")[2])
         if use.call and (value is UNKNOWN or isinstance(value, Method)):
@@ -273,9 +278,8 @@ def _weighed(imports: list[Unprovided], code: _OwnCode, project: Project) -> Ite
         if each.site.package:
             yield each
         else:
-            yield replace(
-                each, doubt=each.doubt or int(not is_needed), is_on_import=name in on_import
-            )
+            is_on_import = name in on_import and not each.through
+            yield replace(each, doubt=each.doubt or int(not is_needed), is_on_import=is_on_import)
 
 
 def _is_patched(fault: Fault, patched: set[str], read: set[str]) -> bool:

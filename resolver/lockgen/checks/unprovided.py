@@ -80,9 +80,10 @@ def _of_the_project(
         if flag and not (each.is_on_import or once_came_anyway(module)):
             optional[flag].append(f"{module} ({place})")
         elif name and requested:
+            verb = f"calls {each.through}, and so needs" if each.through else "imports"
             yield Finding(
                 "imports",
-                f"{place} imports {module}, which your requirements leave out.",
+                f"{place} {verb} {module}, which your requirements leave out.",
                 Case(tuple(requested), (name,)),
                 "steer",
                 id=f"{DERIVED}imports-code-{name}",

@@ -47,6 +47,22 @@ def test_a_method_of_something_of_unknown_type(index, project, wanted, source, p
     assert project.pins()["lib"] == pin
 
 
+@pytest.mark.parametrize(
+    ("test", "pin"),
+    [
+        ("config.LIB_VERSION < (2,)", "2.0"),
+        ("parse(lib.__version__) < parse('2')", "2.0"),
+        ("parse(lib.__version__) >= parse('1')", "1.0"),
+    ],
+)
+def test_a_function_that_is_defined_only_for_other_releases(index, project, test, pin):
+    publish(index, "lib", "old = 1", "")
+    source = f"import lib\nif {test}:\n    def save():\n        return lib.old\n"
+    index.add("joblib 1.4", "lib", code=source)
+    project.lock("joblib==1.4")
+    assert project.pins()["lib"] == pin
+
+
 def test_of_two_packages_that_had_the_method_the_nearer_goes_back(index, project):
     publish(index, "far", WITH_PAIRS, TABLE, TABLE)
     publish(index, "lib", WITH_PAIRS, TABLE)

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, Protocol, TypeVar
 import msgspec
 from packaging.version import Version
 
-from lockgen.api.dynamic_names import DynamicNames, read_dynamic_names
+from lockgen.api.dynamic_names import DynamicNames, read_dynamic_names, read_made_hook
 from lockgen.api.outline import Outline, outline, without_long_strings
 from lockgen.api.summary import FORMAT, Body, Function, ImportTime, Summary
 from lockgen.api.vocabulary import Vocabulary, read_vocabulary
@@ -182,10 +182,13 @@ class Distribution:
             return self.text(path)
         return self.outline(path).functions[function.text]
 
-    def dynamic_names(self, path: str) -> DynamicNames:
-        key = self._key_of(path, "dynamic")
+    def dynamic_names(self, path: str, factory: str = "") -> DynamicNames:
+        """The module's own, or those of the `__getattr__` that its function `factory` makes."""
+        key = self._key_of(path, f"dynamic {factory}")
         if (found := self._stored(key, DynamicNames)) is None:
-            self._store(key, found := read_dynamic_names(self.text(path)))
+            text = self.text(path)
+            found = read_made_hook(text, factory) if factory else read_dynamic_names(text)
+            self._store(key, found)
         return found
 
     def may_define(self, path: str, name: str) -> bool:

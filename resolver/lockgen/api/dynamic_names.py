@@ -4,6 +4,7 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from msgspec import Struct
 
@@ -26,6 +27,8 @@ class DynamicNames(Struct, array_like=True):
     """Its globals that it calls to make names. Their modules may have further tables."""
     is_open: bool = False
     """It makes names that no table lists."""
+    hook_factory: str = ""
+    """The global that makes its `__getattr__` from nothing but the module's name."""
 
 
 def read_dynamic_names(source: str) -> DynamicNames:
@@ -39,6 +42,21 @@ def read_dynamic_names(source: str) -> DynamicNames:
         return _Reader(tree).found
     except UNPARSABLE:
         return DynamicNames(is_open=True)
+
+
+def read_made_hook(source: str, factory: str) -> DynamicNames:
+    """For the `__getattr__` that one of the module's functions makes for other modules."""
+    with suppress(*UNPARSABLE):
+        tree = parse(source)
+        functions = (each for each in tree.body if isinstance(each, ast.FunctionDef))
+        bodies = (each.body for each in functions if each.name == factory)
+        match [each for body in bodies for each in body if isinstance(each, ast.FunctionDef)]:
+            case [hook]:
+                hook.name = "__getattr__"
+                tree.body.append(hook)
+                if not (found := _Reader(tree).found).borrowed_from:
+                    return found
+    return DynamicNames(is_open=True)
 
 
 class _Reader:
@@ -76,6 +94,8 @@ class _Reader:
                 self._getattr(node.body, node)
             elif isinstance(node, ast.FunctionDef | ast.ClassDef):
                 self._definition(node, statements)
+            elif factory := _hook_factory(node):
+                self.found.hook_factory = factory
             elif _makes_names(node):
                 is_plain = isinstance(node, ast.For) and not _builds_names(node)
                 is_listed = is_plain and self._strings([getattr(node, "iter", node)])
@@ -137,7 +157,7 @@ class _Reader:
         while pending:
             match node := pending.pop():
                 case ast.Constant(str(text)):
-                    found.update(part for part in text.split(".") if _is_a_name(part))
+                    found.update(part for part in re.split("[.:]", text) if _is_a_name(part))
                 case ast.Name(name) if name in self._tables:
                     self._consulted.add(name)
                     found |= self._tables[name]
@@ -194,6 +214,13 @@ def _makes_names(node: ast.stmt) -> bool:
                 if each is not getattr(node, "value", None):
                     return True
     return False
+
+
+def _hook_factory(node: ast.stmt) -> str | None:
+    match node:
+        case ast.Assign([ast.Name("__getattr__")], ast.Call(ast.Name(name), [argument], [])):
+            return name if getattr(argument, "id", "") == "__name__" else None
+    return None
 
 
 def _writes_globals(function: ast.FunctionDef) -> bool:

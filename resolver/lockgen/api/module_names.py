@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from lockgen.api.distribution import Module
 from lockgen.api.environment import Environment
 from lockgen.api.summary import Summary, module_path
-from lockgen.api.values import SOMETHING, UNKNOWN, Missing, Standard, Vague, Value
+from lockgen.api.values import SOMETHING, UNKNOWN, FunctionValue, Missing, Standard, Vague, Value
 from lockgen.rules.standard_library import standard_modules
 
 _ADDS_MODULES = re.compile(r"__path__ ?(?:\+?=[^=]|\.(?:append|insert|extend))|meta_path")
@@ -199,11 +199,18 @@ class ModuleNames(ABC):
         """What the module's own run-time tricks say about the name."""
         assert module.source
         dynamic = module.distribution.dynamic_names(module.source)
+        here = module_path(module.name)
+        if dynamic.hook_factory:
+            factory = self.resolve(f"{here}.{dynamic.hook_factory}")
+            has_other_ways = dynamic.is_open or dynamic.served or dynamic.borrowed_from
+            if has_other_ways or not isinstance(factory, FunctionValue):
+                return UNKNOWN
+            maker = factory.module.distribution
+            dynamic = maker.dynamic_names(factory.file, factory.definition.name)
         if name in dynamic.refused:
             return Missing("name", module.name, name, (module,))
         if name in dynamic.served:
             return SOMETHING
-        here = module_path(module.name)
         for lender in (self.resolve(f"{here}.{each}") for each in dynamic.borrowed_from):
             if not isinstance(lender, Module):
                 if not dynamic.served:

@@ -109,10 +109,11 @@ def _functions(lookup: Lookup, module: Module) -> Iterator[Frame]:
     summary = lookup.summary_of(module)
     for number in range(len(summary.definitions) if summary else 0):
         function = lookup.resolve(f"{module.name}#{number}:")
-        if not (summary and isinstance(function, FunctionValue)):
+        if not isinstance(function, FunctionValue):
             continue
-        # One of several ways to define a name may be the way for other releases.
-        if "#" in summary.names.get(function.definition.name.partition(".")[0], ""):
+        # One that is defined behind a test may be there for other releases.
+        tests = function.definition.conditions
+        if tests is not None and doubt_of(lookup, Use("", "load", conditions=tests), {}) == 0:
             owner = function.definition.owner
             of = None if owner is None else lookup.resolve(f"{module.name}#{owner}:")
             yield Frame(

@@ -160,6 +160,7 @@ class _Module(Statements):
         if decorators and any(each.endswith(_ACCESSORS) for each in decorators):
             return None
         function = Function(self._qualified(name), decorators, words, [], self._class, text)
+        function.conditions = None if self.branch.is_guarded else self.branch.conditions
         if name in self.scope:
             root, _, number = self.scope[name].rstrip(":").partition("#")
             if root == self._name and number.isdigit():

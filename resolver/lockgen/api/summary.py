@@ -16,7 +16,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-FORMAT = 6
+FORMAT = 7
 """Part of the cache's keys. Raise it when the same source would be read or judged differently."""
 
 SELF, UNKNOWN = "@", "?"
@@ -104,6 +104,8 @@ class Function(Struct, array_like=True, tag="f", gc=False):
     text: int | None = None
     """Which of the outline's texts it is. None where the body was read with the module."""
     body: Body | None = None
+    conditions: tuple[Condition, ...] | None = ()
+    """Those under which it is defined. None where that is behind a guard."""
 
 
 class Class(Struct, array_like=True, tag="c", gc=False):

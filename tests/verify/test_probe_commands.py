@@ -47,3 +47,12 @@ def test_the_setting_is_named_where_it_is_the_cause(project, code, access):
     assert f"--probe-access {access}" in said
     assert "Repairing" not in said
     project.lock("app", "--probe", "probe.py", "--probe-access", access, DATA_DIR="x")
+
+
+@pytest.mark.slow
+def test_a_warning_of_being_offline_does_not_hide_the_real_error(project):
+    warning = "print('You are offline. Remove the offline mode to update your cache.')"
+    project.write("probe.py", f"{warning}\nraise TypeError('no such keyword')")
+    said = project.lock("app", "--probe", "probe.py", code=1).stderr
+    assert "TypeError: no such keyword" in said
+    assert "--probe-access" not in said

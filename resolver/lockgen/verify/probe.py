@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lockgen.inputs.probe import is_script, probe_words, runs_pytest
 from lockgen.model.errors import BadInput, Place, Refusal, amendment
+from lockgen.rules.tracebacks import read_tracebacks
 from lockgen.system.locations import user_folder
 from lockgen.system.process import Outcome, can_overlay
 from lockgen.system.scratch import remove_tree
@@ -132,7 +133,9 @@ def probe_variables(access: Sequence[str]) -> dict[str, str]:
 def lacking_access(output: str, access: Sequence[str]) -> str | None:
     """What the probe failed for want of, where no package is to blame."""
     end = output[-4000:]
-    if NETWORK not in access and _WANTED_THE_NETWORK.search(end):
+    # Libraries also warn of being offline, and then go on.
+    errors = [each.error for each in read_tracebacks(end) if each.frames] or end.splitlines()[-3:]
+    if NETWORK not in access and any(map(_WANTED_THE_NETWORK.search, errors)):
         return NETWORK
     variable = _WANTED_A_VARIABLE.search(end)
     return variable[1] if variable and variable[1] not in access else None

@@ -95,6 +95,11 @@ def test_a_python_that_was_named_is_refused_with_the_one_that_works(index, proje
     assert "lockgen --target linux --python 3.10" in said
 
 
+def test_so_is_it_for_a_package_that_has_an_exercise(index, project):
+    index.add("joblib 1.4", code="import imp")
+    assert "Python 3.12 removed" in locked(project, "joblib", "--python", "3.12", code=1)
+
+
 def test_so_is_a_range_that_leaves_no_other(index, project):
     index.add("old 1.0", code="import imp")
     table = '[project]\nname = "a"\nversion = "1"\nrequires-python = ">=3.12"\n'

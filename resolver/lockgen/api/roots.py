@@ -52,19 +52,21 @@ def examine(
     # What another package does with an old pin often cannot be followed, so its exercise counts.
     direct = {package for each in code.imports.values() for package in each}
     imported = {each.name for each in walk.entered}.difference(held) | direct
-    for name in requested:
-        if name in exercised and name not in imported:
+    # Before the exercises, since a plain import is surer to be made than theirs.
+    for distribution in filter(None, map(environment.distribution, requested)):
+        if distribution.main:
+            walk.enter_module(distribution.main, 0, "")
+    walk.run()
+    for name in (each for each in requested if each not in imported):
+        if name in exercised:
             exercise = _OwnCode(walk, announce, root=name)
             exercise.read(EXERCISES + name)
             exercise.follow_methods()
-        if distribution := environment.distribution(name):
-            if distribution.main:
-                walk.enter_module(distribution.main, 0, "")
-            # What the code does not import may be there to be run as a command.
-            with suppress(NotRead):
-                command = distribution.modules.get(distribution.commands.get(name, ""))
-                if command and name not in imported:
-                    walk.enter_module(command, 0, name)
+        # What the code does not import may be there to be run as a command.
+        with suppress(NotRead):
+            own = environment.distribution(name)
+            if own and (command := own.modules.get(own.commands.get(name, ""))):
+                walk.enter_module(command, 0, name)
     walk.run()
     for name in held:
         is_unknown = name in exercised and name not in imported

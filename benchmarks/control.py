@@ -4,11 +4,12 @@ control.txt holds one old release of each exercised package, which the survey ne
 unexercised.txt holds one each of packages that have no exercise, and --unexercised takes those.
 
 draw    print a new sample, which --seed varies and --sample reads back
+pairs   print one in which an old release of the field's centre stands beside an unpinned partner
 plain   with no rules and no wheel facts
 lock    with both, and nothing run
 repair  after `--verify --repair`, with no probe
 
-uv installs each lock, and the package's exercise judges it, or else importing the package does.
+uv installs each lock. The exercise of each package on the line judges it, or else its import does.
 """
 
 import argparse
@@ -40,10 +41,22 @@ FLAGS = {
     "lock": [],
     "repair": ["--verify", "--repair"],
 }
+# The centre of the field, each with the partners that call it or that it calls.
+CENTRE = {
+    "transformers": ("accelerate", "peft", "trl", "diffusers", "sentence-transformers"),
+    "accelerate": ("transformers", "peft", "trl", "diffusers"),
+    "peft": ("trl", "diffusers", "sentence-transformers"),
+    "trl": ("peft",),
+    "datasets": ("trl", "sentence-transformers", "transformers"),
+    "diffusers": ("transformers", "peft"),
+    "sentence-transformers": ("datasets", "peft"),
+    "lightning": ("torchvision", "transformers"),
+    "torchvision": ("transformers", "lightning", "diffusers", "trl"),
+}
 
 
-def draw(exercise: Exercise, seed: str) -> str | None:
-    """A release of one to five years' age, on the newest Python that it has a wheel for."""
+def draw(exercise: Exercise, seed: str, count: int = 1) -> list[tuple[str, str]]:
+    """Releases of one to five years' age, each on the newest Python that it has a wheel for."""
     context, found = Context(Cache(default_cache_dir()), Progress(), False), {}
     for python in ("3.10", "3.11"):
         with Session(
@@ -55,15 +68,16 @@ def draw(exercise: Exercise, seed: str) -> str | None:
                 is_plain = release.files and not release.needs_build and release.yanked is None
                 if is_plain and timedelta(365) < age < timedelta(5 * 365):
                     found[version] = python
-    if not found:
-        return None
-    version = random.Random(exercise.name + seed).choice(sorted(found))
-    return f"{exercise.name}=={version}  # {found[version]}"
+    drawn = random.Random(exercise.name + seed).sample(sorted(found), min(count, len(found)))
+    return [(f"{exercise.name}=={version}", found[version]) for version in drawn]
 
 
-def measure(exercise: Exercise, pin: str, python: str, flags: list[str]) -> str:
+def measure(
+    exercises: list[Exercise], pins: list[str], python: str, flags: list[str], lines: int
+) -> str:
+    needs = [name for each in exercises for name in each.needs]
     with TemporaryDirectory() as scratch:
-        folder, wanted = Path(scratch), [pin, *exercise.needs]
+        folder, wanted = Path(scratch), [*pins, *needs]
         (folder / "requirements.in").write_text("\n".join(wanted), encoding="utf-8")
         command = [sys.executable, "-m", "lockgen", "--target", "linux", "--python", python]
         command += ["--as-of", str(DAY), "--json", "-o", "lock", *flags]
@@ -79,13 +93,22 @@ def measure(exercise: Exercise, pin: str, python: str, flags: list[str]) -> str:
             for arguments in phases:
                 if install("--no-deps", *arguments).trouble:
                     return "FAILS to install"
-            if not exercise.source:
-                module = SitePackages(interpreter).module_of(exercise.name)
-                exercise = msgspec.structs.replace(exercise, source=f"import {module}")
-            verdict, output = try_in(interpreter, exercise, [exercise.name, *exercise.needs], [], 1)
-    if "nothing to try" in verdict:
+            requested, verdicts = [*(each.name for each in exercises), *needs], []
+            for exercise in exercises:
+                if not exercise.source:
+                    module = SitePackages(interpreter).module_of(exercise.name)
+                    exercise = msgspec.structs.replace(exercise, source=f"import {module}")
+                verdict, output = try_in(interpreter, exercise, requested, [], lines)
+                verdicts.append(verdict)
+                if "FAILS" in verdict:
+                    break
+    if "FAILS" in verdict:
+        centre = (f"{name} {report['pins'][name]}" for name in CENTRE if name in report["pins"])
+        verdict = "\n    ".join([f"FAILS in {exercise.name}", ", ".join(centre), *output, ""])
+    elif any("passes" in each for each in verdicts):
+        verdict = "works"
+    else:
         return "unjudged: alone, it has nothing to try"
-    verdict = "works" if "passes" in verdict else f"FAILS: {' '.join(output)[:140]}"
     trials = f" after {repair['trials']} trials" if repair else ""
     return verdict + trials + (f" ({', '.join(rules)})" if rules else "")
 
@@ -94,11 +117,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("measure", choices=["draw", *FLAGS])
+    parser.add_argument("measure", choices=["draw", "pairs", *FLAGS])
     parser.add_argument("names", nargs="*", metavar="PACKAGE")
     parser.add_argument("--unexercised", action="store_true")
     parser.add_argument("--seed", default="")
     parser.add_argument("--sample", type=Path)
+    parser.add_argument("--each", type=int, default=1, help="releases to draw of each")
+    parser.add_argument("--lines", type=int, default=1, help="of each failure's output")
     options, known = parser.parse_intermixed_args(), exercises_for(Path())
     kept = "unexercised.txt" if options.unexercised else "control.txt"
     sample = options.sample or Path(__file__).with_name(kept)
@@ -108,16 +133,24 @@ def main() -> None:
 
     if options.measure == "draw":
         names = options.names or sorted({each.name for each in known.values()})
-        pins = (draw(exercise(name), options.seed) for name in names)
-        print(*filter(None, pins), sep="\n", flush=True)
+        for name in names:
+            for pin, python in draw(exercise(name), options.seed, options.each):
+                print(f"{pin}  # {python}", flush=True)
         return
-    verdicts = []
+    if options.measure == "pairs":
+        for name in options.names or CENTRE:
+            for partner in CENTRE[name]:
+                for pin, python in draw(exercise(name), options.seed + partner, options.each):
+                    print(f"{pin} {partner}  # {python}", flush=True)
+        return
+    verdicts, flags = [], FLAGS[options.measure]
     for line in sample.read_text(encoding="utf-8").splitlines():
-        pin, _, python = (part.strip() for part in line.partition("#"))
-        name = Requirement(pin).name
-        if name in options.names or not options.names:
-            verdicts.append(measure(exercise(name), pin, python, FLAGS[options.measure]))
-            print(f"{pin}: {verdicts[-1]}", flush=True)
+        wanted, _, python = (part.strip() for part in line.partition("#"))
+        names = [Requirement(each).name for each in wanted.split()]
+        if names[0] in options.names or not options.names:
+            exercises = [*map(exercise, names)]
+            verdicts.append(measure(exercises, wanted.split(), python, flags, options.lines))
+            print(f"{wanted}: {verdicts[-1]}", flush=True)
     verdicts = [each for each in verdicts if not each.startswith("unjudged")]
     print(f"{sum(each.startswith('works') for each in verdicts)} of {len(verdicts)} work")
 

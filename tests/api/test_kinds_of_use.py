@@ -65,6 +65,16 @@ ANYWHERE = {
     "name from a module": Case("from lib.gone import x", package(gone="x = 1"), ""),
     "imported name": Case("from lib import old"),
     "attribute": Case("import lib\nlib.old"),
+    "annotated variable": Case("from lib import old", "old: dict[str, int] = {}"),
+    "made by the standard library": Case(
+        "import lib\nlib.old(1)", "import functools\nold = functools.partial(print)"
+    ),
+    "named tuple": Case(
+        "from lib import Old", "import collections\nOld = collections.namedtuple('Old', 'a')"
+    ),
+    "class attribute made by the standard library": Case(
+        "import lib\nlib.Model.old", f"import re\n{MODEL}    old = re.compile('a')", MODEL
+    ),
     "no longer in a loop's list": Case(
         "import lib\nlib.old",
         package(TAKES.format("'old'"), core="old = new = 1"),

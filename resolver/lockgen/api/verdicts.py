@@ -47,9 +47,10 @@ def verdict(lookup: Lookup, use: Use, user: str, *, is_thorough: bool = True) ->
             return _of_store(lookup, use.path, value)
         if isinstance(value, Missing):
             return _of_missing(lookup, value, use, user, is_thorough)
-        # Nothing is known about the members of what a standard function or class gives.
         if isinstance(value, Standard) and (CALL in value.name or INSTANCE in value.name):
-            return UNKNOWN
+            # A name that is bound to such an object exists, but nothing is known of its members.
+            is_bound = value.name.rpartition(".")[2] != use.path.rpartition(".")[2]
+            return SOMETHING if is_bound and use.call is None else UNKNOWN
         if value is UNKNOWN or use.call is None:
             return UNKNOWN if value is UNKNOWN else SOMETHING
         if not _may_be_foreign(lookup, value, use.call, user):

@@ -41,6 +41,7 @@ def main() -> int:
     parser.add_argument("last", type=date.fromisoformat)
     parser.add_argument("packages", nargs="*", help="by default all, in a fixed random order")
     parser.add_argument("--step", type=int, default=1, help="the days that one run covers")
+    parser.add_argument("--minutes-each", default="inf", help="as for the survey")
     options = parser.parse_intermixed_args()
     folder = options.folder.resolve()
     rules, path = knowledge_before(options.first, folder) / "rules", folder / "runs.json"
@@ -57,6 +58,7 @@ def main() -> int:
             command = [sys.executable, "-m", "lockgen", "rules", "survey", name, "--json"]
             command += ["--since", str(since), "--as-of", str(day), "--output", str(rules)]
             command += ["--results", str(folder / "results")]
+            command += ["--minutes-each", options.minutes_each]
             started, variables = cpu_seconds(), os.environ | {"PYTHONPATH": search_path}
             done = subprocess.run(command, cwd=folder, env=variables, capture_output=True)
             if done.returncode:

@@ -11,6 +11,7 @@ from support.apis import (
     WRAPS,
     Batch,
     Case,
+    cython,
     each_of,
     in_a_package,
     package,
@@ -41,6 +42,22 @@ TOMBSTONE = """def __getattr__(name):
 TAKES = """from . import core
 for name in ["new", "fit", "load", {}]:
     globals()[name] = getattr(core, name)
+"""
+CHECKS = """import inspect
+def checked(function):
+    names = inspect.signature(function).parameters
+    def wrapper(*args, **kwargs):
+        kwargs = check(dict(zip(names, args)), kwargs)
+        return function(*args, **kwargs)
+    return wrapper
+"""
+EXPORTS = """from collections.abc import Callable
+def set_module(name) -> Callable:
+    def decorate(function):
+        function.__module__ = name
+        return function
+    return decorate
+export = set_module("lib")
 """
 MINE = "import lib\nclass Mine(lib.Model):\n"
 
@@ -162,6 +179,21 @@ ANYWHERE = {
         compiled("fit", "old", stub=False),
         compiled("fit", stub=False),
         wheel=NATIVE,
+    ),
+    "beside Cython's compressed strings": Case("from lib import old", new=cython("fit")),
+    "from a module that only reads its globals": Case(
+        "from lib import old", new="pairs = list(globals().copy().items())"
+    ),
+    "from a module with a class of its own": Case(
+        "from lib import old",
+        new="import sys, types\nclass M(types.ModuleType):\n    def new(self): pass\n"
+        "sys.modules[__name__].__class__ = M",
+    ),
+    "keyword through a decorator that reads the signature": call(
+        "1, old=2", "x, old=0", "x", CHECKS + "@checked\n"
+    ),
+    "keyword through a decorator that a call made": call(
+        "1, old=2", "x, old=0", "x", EXPORTS + "@export\n"
     ),
     "module named unlike its distribution": Case(
         "from other_lib import old", {"other_lib.py": "old = 1"}, {"other_lib.py": ""}

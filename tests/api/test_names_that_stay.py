@@ -9,6 +9,7 @@ from support.apis import (
     WITH_OLD,
     Batch,
     Case,
+    cython,
     each_of,
 )
 
@@ -149,6 +150,27 @@ SHIMS = {
         "import sys\nif sys.maxsize:\n    def f(x, old=0): pass\nelse:\n    def f(x): pass"
     ),
     "unpacked arguments": still_takes_it("def f(x, y): pass", "*pair"),
+    "keyword that a decorator's helper drops": still_takes_it(
+        "def clean(options):\n    return {k: options[k] for k in options.keys() - {'old'}}\n"
+        "def lenient(f):\n    return lambda x, **options: f(x, **clean(options))\n"
+        "@lenient\ndef f(x): pass"
+    ),
+    "member that a function adds to the class": still_a_member(
+        {
+            "lib/__init__.py": f"from . import ops\n{MODEL}ops.add_methods(Model)",
+            "lib/ops.py": "def add_methods(cls):\n    for name, f in dict(old=len).items():\n"
+            "        setattr(cls, name, f)",
+        }
+    ),
+    "standard object behind a computed __all__": still_has_it(
+        "from .a import *", a="import re\nold = re.compile('a')\n__all__ = list(names())"
+    ),
+    "among Cython's compressed strings": Case(
+        "from lib import kept", "kept = 1", cython("fit", "kept")
+    ),
+    "among Cython's strings, compressed in an unknown way": Case(
+        "from lib import old", new=cython("fit", compress=lambda text: text[::-1])
+    ),
     "moved to a base": still_a_member(
         WITH_OLD.replace("Model", "Base") + "class Model(Base): pass"
     ),

@@ -62,6 +62,10 @@ GUARDS = {
         "try:\n    from lib import old\nexcept ImportError:\n    old = None\n"
         "if old is not None:\n    old()"
     ),
+    "None from a try, mentioned in a function": using(
+        "try:\n    from lib import old\nexcept ImportError:\n    old = None\n"
+        "def g(x):\n    if x:\n        print(old)\n    elif old:\n        old()\ng(len(''))"
+    ),
     "errors in a tuple": using(
         "errors = (ImportError, AttributeError)\ntry:\n    lib.old()\nexcept errors:\n    pass"
     ),

@@ -1,6 +1,7 @@
 """Many independent toy libraries, each with the code that uses it, tried in one lock."""
 
 import re
+import zlib
 from dataclasses import dataclass, field, replace
 
 import pytest
@@ -90,6 +91,8 @@ class Batch:
     def _add(self, index, name, case):
         def numbered(content):
             number = self._numbers[name]
+            if isinstance(content, bytes):
+                return content
             return _NAMES.sub(lambda found: found[0] + number, content)
 
         def files(source, main):
@@ -114,3 +117,9 @@ def add_wheel(index, release, files, *requires, tag="py3-none-any"):
     name, version = release.split()
     metadata = core_metadata(name, version, requires)
     index.add_file(name, *wheel(name, version, metadata, tag, files=files, module=False))
+
+
+def cython(*names, compress=lambda text: zlib.compress(text, 9)):
+    """A package that takes its names from a module with packed strings, as Cython 3.2 makes."""
+    strings = compress("".join(["__test__", *names, " " * 200]).encode())
+    return package("from ._c import *") | {"lib/_c.abi3.so": b"\x7fELF\0PyModule\0cython" + strings}

@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 
 from lockgen.api.distribution import Module
 from lockgen.api.lookup import Lookup, in_context
-from lockgen.api.summary import Call, Signature
+from lockgen.api.outline import without_long_strings
+from lockgen.api.summary import CALL, Call, Signature
 from lockgen.api.values import (
     SOMETHING,
     UNKNOWN,
@@ -28,7 +29,10 @@ _CHANGES_ARGUMENTS = re.compile(
     r"|\.bind|exec\(|partial\("
 )
 _RETURNS_IT = re.compile(r"(?s)def \w+\((\w+)\b.*return \1\n")
-_FILTERS_KEYWORDS = re.compile("signature|argspec|co_varnames")
+_READS_THE_SIGNATURE = re.compile("signature|argspec|co_varnames")
+_DROPS_KEYS = re.compile(
+    r"\sfor \w[^\n:]*\s+if\s|\.pop\(\w+[,)]|del \w+\[\w+\]|\]\s+for\s|\[\w+\] = "
+)
 _DATACLASS = "dataclasses:.dataclass"
 _WRAPPER_WITH_MORE = re.compile(r"\n +def \w+\(\s*(?!self|cls)\w[^)]*\*args")
 _MOVES_ARGUMENTS = re.compile("positional|deprecat|keyword|inject")
@@ -191,21 +195,47 @@ def _past_decorators(lookup: Lookup, decorated: FunctionValue | ClassValue, wron
         decorator = lookup.within(decorated, path)
         if isinstance(decorator, Standard) and _TRANSPARENT.match(decorator.name):
             continue
-        if not isinstance(decorator, FunctionValue | ClassValue):
-            return UNKNOWN
-        whole = decorator.module.distribution.text(decorator.file)
-        text = decorator.text if isinstance(decorator, FunctionValue) else whole
-        is_plain = _PASSES_ALL.search(text) or ("*args" not in text and _RETURNS_IT.search(text))
-        changes_nothing = is_plain and not _CHANGES_ARGUMENTS.search(text)
-        if wrong.kind != "keyword":
-            has_own_parameters = _WRAPPER_WITH_MORE.search(text)
-            if has_own_parameters or not changes_nothing or _MOVES_ARGUMENTS.search(path):
+        if wrong.kind == "keyword":
+            if _may_take(lookup, decorated, path, wrong.detail):
                 return UNKNOWN
-        elif (
-            _FILTERS_KEYWORDS.search(text) and not (changes_nothing or ".bind" in text)
-        ) or _mentions(text if changes_nothing else whole, wrong.detail):
+        elif not _passes_arguments_on(decorator) or _MOVES_ARGUMENTS.search(path):
             return UNKNOWN
     return wrong
+
+
+def _may_take(
+    lookup: Lookup, decorated: FunctionValue | ClassValue, path: str, keyword: str
+) -> bool:
+    """A decorator has to spell the keyword out, or else drop all that the function lacks."""
+    decorator = lookup.within(decorated, path.removesuffix(f".{CALL}"))
+    if not isinstance(decorator, FunctionValue | ClassValue):
+        return True
+    text, whole = _text_of(decorator), decorator.module.distribution.text(decorator.file)
+    if isinstance(decorator, FunctionValue) and _mentions(without_long_strings(text), keyword):
+        return True
+    if _changes_nothing(text):
+        return False
+    is_named = re.search(rf"[\"']{keyword}[\"']|[\s(]{keyword}(?:=|: )", whole)
+    filters = _READS_THE_SIGNATURE.search(text) and _DROPS_KEYS.search(text)
+    return bool(is_named or (filters and ".bind" not in text))
+
+
+def _passes_arguments_on(decorator: Value) -> bool:
+    if not isinstance(decorator, FunctionValue | ClassValue):
+        return False
+    text = _text_of(decorator)
+    return _changes_nothing(text) and not _WRAPPER_WITH_MORE.search(text)
+
+
+def _changes_nothing(text: str) -> bool:
+    is_plain = _PASSES_ALL.search(text) or ("*args" not in text and _RETURNS_IT.search(text))
+    return bool(is_plain) and not _CHANGES_ARGUMENTS.search(text)
+
+
+def _text_of(decorator: FunctionValue | ClassValue) -> str:
+    if isinstance(decorator, FunctionValue):
+        return decorator.text
+    return decorator.module.distribution.text(decorator.file)
 
 
 def _renames(decorated: FunctionValue | ClassValue) -> bool:

@@ -7,11 +7,12 @@ import hashlib
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property, lru_cache, partial
-from typing import Literal, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import msgspec
 from packaging.version import Version
 
+from lockgen.api.binaries import Presence, presence
 from lockgen.api.dynamic_names import DynamicNames, read_dynamic_names, read_made_hook
 from lockgen.api.outline import Outline, outline, without_long_strings
 from lockgen.api.summary import FORMAT, Body, Function, ImportTime, Summary
@@ -202,19 +203,9 @@ class Distribution:
             self._store(key, words := exported[0] if is_listed else "*")
         return words == "*" or name in words
 
-    def in_binary(self, path: str, name: str) -> Literal["yes", "maybe", "no", "hidden"]:
-        """A compiled module holds the names that it defines as strings."""
+    def in_binary(self, path: str, name: str) -> Presence:
         if (found := self._stored(key := self._key_of(path, name), str)) is None:
-            content, word = _content(self.files, path), name.encode()
-            # Cython can compress its strings, and a small module may only load a library.
-            is_compressed = b"cython" in content and b"__test__" not in content
-            if b"\0%b\0" % word in content:
-                found = "yes"
-            elif is_compressed or b"PyModule" not in content:
-                found = "hidden"
-            else:
-                found = "maybe" if word in content else "no"
-            self._store(key, found)
+            self._store(key, found := presence(_content(self.files, path), name))
         return found  # type: ignore[return-value]
 
     @cached_property

@@ -102,7 +102,7 @@ def _has_a_hook_for(lookup: Lookup, of: ClassValue, name: str) -> bool:
 
 
 def _may_be_given(lookup: Lookup, of: ClassValue, name: str) -> bool:
-    """Whether a loop or a decorator may set the member, as an alias or from another class."""
+    """Whether a loop, a decorator or a function that is given the class may set the member."""
     definition, distribution = of.definition, of.module.distribution
     summary, text = lookup.environment.summary(of.module, of.file), distribution.text(of.file)
     if name in definition.decorator_words or (summary and f"{of.path}.*" in summary.patches):
@@ -110,6 +110,11 @@ def _may_be_given(lookup: Lookup, of: ClassValue, name: str) -> bool:
     is_made_over = definition.decorators or definition.metaclass or "setattr(" in text
     if is_made_over and _quotes(distribution.outline(of.file).text, name):
         return True
+    for caller in re.findall(rf"\n([\w.]+)\({definition.name}[,)]", text):
+        adder = lookup.resolve(f"{module_path(of.module.name)}.{caller}")
+        source = text_of(adder.module) if isinstance(adder, FunctionValue) else ""
+        if _quotes(source, name) or re.search(rf"[\s(.]{name} ?=[^=]", source):
+            return True
     is_an_alias = name.partition("_")[2] in definition.decorator_words
     for decorator in (lookup.within(of, path) for path in definition.decorators):
         text = decorator.text if isinstance(decorator, FunctionValue) else ""

@@ -96,6 +96,8 @@ class _Reader:
                 self._definition(node, statements)
             elif factory := _hook_factory(node):
                 self.found.hook_factory = factory
+            elif module_class := _class_without_a_hook(node, statements):
+                self.found.served |= self._strings([module_class]) | _members(module_class)
             elif _makes_names(node):
                 is_plain = isinstance(node, ast.For) and not _builds_names(node)
                 is_listed = is_plain and self._strings([getattr(node, "iter", node)])
@@ -203,9 +205,12 @@ def _filled(node: ast.stmt) -> Iterator[tuple[str, ast.AST]]:
 
 
 def _makes_names(node: ast.stmt) -> bool:
+    only_read: list[ast.expr] = []
     for each in ast.walk(node):
         match each:
-            case ast.Call(ast.Name(name)) if name in _MAKERS:
+            case ast.Attribute(table, "copy" | "items" | "keys" | "values" | "get"):
+                only_read.append(table)
+            case ast.Call(ast.Name(name)) if name in _MAKERS and each not in only_read:
                 return True
             case ast.Name("__getattr__", ast.Store()) | ast.alias("__getattr__"):
                 return True
@@ -221,6 +226,22 @@ def _hook_factory(node: ast.stmt) -> str | None:
         case ast.Assign([ast.Name("__getattr__")], ast.Call(ast.Name(name), [argument], [])):
             return name if getattr(argument, "id", "") == "__name__" else None
     return None
+
+
+def _class_without_a_hook(node: ast.stmt, statements: list[ast.stmt]) -> ast.ClassDef | None:
+    """The one that the module becomes an instance of, if it adds only its own members."""
+    match node:
+        case ast.Assign([ast.Attribute(attr="__class__")], ast.Name(name)):
+            for each in statements:
+                if isinstance(each, ast.ClassDef) and each.name == name:
+                    is_plain = all(ast.unparse(base).endswith("ModuleType") for base in each.bases)
+                    return each if is_plain and "__getattr__" not in _members(each) else None
+    return None
+
+
+def _members(of: ast.ClassDef) -> set[str]:
+    functions = {each.name for each in of.body if isinstance(each, ast.FunctionDef)}
+    return functions | {name for each in of.body for name, _ in _filled(each)}
 
 
 def _writes_globals(function: ast.FunctionDef) -> bool:

@@ -47,8 +47,9 @@ class Expressions:
     def use(self, node: ast.expr) -> str:
         """Records the uses in the expression, and gives its path."""
         path = self.path(node)
-        # A variable's value was recorded where it was computed.
-        if type(node) is ast.Attribute or (type(node) is ast.Name and node.id not in self.scope):
+        # A variable's value was recorded where it was computed. What a `try` sets may be None.
+        is_global = type(node) is ast.Name and node.id not in self.scope
+        if type(node) is ast.Attribute or (is_global and not self._is_tried(node)):
             self.record(Use(path, "load", node.end_lineno or node.lineno))
         return path
 
@@ -130,14 +131,17 @@ class Expressions:
     def _is_a_flag(self, test: ast.expr) -> bool:
         """It shows whether a `try` worked, or is worked out where this reader does not see it."""
         match test:
-            case ast.Compare(ast.Name(name), [ast.Is() | ast.IsNot()]):
-                return f"?{name}" in self.flags
-            case ast.Name(name):
+            case ast.Compare(left, [ast.Is() | ast.IsNot()]):
+                return self._is_tried(left)
+            case ast.Name():
                 is_imported = re.fullmatch(r"[^#]+:\.\w+", path := self.path(test)) and path != NONE
-                return f"?{name}" in self.flags or bool(is_imported)
+                return self._is_tried(test) or bool(is_imported)
             case ast.Call(ast.Name(), [], []):
                 return self.is_own
         return False
+
+    def _is_tried(self, node: ast.expr) -> bool:
+        return type(node) is ast.Name and f"?{node.id}" in self.flags
 
     def annotation(self, node: ast.expr | None) -> list[str]:
         """The paths of what a value with this annotation can be, apart from None."""

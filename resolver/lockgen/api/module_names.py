@@ -98,7 +98,8 @@ class ModuleNames(ABC):
         # A function often has the name of the module that it is taken from.
         for other in self._starred(module, summary, name, submodule) if summary else ():
             found = self.name_in(other, name) if isinstance(other, Module) else UNKNOWN
-            if isinstance(found, Standard) and self._keeps_to_itself(other, name):
+            is_imported = isinstance(found, Standard) and not found.is_made
+            if is_imported and self._keeps_to_itself(other, name):
                 continue
             if isinstance(found, Missing):
                 searched += found.searched

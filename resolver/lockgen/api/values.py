@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from lockgen.api.distribution import Module
-from lockgen.api.summary import Body, Class, Function
+from lockgen.api.summary import CALL, INSTANCE, Body, Class, Function
 
 
 class Vague(Enum):
@@ -19,6 +19,11 @@ class Standard(Struct, frozen=True):
     """Something from the standard library."""
 
     name: str
+
+    @property
+    def is_made(self) -> bool:
+        """It is a result or an instance, or a part of one."""
+        return CALL in self.name or INSTANCE in self.name
 
 
 class ClassValue(Struct, eq=False):

@@ -9,7 +9,7 @@ from lockgen.api.environment import NotRead
 from lockgen.api.lookup import Lookup
 from lockgen.api.python_changes import lack_of_dataclass, lack_of_python
 from lockgen.api.report import Lack
-from lockgen.api.summary import CALL, INSTANCE, OWN, SELF, Call, Use, dotted
+from lockgen.api.summary import CALL, OWN, SELF, Call, Use, dotted
 from lockgen.api.values import (
     SOMETHING,
     UNKNOWN,
@@ -47,7 +47,7 @@ def verdict(lookup: Lookup, use: Use, user: str, *, is_thorough: bool = True) ->
             return _of_store(lookup, use.path, value)
         if isinstance(value, Missing):
             return _of_missing(lookup, value, use, user, is_thorough)
-        if isinstance(value, Standard) and (CALL in value.name or INSTANCE in value.name):
+        if isinstance(value, Standard) and value.is_made:
             # A name that is bound to such an object exists, but nothing is known of its members.
             is_bound = value.name.rpartition(".")[2] != use.path.rpartition(".")[2]
             return SOMETHING if is_bound and use.call is None else UNKNOWN

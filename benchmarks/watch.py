@@ -27,7 +27,8 @@ def knowledge_before(day: date, folder: Path) -> Path:
     """A copy that takes the place of the built-in knowledge when `folder` is on the path."""
     copy = folder / "lockgen_knowledge"
     if not copy.exists():
-        shutil.copytree(knowledge_path(""), copy)
+        # A wheel also has all the rules in one file.
+        shutil.copytree(knowledge_path(""), copy, ignore=shutil.ignore_patterns("rules.json"))
         for rule in RuleBook(folder):
             if rule.reproduce and (rule.reproduce.as_of or date.max) >= day:
                 shutil.rmtree(copy / "rules" / rule.id)

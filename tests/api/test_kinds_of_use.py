@@ -195,6 +195,18 @@ ANYWHERE = {
     "keyword through a decorator that a call made": call(
         "1, old=2", "x, old=0", "x", EXPORTS + "@export\n"
     ),
+    "keyword through a decorator that another module made": Case(
+        "import lib\nlib.f(1, old=2)",
+        *(
+            package(f"from .core import export\n@export\ndef f({each}): pass", core=EXPORTS)
+            for each in ("x, old=0", "x")
+        ),
+    ),
+    "keyword that a decorator says is gone": Case(
+        "import lib\nlib.f(1, old=2)",
+        "def f(x, old=0): pass",
+        "from other import removed_parameters\n@removed_parameters('old')\ndef f(x): pass",
+    ),
     "module named unlike its distribution": Case(
         "from other_lib import old", {"other_lib.py": "old = 1"}, {"other_lib.py": ""}
     ),

@@ -132,6 +132,7 @@ SHIMS = {
             "lib/a.py": "",
         },
     ),
+    "after quotes in a pattern": still_has_it('pattern = r\'.*""".*\'\ndef old(): pass\n'),
     "after quotes in a comment": still_has_it(
         '# Docstrings start with """\ndef old(): pass\n# and end with """\n'
     ),

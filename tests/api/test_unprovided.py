@@ -147,3 +147,13 @@ def test_a_former_dependency_of_a_release_for_another_python(index, project, old
     index.add("frames 2.0")
     index.add("zone-data 1.0", module="zones")
     assert added(project, "import zones") == {"zone-data": "1.0"}
+
+
+@pytest.mark.parametrize(
+    ("before", "is_added"), [("", True), ("import sys\nsys.path.insert(0, folder)\n", False)]
+)
+def test_a_copy_provides_a_module_only_from_the_path(frames, project, before, is_added):
+    files = {"app/__init__.py": f"{before}import pytz", "app/third_party/pytz/__init__.py": ""}
+    frames.add("app 1.0", files=files)
+    project.lock("app")
+    assert ("pytz" in project.pins()) == is_added

@@ -31,7 +31,8 @@ _CHANGES_ARGUMENTS = re.compile(
 _RETURNS_IT = re.compile(r"(?s)def \w+\((\w+)\b.*return \1\n")
 _READS_THE_SIGNATURE = re.compile("signature|argspec|co_varnames")
 _DROPS_KEYS = re.compile(
-    r"\sfor \w[^\n:]*\s+if\s|\.pop\(\w+[,)]|del \w+\[\w+\]|\]\s+for\s|\[\w+\] = "
+    r"\sfor \w[^\n:]*\s+if\s|\.pop\(\w+[,)]|del \w+\[\w+\]|\w\[\w+\] for\s"
+    r"|if \w+ in \S+:\s+\w+\[\w+\] = "
 )
 _DATACLASS = "dataclasses:.dataclass"
 _WRAPPER_WITH_MORE = re.compile(r"\n +def \w+\(\s*(?!self|cls)\w[^)]*\*args")
@@ -190,7 +191,9 @@ def _passed_on(
 def _past_decorators(lookup: Lookup, decorated: FunctionValue | ClassValue, wrong: Mismatch) -> Fit:
     """A decorator may accept an old keyword, move arguments, or supply some of its own."""
     if wrong.kind == "keyword" and wrong.detail in decorated.definition.decorator_words:
-        return SOMETHING if _renames(decorated) else UNKNOWN
+        if _renames(decorated):
+            return SOMETHING
+        return wrong if "removed" in str(decorated.definition.decorators) else UNKNOWN
     for path in decorated.definition.decorators:
         decorator = lookup.within(decorated, path)
         if isinstance(decorator, Standard) and _TRANSPARENT.match(decorator.name):
@@ -207,7 +210,7 @@ def _may_take(
     lookup: Lookup, decorated: FunctionValue | ClassValue, path: str, keyword: str
 ) -> bool:
     """A decorator has to spell the keyword out, or else drop all that the function lacks."""
-    decorator = lookup.within(decorated, path.removesuffix(f".{CALL}"))
+    decorator = lookup.within(decorated, _maker_of(lookup, path))
     if not isinstance(decorator, FunctionValue | ClassValue):
         return True
     text, whole = _text_of(decorator), decorator.module.distribution.text(decorator.file)
@@ -218,6 +221,15 @@ def _may_take(
     is_named = re.search(rf"[\"']{keyword}[\"']|[\s(]{keyword}(?:=|: )", whole)
     filters = _READS_THE_SIGNATURE.search(text) and _DROPS_KEYS.search(text)
     return bool(is_named or (filters and ".bind" not in text))
+
+
+def _maker_of(lookup: Lookup, path: str) -> str:
+    """For a decorator that a call gave, here or in the module that it comes from, the callee."""
+    module, _, name = path.rpartition(".")
+    if isinstance(home := lookup.resolve(module or "?"), Module):
+        summary = lookup.summary_of(home)
+        path = summary.names.get(name, path) if summary else path
+    return path.removesuffix(f".{CALL}")
 
 
 def _passes_arguments_on(decorator: Value) -> bool:

@@ -26,6 +26,7 @@ _FILE = re.compile(r"([^.]+?)(/__init__)?(\.pyi?|\.pyx|(?:\.[\w-]+)?\.so)")
 _NOT_THE_PRODUCT = re.compile(r"(^|/)_?(tests?|testing)/|^(docs?|examples?|benchmarks?)/")
 ENTRY_POINTS = ".dist-info/entry_points.txt"
 _VENDORED = re.compile(r"(vendor|third_?party|bundled)\w*\.\w+$")
+_EXTENDS_THE_PATH = re.compile(r"sys\.(?:meta_)?path(?:\.(?:ins|app|ext)|\[.*\] = | \+?= )")
 _ALL = re.compile(r"\n__all__ = [\[(]([\w\s\"',]*)[\])]\n")
 _IS_LAZY = re.compile(r"__getattr__|Lazy|lazy")
 _IS_SHARED = re.compile(r"(?s)^(?!.*import )|extend_path|declare_namespace")
@@ -101,8 +102,10 @@ class Distribution:
 
     @cached_property
     def vendored(self) -> set[str]:
-        """The top-level modules that it has copies of, and may put on the path."""
-        return {name.rpartition(".")[2] for name in self.modules if _VENDORED.search(name)}
+        """The top-level modules that it has copies of, if an outer module adds to the path."""
+        copies = {name.rpartition(".")[2] for name in self.modules if _VENDORED.search(name)}
+        texts = (self.text(path) for path in self.product if path.count("/") <= 2)
+        return copies if copies and any(map(_EXTENDS_THE_PATH.search, texts)) else set()
 
     @cached_property
     def main(self) -> Module | None:

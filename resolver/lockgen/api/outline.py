@@ -11,7 +11,6 @@ UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 # A syntax tree takes about a hundred times the memory of its text.
 MOST_CHARACTERS = 3 * 2**20
 _DOUBTFUL_QUOTES = re.compile(r'"""(?:(?<=[\\\']""")|")')
-_QUOTES_IN_A_COMMENT = re.compile(r'#[^\n"]*+"""')
 _UP_TO_A_LONG_STRING = re.compile(
     r"(?s)((?:[^\"'#]++|#[^\n]*+"
     r'|"(?!"")(?:(?:[^"\\\n]++|\\.)*+")?'
@@ -90,6 +89,8 @@ def _without_type_parameters(source: str) -> str:
 
 def without_long_strings(source: str) -> str:
     """Splitting at the quotes is twice as quick, and right where none is in doubt."""
-    if "'''" in source or _DOUBTFUL_QUOTES.search(source) or _QUOTES_IN_A_COMMENT.search(source):
-        return '""'.join(_UP_TO_A_LONG_STRING.findall(source)[:-1])
-    return '""'.join(source.split('"""')[::2])
+    code = source.split('"""')[::2]
+    before_quotes = "".join([each.rpartition("\n")[2] for each in code])
+    if "'''" in source or _DOUBTFUL_QUOTES.search(source) or re.search("[#']", before_quotes):
+        code = _UP_TO_A_LONG_STRING.findall(source)[:-1]
+    return '""'.join(code)

@@ -28,12 +28,12 @@ with open("base/vocab.json", "w") as file:
     json.dump(vocabulary, file)
 with open("base/merges.txt", "w") as file:
     file.write("#version: 0.2\n")
-tokenizer = transformers.AutoTokenizer.from_pretrained("base")
+tokenizer = transformers.AutoTokenizer.from_pretrained("./base")
 tokenizer.pad_token = tokenizer.eos_token
 
 
 def load():
-    return transformers.AutoModelForCausalLM.from_pretrained("base")
+    return transformers.AutoModelForCausalLM.from_pretrained("./base")
 
 
 def train(trainer, settings, rows, **options):

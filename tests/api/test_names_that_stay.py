@@ -166,6 +166,9 @@ SHIMS = {
     "standard object behind a computed __all__": still_has_it(
         "from .a import *", a="import re\nold = re.compile('a')\n__all__ = list(names())"
     ),
+    "None behind a computed __all__": still_has_it(
+        "from .a import *", a="old = None\n__all__ = list(names())"
+    ),
     "among Cython's compressed strings": Case(
         "from lib import kept", "kept = 1", cython("fit", "kept")
     ),

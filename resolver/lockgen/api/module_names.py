@@ -99,7 +99,11 @@ class ModuleNames(ABC):
         for other in self._starred(module, summary, name, submodule) if summary else ():
             found = self.name_in(other, name) if isinstance(other, Module) else UNKNOWN
             is_imported = isinstance(found, Standard) and not found.is_made
-            if is_imported and self._keeps_to_itself(other, name):
+            if (
+                is_imported
+                and found != Standard("builtins.None")
+                and self._keeps_to_itself(other, name)
+            ):
                 continue
             if isinstance(found, Missing):
                 searched += found.searched

@@ -9,6 +9,7 @@ plain   with no rules and no wheel facts
 lock    with both, and nothing run
 repair  after `--verify --repair`, with no probe
 
+A line of a sample ends with its Python, after a `#`. Without one, lockgen chooses.
 uv installs each lock. The exercise of each package on the line judges it, or else its import does.
 """
 
@@ -79,14 +80,15 @@ def measure(
     with TemporaryDirectory() as scratch:
         folder, wanted = Path(scratch), [*pins, *needs]
         (folder / "requirements.in").write_text("\n".join(wanted), encoding="utf-8")
-        command = [sys.executable, "-m", "lockgen", "--target", "linux", "--python", python]
+        command = [sys.executable, "-m", "lockgen", "--target", "linux"]
+        command += ["--python", python] if python else []
         command += ["--as-of", str(DAY), "--json", "-o", "lock", *flags]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         if done.returncode:
             return "refused: " + done.stderr[done.stderr.find("error:") :][:200].replace("\n", " ")
         report = json.loads(done.stdout)
         repair, rules = report["repair"], [rule["id"] for rule in report["rules"]]
-        with environment(python) as (interpreter, install):
+        with environment(report["python"]) as (interpreter, install):
             first = folder / "lock/build-requirements.txt"
             phases = [["-r", first], ["--no-build-isolation"]] if first.exists() else [[]]
             phases[-1] += ["-r", folder / "lock/requirements.txt"]

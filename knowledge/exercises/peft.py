@@ -11,6 +11,7 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 import peft
 import torch
+from exercise import version
 from transformers import AutoModelForCausalLM, GPT2Config
 
 torch.manual_seed(0)
@@ -24,7 +25,8 @@ model = peft.get_peft_model(AutoModelForCausalLM.from_pretrained("./base"), lora
 assert model.generate(input_ids=ids, min_length=6, max_length=6).shape == (1, 6)
 model.save_pretrained("adapter")
 loaded = peft.PeftModel.from_pretrained(AutoModelForCausalLM.from_pretrained("./base"), "adapter")
-merged = loaded.merge_and_unload().eval()
+# 0.3 refuses to merge into GPT-2.
+merged = (loaded.merge_and_unload() if version("peft") >= (0, 4) else loaded).eval()
 assert torch.allclose(merged(input_ids=ids).logits, model(input_ids=ids).logits, atol=1e-4)
 
 prompt = peft.PromptTuningConfig(task_type="CAUSAL_LM", num_virtual_tokens=2)

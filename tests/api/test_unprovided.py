@@ -157,3 +157,28 @@ def test_a_copy_provides_a_module_only_from_the_path(frames, project, before, is
     frames.add("app 1.0", files=files)
     project.lock("app")
     assert ("pytz" in project.pins()) == is_added
+
+
+OPTIONAL = (
+    "from app.checks import is_pytz_available\nif is_pytz_available():\n    from pytz import utc\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("code", "is_added"),
+    [
+        (f"{OPTIONAL}def now(zone: utc): pass", True),
+        (f"{OPTIONAL}class Clock:\n    def zone(self) -> list[utc]:\n        pass", True),
+        (f"{OPTIONAL}class Clock(utc): pass", True),
+        (f"{OPTIONAL}def now(zone: 'utc', utc=None): return utc", False),
+        (f"{OPTIONAL}if is_pytz_available():\n    class Clock(utc): pass", False),
+        (f"{OPTIONAL}else:\n    utc = object\ndef now(zone: utc): pass", False),
+        (f"utc = None\n{OPTIONAL}def now(zone: utc): pass", False),
+        (f"from __future__ import annotations\n{OPTIONAL}def now(zone: utc): pass", False),
+    ],
+)
+def test_an_optional_import_whose_name_is_always_evaluated(frames, project, code, is_added):
+    checks = "def is_pytz_available(): ..."
+    frames.add("app 1.0", files={"app/__init__.py": code, "app/checks.py": checks})
+    project.lock("app")
+    assert ("pytz" in project.pins()) == is_added

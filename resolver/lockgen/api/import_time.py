@@ -5,9 +5,11 @@ and calls are taken from the text, and a statement is parsed only if it names an
 """
 
 import ast
+import builtins
 import re
 from collections.abc import Callable, Iterable
 
+from lockgen.api.guards import CERTAIN
 from lockgen.api.outline import MOST_CHARACTERS, NOTHING_CUT, UNPARSABLE, Outline, parse
 from lockgen.api.statements import FunctionNode, Statements
 from lockgen.api.summary import UNKNOWN, Call, ImportTime, Use, module_path
@@ -34,6 +36,7 @@ _SIGNATURE_END = re.compile(r":[ \t]*(?:#.*)?\n|: \.\.\.|\) ?: ")
 _STRING_OR_COMMENT = re.compile(r"\"[^\"\n]*\"|'[^'\n]*'|#.*|\blambda\b.*")
 _DOTTED = re.compile(r"(?<![\w.])([A-Za-z_]\w*+)((?:\.\w+)+)")
 _DOTTED_DEFAULT = re.compile(r"= ?([A-Za-z_]\w*+)((?:\.\w+)+)")
+_DEFINED = r"(?m)^[ \t]*+(?:class {0}\b|[\w ,=]*\b{0}\b[\w ,]*(?::.*)? = )"
 _SOME_ARGUMENTS = Call(unpacks_args=True, unpacks_keywords=True)
 
 IsPackage = Callable[[str], bool | None]
@@ -72,6 +75,8 @@ class _Reader(Statements):
         self._has_stars = False
         self._shared: set[str] = set()
         """Namespaces such as `google`, once something of another package's is imported there."""
+        self._optional: dict[str, str] = {}
+        """The names that are imported only behind a test, such as `is_peft_available()`."""
 
     def read(self, statements: Iterable[str]) -> ImportTime:
         is_a_dataclass = False
@@ -117,8 +122,30 @@ class _Reader(Statements):
         self._decorate(node)
         for each in (*node.bases, *(keyword.value for keyword in node.keywords)):
             self.use(each)
+            self._need(each)
         self.shadowing([], lambda: self.block(node.body))
         self.scope[node.name] = UNKNOWN
+
+    def _if(self, node: ast.If) -> None:
+        before = {*self.scope, *self._own}
+        super()._if(node)
+        imports = (each for each in node.body if isinstance(each, ast.Import | ast.ImportFrom))
+        for alias in (alias for each in imports if not node.orelse for alias in each.names):
+            name = alias.asname or alias.name.partition(".")[0]
+            if name in self.scope and name not in before and not hasattr(builtins, name):
+                self._optional[name] = self.scope[name]
+
+    def _need(self, evaluated: ast.AST) -> None:
+        """An optional name that is always evaluated makes its import a certain one."""
+        for each in ast.walk(evaluated) if self._optional and self.branch == CERTAIN else ():
+            name = each.id if type(each) is ast.Name else ""
+            path = self._optional.pop(name, None)
+            if path and self.scope.get(name) == path and not self._has_a_fallback(name):
+                self.record(Use(path, "import"))
+
+    def _has_a_fallback(self, name: str) -> bool:
+        is_defined = re.search(_DEFINED.format(name), self._outline.text) is not None
+        return is_defined or self._has_stars or name in self._outline.names
 
     def _result(self) -> ImportTime:
         # Finding one of this module's own functions takes its whole summary.
@@ -223,10 +250,16 @@ class _Reader(Statements):
                 if first in self._watched and first in self.scope:
                     self.record(Use(f"{self.scope[first]}{dot}{rest}", "call", 0, Call(1)))
             text = self._outline.functions[number]
-            if (end := _SIGNATURE_END.search(text)) and "." in (signature := text[: end.start()]):
+            signature = text[: end.start()] if (end := _SIGNATURE_END.search(text)) else ""
+            if "." in signature:
                 for first, rest in evaluated.findall(_STRING_OR_COMMENT.sub("", signature)):
                     if first in self._watched and first in self.scope:
                         self.record(Use(self.scope[first] + rest, "load"))
+            if not is_lazy and any(name in signature for name in self._optional):
+                function = parse(f"{text.lstrip()}\n").body[0]
+                assert isinstance(function, FunctionNode)
+                for each in filter(None, (function.args, function.returns)):
+                    self._need(each)
 
     def _decorate(self, node: FunctionNode | ast.ClassDef) -> None:
         for each in node.decorator_list:

@@ -32,7 +32,8 @@ accelerator.save(accelerator.unwrap_model(model).state_dict(), "model.bin")
 if version("accelerate") >= (0, 6):
     accelerator.save_state("state")
     accelerator.load_state("state")
-if version("accelerate") >= (0, 12) and version("torch") >= (1, 10):
+# Before 0.14, it cannot dispatch a model to the CPU alone.
+if version("accelerate") >= (0, 14) and version("torch") >= (1, 10):
     with accelerate.init_empty_weights():
         empty = torch.nn.Linear(2, 1)
     loaded = accelerate.load_checkpoint_and_dispatch(empty, "model.bin", device_map={"": "cpu"})

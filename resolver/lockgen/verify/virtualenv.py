@@ -36,6 +36,7 @@ class VirtualEnv:
         self.prefix = folder / "env"
         self.python = self.prefix / "bin" / "python"
         self._base_python = base_python.resolve()
+        self._unpacked: dict[str, str] = {}
         self.renew()
 
     @property
@@ -86,9 +87,18 @@ class VirtualEnv:
         self.folder.mkdir(parents=True, exist_ok=True)
         listing = self.folder / "requirements.txt"
         listing.write_text("\n".join(lines), "utf-8")
+        self._drop_other_versions(fresh)
         again = [f"--reinstall-package={name}" for name in fresh]
         common = ["--python", str(self.python), "--no-index", *again]
         return self._uv("pip", command, *common, *options, listing, wheels=wheels)
+
+    def _drop_other_versions(self, fresh: Mapping[str, str]) -> None:
+        """A repair may try many releases of torch, each of which unpacks to gigabytes."""
+        if others := [
+            n for n, version in fresh.items() if self._unpacked.get(n, version) != version
+        ]:
+            self._uv("cache", "clean", *others)
+        self._unpacked.update(fresh)
 
     def _uv(self, *arguments: str | Path, wheels: Collection[Path] = ()) -> Outcome:
         options = ["--no-config", "--no-progress", "--offline", "--no-python-downloads"]
@@ -112,6 +122,7 @@ class LastingEnv(VirtualEnv):
         self.prefix = prefix
         self.python = python
         self._base_python = base_python.resolve()
+        self._unpacked = {}
 
     def _run(self, command: list[str | Path], wheels: Collection[Path]) -> Outcome:
         return run_unconfined(command, self.folder, build_variables())

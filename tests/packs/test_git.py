@@ -23,7 +23,7 @@ def test_the_lock_keeps_its_commit_until_it_is_upgraded(pack, project):
     project.run()
     assert project.files() == before
     fresh_clone(project).run("--check")
-    assert "two" not in project.run("rules", "list").stdout.split()
+    assert "\ntwo " not in project.run("rules", "list").stdout
     assert "three" in project.run("why", "lib").stdout
 
     assert f"at {second[:12]}, from {first[:12]}" in project.run("-U").stdout

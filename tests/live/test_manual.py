@@ -10,6 +10,7 @@ import pytest
 
 from support.history import commit
 from support.live import DAY
+from support.network import also_the_index
 from support.project import REPOSITORY, UV
 
 FILE = r"# (\S+\.\w+)\n"
@@ -17,6 +18,7 @@ FILE = r"# (\S+\.\w+)\n"
 SAME_TORCH = pytest.mark.xdist_group("manual")
 # The pages show that day's releases. lockgen obeys UV_EXCLUDE_NEWER too, which would move the
 # committed locks' later pins, so only uv is given it.
+MODEL_HUB = ("huggingface.co", "hf.co")  # examples/lora downloads its model
 ON_THAT_DAY = f"""
 uv() {{ UV_EXCLUDE_NEWER={DAY} command uv "$@"; }}
 lockgen() {{
@@ -60,12 +62,14 @@ def follow(project, page):
 
 @SAME_TORCH
 def test_the_readme(real):
+    real.environment |= also_the_index(*MODEL_HUB)
     real.call("git", "clone", "-q", REPOSITORY, ".")
     follow(real, "README.md")
 
 
 @SAME_TORCH
 def test_a_new_project(real):
+    real.environment |= also_the_index(*MODEL_HUB)
     shutil.copy(REPOSITORY / "examples/lora/train.py", real.folder)
     follow(real, "docs/new-project.md")
 

@@ -20,7 +20,7 @@ def only_loopback(*hosts, port=None):
     return variables | {name.upper(): value for name, value in variables.items()}
 
 
-def also_the_index():
+def also_the_index(*more):
     """For the live tests: pip's indexes, and conda-forge for Pythons and programs."""
     from pip._internal.models.index import PyPI
     from rattler import Channel
@@ -28,4 +28,4 @@ def also_the_index():
     extra = (pip_setting("extra-index-url") or "").split()
     urls = default_index_url(), *extra, Channel("conda-forge").base_url
     hosts = filter(None, (urlsplit(url).hostname for url in urls))
-    return only_loopback(*hosts, PyPI.file_storage_domain)
+    return only_loopback(*hosts, PyPI.file_storage_domain, *more)

@@ -16,9 +16,9 @@ from support.project import REPOSITORY, UV
 FILE = r"# (\S+\.\w+)\n"
 # The README and the first walk-through install the same torch, which the first of them fetches.
 SAME_TORCH = pytest.mark.xdist_group("manual")
+MODEL_HUB = ("huggingface.co", "hf.co")  # examples/lora downloads its model
 # The pages show that day's releases. lockgen obeys UV_EXCLUDE_NEWER too, which would move the
 # committed locks' later pins, so only uv is given it.
-MODEL_HUB = ("huggingface.co", "hf.co")  # examples/lora downloads its model
 ON_THAT_DAY = f"""
 uv() {{ UV_EXCLUDE_NEWER={DAY} command uv "$@"; }}
 lockgen() {{

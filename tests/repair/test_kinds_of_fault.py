@@ -75,6 +75,18 @@ def test_a_known_error_gets_its_remedy_first_and_the_rule_names_the_real_user(in
 
 
 @pytest.mark.slow
+def test_a_release_that_only_caps_the_culprit_is_not_held_back(index, project):
+    for minor in range(4):
+        index.add(f"tensor 2.{minor}", code=f"value = {int(minor < 3)}")
+    code = "def run(values): assert values[0]"
+    index.add("engine 1.0", "tensor<2.1", code=code)
+    index.add("engine 2.0", "tensor", code=code)
+    probe = "import engine, tensor\nengine.run([tensor.value])"
+    repair(project, "engine", probe=probe)
+    assert project.pins() == {"tensor": "2.2", "engine": "2.0"}
+
+
+@pytest.mark.slow
 def test_a_reworded_error_is_the_same_fault_however_far_back_its_cure_is(index, project):
     errors = ["", "\nthe old loader is gone\n", "\nlib has removed the loader\n"]
     for number, error in enumerate(errors):

@@ -1,13 +1,15 @@
-"""Without a lead: find older pins that work, and shrink the difference to a minimal one."""
+"""Shrinking a change that works: to older pins, or of one package that took others along."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
 
 from packaging.version import Version
 
 from lockgen.model.releases import Release
+from lockgen.repair.budget import GaveUp
 from lockgen.repair.learned_rules import LearnedRule
 from lockgen.repair.moves import Move
 from lockgen.repair.stages import Fix, Lead, Stage
@@ -24,6 +26,25 @@ PinnedVersions = Mapping[str, Version]
 def rollback_leads(stage: Stage, known_good: PinnedVersions | None) -> Iterator[Lead]:
     pasts = _earlier_pins(stage.state, stage.symptom) if known_good is None else [known_good]
     yield Lead(4, _roll_back(stage, pasts))
+
+
+def without_needless_moves(stage: Stage, lead: Lead) -> Lead:
+    """An older release may help only because it caps the package that is really at fault."""
+
+    def smallest(fix: Fix | None) -> Fix | None:
+        if fix is None or not fix.is_progress:
+            return fix
+        state, moved = stage.state, [learned.package for learned in fix.learned_rules]
+        back = (f"{name}=={state.versions[name]}" for name in moved)
+        rest = stage.runner.candidate(state.request, state.versions | fix.after.versions, *back)
+        if rest is None or rest.versions == state.versions:
+            return fix
+        # If the budget ends here, the move is still a cure.
+        with suppress(GaveUp):
+            return (_shrink(stage, rest) if stage.judge(rest).fixed else None) or fix
+        return fix
+
+    return Lead(lead.turn, map(smallest, lead.steps))
 
 
 def _roll_back(stage: Stage, pasts: Iterable[PinnedVersions]) -> Iterator[Fix | None]:

@@ -22,7 +22,7 @@ from lockgen.repair.learned_rules import LearnedRule
 from lockgen.repair.moves import move_leads
 from lockgen.repair.remedies import known_fixes, precedent_fixes
 from lockgen.repair.restarts import Restarts
-from lockgen.repair.rollback import PinnedVersions, rollback_leads
+from lockgen.repair.rollback import PinnedVersions, rollback_leads, without_needless_moves
 from lockgen.repair.stages import Fix, Lead, Stage
 from lockgen.repair.symptoms import Symptom
 from lockgen.repair.trials import CandidateLock, Flaky, TrialRunner, compiled
@@ -156,7 +156,8 @@ class Repair:
     def _leads(self, stage: Stage) -> Iterator[Lead]:
         yield from addition_leads(stage)
         yield from self._restarts.leads(stage) if self._restarts else ()
-        yield from move_leads(stage, self._known_good)
+        for lead in move_leads(stage, self._known_good):
+            yield without_needless_moves(stage, lead)
         yield from rollback_leads(stage, self._known_good)
 
     def _follow(self, stage: Stage, fix: Fix) -> Repaired | None:

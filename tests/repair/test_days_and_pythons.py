@@ -128,6 +128,20 @@ def test_a_free_python_moves_no_further_than_it_must(index, project, older_pytho
     assert_it_lasts(project)
 
 
+def test_a_python_that_only_has_older_releases_is_not_the_cure(index, project, older_python):
+    index.add("lib 1.0", code="text = '1'", day=str(date.today()))
+    index.add("lib 2.0", code="text = '{'", python=f">={RUNNING}", day=str(date.today()))
+    index.add(
+        "app 1.0", "lib", code="import json, lib\njson.loads(lib.text)", day=str(date.today())
+    )
+    project.write("requirements.in", "app")
+    done = repair(project, "--json")
+    assert f"Python {OLDER}: passes" in done.stderr
+    assert json.loads(done.stdout)["python"].startswith(RUNNING)
+    assert project.pins() == {"app": "1.0", "lib": "1.0"}
+    assert_it_lasts(project)
+
+
 @pytest.mark.parametrize("stated_by", ["flag", "file"])
 def test_a_stated_python_stays(index, project, stated_by):
     index.add("app 1.0", code=ONLY_ON_OLDER)

@@ -1,4 +1,4 @@
-"""Shrinking a change that works: to older pins, or of one package that took others along."""
+"""Shrinking a change that works: to older pins, or one that took other packages along."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -29,10 +29,10 @@ def rollback_leads(stage: Stage, known_good: PinnedVersions | None) -> Iterator[
 
 
 def without_needless_moves(stage: Stage, lead: Lead) -> Lead:
-    """An older release may help only because it caps the package that is really at fault."""
+    """An older release or Python may help only because it caps the package that is at fault."""
 
     def smallest(fix: Fix | None) -> Fix | None:
-        if fix is None or not fix.is_progress:
+        if fix is None or not fix.is_progress or _is_of_another_day(stage, fix):
             return fix
         state, moved = stage.state, [learned.package for learned in fix.learned_rules]
         back = (f"{name}=={state.versions[name]}" for name in moved)
@@ -45,6 +45,12 @@ def without_needless_moves(stage: Stage, lead: Lead) -> Lead:
         return fix
 
     return Lead(lead.turn, map(smallest, lead.steps))
+
+
+def _is_of_another_day(stage: Stage, fix: Fix) -> bool:
+    """A day is taken whole, since it also cures the faults that have not shown yet."""
+    day = stage.runner.plan.settings.prefer_date
+    return fix.restart is not None and fix.restart.runner.plan.settings.prefer_date != day
 
 
 def _roll_back(stage: Stage, pasts: Iterable[PinnedVersions]) -> Iterator[Fix | None]:

@@ -155,8 +155,8 @@ class Repair:
 
     def _leads(self, stage: Stage) -> Iterator[Lead]:
         yield from addition_leads(stage)
-        yield from self._restarts.leads(stage) if self._restarts else ()
-        for lead in move_leads(stage, self._known_good):
+        restarts = self._restarts.leads(stage) if self._restarts else ()
+        for lead in (*restarts, *move_leads(stage, self._known_good)):
             yield without_needless_moves(stage, lead)
         yield from rollback_leads(stage, self._known_good)
 

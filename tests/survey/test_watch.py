@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from lockgen.targets.pythons import NEWEST_KNOWN
 from support.surveys import PYTHON, UNREADABLE, rules
 
 BREAKS = f"import lib\ndef work(): return {UNREADABLE}"
@@ -29,6 +30,13 @@ def watch(index, project):
 def test_a_day_with_no_release_runs_nothing(watch, project):
     project.write("lockgen-exercises/app.py", "raise SystemExit(1)")
     assert watch(9)["releases"] == watch(11)["releases"] == {"1.0": "unchanged"}
+
+
+def test_a_release_for_the_newest_python_alone_is_watched_there(index, project):
+    index.add("app 1.0", python=f">=3.{NEWEST_KNOWN}", day="2024-05-01")
+    project.write("lockgen-exercises/app.py", "import app")
+    done = project.run("rules", "survey", "app", "--json", "--since", "2024-05-02")
+    assert json.loads(done.stdout)["app"]["releases"] == {"1.0": "unchanged"}
 
 
 def test_the_first_day_cannot_follow_the_last(watch, project):

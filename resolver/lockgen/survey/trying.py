@@ -35,12 +35,14 @@ from lockgen.survey.describing import described
 from lockgen.survey.merging import surveyed_rule
 from lockgen.survey.results import Result
 from lockgen.system.context import Context
+from lockgen.targets.pythons import NEWEST_KNOWN
 from lockgen.verify.locked_python import Failure, Step
 from lockgen.verify.setup import RunSetup
 from lockgen.verify.verifier import Verifier, open_verifier
 
-# Each with the day from which most releases supported it.
-_PYTHONS = {"3.12": date(2024, 3, 1), "3.11": date(2023, 3, 1), "3.10": date.min, "3.9": date.max}
+# Each with the day from which most releases supported it. The last two are only fallen back on.
+_PYTHONS = {"3.12": date(2024, 3, 1), "3.11": date(2023, 3, 1), "3.10": date.min}
+_PYTHONS |= dict.fromkeys(("3.9", f"3.{NEWEST_KNOWN}"), date.max)
 # Older Pythons no longer get the newest pandas or matplotlib, and so would hide their faults.
 _OLDEST_CURRENT_PYTHON = "3.11"
 

@@ -1,5 +1,7 @@
 """A bad disk, a damaged cache, and runs that overlap or are killed."""
 
+import errno
+import fcntl
 import json
 import resource
 import subprocess
@@ -7,6 +9,7 @@ import sys
 
 import pytest
 
+from lockgen.system.files import replace_files
 from support.upgrades import RIGHT, lock_then_release
 
 
@@ -37,6 +40,15 @@ def test_a_full_disk(project, locked, room):
     )
     assert (done.returncode, "cannot write to lockfiles/linux" in done.stderr) == (3, True)
     assert project.files() == locked
+
+
+def test_a_file_system_with_no_locks(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    replace_files(tmp_path / "lock", {"a.txt": "a", "b.txt": "b"})
+    assert [path.read_text() for path in sorted(tmp_path.glob("*/*"))] == ["a", "b"]
 
 
 @pytest.mark.slow

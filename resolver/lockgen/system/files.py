@@ -111,7 +111,8 @@ else:
         # Not filelock, which would leave a file in the user's project and add 19 ms to every lock.
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            with suppress(OSError):  # some cluster file systems have no locks
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
             yield
         finally:
             os.close(descriptor)

@@ -139,9 +139,10 @@ def test_other_project_files(stack, project, files):
     assert project.pins() == {"lib": "2.0", "my-app": "1.0"}
 
 
-def test_an_editable_project_is_carried_through_with_its_dependencies(stack, project):
+@pytest.mark.parametrize("spelling", [".[train]", '".[train]"', ".['train']", "'.'[train]"])
+def test_an_editable_project_is_carried_through_with_its_dependencies(stack, project, spelling):
     project.write("pyproject.toml", PYPROJECT)
-    assert "no hashes were written" in project.lock("-e .[train]").stdout
+    assert "no hashes were written" in project.lock(f"-e {spelling}").stdout
     assert project.pins().keys() == {"mine", "my-app", "extra-tool"}
     assert "\n-e .[train]\n" in project.read("lockfiles/linux/requirements.txt")
 

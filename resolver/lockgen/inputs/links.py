@@ -14,6 +14,8 @@ _NAMED = re.compile(
     r"(?P<name>[A-Za-z0-9][\w.-]*) ?(?P<extras>\[[^\]]*\])? ?@ ?(?P<rest>(?:[\w+]+:|[./$]).*)"
 )
 _PLACE = re.compile(r"[a-z][a-z0-9+]*://|file:|\.|/|~|\$\{|[\w.-]+[/\\]")
+# pip splits an editable's line as a shell would, so `.['dev']` and `'.'[dev]` are `.[dev]`.
+_QUOTED_EXTRAS = re.compile(r"""['"]?\[[\w ,.'"-]*\]$""")
 _PLACEHOLDER_NAME = "unnamed"
 
 
@@ -34,7 +36,9 @@ def parse_link(text: str, place: Place, *, editable: bool = False) -> Link | Non
     named = _NAMED.fullmatch(text)
     rest = named["rest"] if named else text
     location, _, marker = (part.strip() for part in rest.partition(";"))
-    location = location.strip("'\"")
+    location = _QUOTED_EXTRAS.sub(
+        lambda found: re.sub("['\"]", "", found[0]), location.strip("'\"")
+    )
     if not (named or editable or _PLACE.match(location) or location.endswith(ARCHIVE_SUFFIXES)):
         return None
     location, _, fragment = location.partition("#")

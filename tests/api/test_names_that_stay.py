@@ -186,6 +186,11 @@ SHIMS = {
         + MODEL
         + "    def __getattr__(self, name):\n        return TABLE[name]"
     ),
+    "made for any name, like pytest's marks": still_a_member(
+        "from ._a import Mark\n"
+        + MODEL
+        + "    def __getattr__(self, name):\n        return Mark(name)"
+    ),
     "attached later": still_a_member(MODEL + "Model.old = Model.fit"),
     "attached by another module": still_a_member(
         {

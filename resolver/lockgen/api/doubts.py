@@ -23,6 +23,7 @@ _STORES_ANY_NAME = re.compile(r"setattr\(self, [^\"']|__dict__\.update|__slots__
 _TESTED_ENDING = re.compile(r"name\.endswith\([\"'](\w{4,})[\"']\)")
 _SERVES_OTHER_NAMES = re.compile(
     r"(?<!_)getattr\((?!self,)|\b(?:partial|lambda|def (?!__getattr))|\b[A-Z_]{3,}\["
+    r"|\breturn _?[A-Z]\w*\("
 )
 
 

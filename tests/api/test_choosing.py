@@ -160,6 +160,13 @@ def test_a_cap_that_keeps_the_library_too_old_gives_way(index, project):
     assert project.pins() == {"app": "1.0", "lib": "2.0"}
 
 
+def test_a_later_stub_for_a_module_does_not_condemn_the_release_before_it(index, project):
+    index.add("lib 1.0", files={"lib/__init__.py": ""}, module="other")
+    index.add("lib 2.0", files={"lib/__init__.py": "", "lib/made.pyi": ""}, module="other")
+    index.add("app 1.0", "lib", code="import lib.made")
+    assert "rule" not in project.lock("app==1.0\nlib==1.0").stdout.replace("rules agree", "")
+
+
 def test_a_pinned_dependency_holds_back_a_package_that_needs_a_later_name(index, project):
     history(index, "", "new")
     for minor in range(1, 6):

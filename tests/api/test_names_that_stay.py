@@ -81,6 +81,15 @@ SHIMS = {
             "        if name.endswith('Fast'):\n            return getattr(self, name[:-4])",
         },
     ),
+    "filled from a table, like py": still_has_it(
+        "from ._lazy import fill\nfill(__name__, exports={'old': '._a:value'})",
+        _lazy="def fill(name, exports): ...",
+    ),
+    "a module from such a table": Case(
+        "from lib.old import value",
+        {"lib/__init__.py": "", "lib/old.py": "value = 1"},
+        "import lazy\nlazy.fill(__name__, exports={'old': {'value': '._a:value'}})",
+    ),
     "__getattr__ by prefix": still_has_it(
         "def __getattr__(name):\n    if name.startswith('ol'):\n        return 1\n"
         "    raise AttributeError(name)"

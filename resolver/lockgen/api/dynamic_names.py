@@ -12,7 +12,7 @@ from lockgen.api.outline import UNPARSABLE, parse, with_some_functions, without_
 
 _MAY_MAKE_NAMES = re.compile(
     r"__getattr__|\b(?:globals|locals|vars)\(\)|\bexec\(|\bsetattr\((?!self|cls)|sys\.modules"
-    r"|__class__ =|__dict__|\bglobal "
+    r"|__class__ =|__dict__|\bglobal |\(__name__,"
 )
 _MAKERS = {"globals", "locals", "vars", "exec", "setattr"}
 
@@ -214,6 +214,10 @@ def _makes_names(node: ast.stmt) -> bool:
                 return True
             case ast.Name("__getattr__", ast.Store()) | ast.alias("__getattr__"):
                 return True
+            # As apipkg is given the module's name and a table to fill it from.
+            case ast.Expr(ast.Call(_, [ast.Name("__name__"), *rest], keywords)):
+                if any(isinstance(e, ast.Dict) for e in (*rest, *(k.value for k in keywords))):
+                    return True
             # Merely giving the module a name makes nothing.
             case ast.Subscript(ast.Attribute(attr="modules"), ast.Name("__name__")):
                 if each is not getattr(node, "value", None):

@@ -11,7 +11,9 @@ from lockgen.api.values import SOMETHING, UNKNOWN, FunctionValue, Missing, Stand
 from lockgen.rules.standard_library import standard_modules
 
 _ADDS_MODULES = re.compile(r"__path__ ?(?:\+?=[^=]|\.(?:append|insert|extend))|meta_path")
-_STORES_MODULES = re.compile(r"sys\.modules(?:\[(?!__name__\])[^\n]*\] = |\.setdefault|\.update)")
+_STORES_MODULES = re.compile(
+    r"sys\.modules(?:\[(?!__name__\])[^\n]*\] = |\.setdefault|\.update)|\n[\w.]+\(__name__, .*\{"
+)
 # Past this many stars, looking for the word first is quicker than reading each module.
 _FEW_STARS = 3
 _SHORTEST_LIST = 5

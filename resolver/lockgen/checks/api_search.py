@@ -155,9 +155,11 @@ class Search:
                 yield replace(release, files=(wheel,), obstacle=obstacle)
 
     def _is_only_declared(self, fault: Fault, newer: Release) -> bool:
-        """A later stub often lists what the pin's binary had all along."""
+        """A later stub often lists what the pin's binary had, or its code made, all along."""
         lookup = self._lookup(newer)
         value = lookup.resolve(fault.use.path)
+        if isinstance(value, Module) and value.stub and not (value.source or value.binary):
+            return True
         file = getattr(value.function if isinstance(value, Method) else value, "file", "")
         before = self._lookup(self._pin).resolve(fault.use.path)
         is_compiled = isinstance(before, Missing) and any(each.binary for each in before.searched)

@@ -167,6 +167,14 @@ def test_a_later_stub_for_a_module_does_not_condemn_the_release_before_it(index,
     assert "rule" not in project.lock("app==1.0\nlib==1.0").stdout.replace("rules agree", "")
 
 
+@pytest.mark.parametrize(("test", "is_named"), [("TYPE_CHECKING", False), ("True", True)])
+def test_a_member_that_is_later_declared_beside_its_hook(index, project, test, is_named):
+    hook = "class Tools:\n    def __getattr__(self, name):\n        return self.made[name]\n"
+    index.add("lib 1.0", code=hook)
+    index.add("lib 2.0", code=f"{hook}    if {test}:\n        def now(self): ...\n")
+    assert ("Tools.now" in lock(project, "import lib\nlib.Tools().now()", "lib==1.0")) == is_named
+
+
 def test_a_pinned_dependency_holds_back_a_package_that_needs_a_later_name(index, project):
     history(index, "", "new")
     for minor in range(1, 6):

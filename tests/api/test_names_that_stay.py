@@ -90,6 +90,18 @@ SHIMS = {
         {"lib/__init__.py": "", "lib/old.py": "value = 1"},
         "import lazy\nlazy.fill(__name__, exports={'old': {'value': '._a:value'}})",
     ),
+    "a class as __getattr__, like matplotlib's": still_has_it(
+        "from ._a import hook\n@hook\nclass __getattr__:\n    old = property(lambda self: 1)",
+        _a="def hook(cls): ...",
+    ),
+    "hooked in from another package": still_has_it(
+        "from ._a import hook\nhook(parent=__name__, child='other.api.old')",
+        _a="def hook(parent, child): ...",
+    ),
+    "served by an importer": still_has_it(
+        "import sys\nfrom ._a import Finder\nsys.meta_path.append(Finder(('old', 'six')))",
+        _a="class Finder: ...",
+    ),
     "__getattr__ by prefix": still_has_it(
         "def __getattr__(name):\n    if name.startswith('ol'):\n        return 1\n"
         "    raise AttributeError(name)"
@@ -199,6 +211,9 @@ SHIMS = {
         "from ._a import Mark\n"
         + MODEL
         + "    def __getattr__(self, name):\n        return Mark(name)"
+    ),
+    "built in steps, like SQLAlchemy's func": still_a_member(
+        MODEL + "    def __getattr__(self, name):\n        f = Model()\n        return f"
     ),
     "attached later": still_a_member(MODEL + "Model.old = Model.fit"),
     "attached by another module": still_a_member(

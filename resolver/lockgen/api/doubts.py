@@ -23,7 +23,7 @@ _STORES_ANY_NAME = re.compile(r"setattr\(self, [^\"']|__dict__\.update|__slots__
 _TESTED_ENDING = re.compile(r"name\.endswith\([\"'](\w{4,})[\"']\)")
 _SERVES_OTHER_NAMES = re.compile(
     r"(?<!_)getattr\((?!self,)|\b(?:partial|lambda|def (?!__getattr))|\b[A-Z_]{3,}\["
-    r"|\breturn _?[A-Z]\w*\("
+    r"|(?:return|=) _?[A-Z]\w*(?<!Error)\("
 )
 
 
@@ -68,6 +68,13 @@ def doubt_about_member(lookup: Lookup, missing: Missing, *, is_called: bool) -> 
         ):
             return UNKNOWN
     return None
+
+
+def is_only_for_type_checkers(module: Module, name: str) -> bool:
+    """Whether the module declares it under `if TYPE_CHECKING`, and leaves the rest to a hook."""
+    block = r"\n( *)if [\w.]*TYPE_CHECKING:.*\n(?:\1 .*\n|\n)*?"
+    text = text_of(module)
+    return "__getattr__" in text and bool(re.search(rf"{block}\1 +(?:def {name}\(|{name}: )", text))
 
 
 def text_of(module: Module) -> str:

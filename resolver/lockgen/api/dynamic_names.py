@@ -12,7 +12,7 @@ from lockgen.api.outline import UNPARSABLE, parse, with_some_functions, without_
 
 _MAY_MAKE_NAMES = re.compile(
     r"__getattr__|\b(?:globals|locals|vars)\(\)|\bexec\(|\bsetattr\((?!self|cls)|sys\.modules"
-    r"|__class__ =|__dict__|\bglobal |\(__name__,"
+    r"|__class__ =|__dict__|\bglobal |[(=]__name__,"
 )
 _MAKERS = {"globals", "locals", "vars", "exec", "setattr"}
 
@@ -92,6 +92,9 @@ class _Reader:
         for node in statements:
             if isinstance(node, ast.FunctionDef) and node.name == "__getattr__":
                 self._getattr(node.body, node)
+            # matplotlib's decorator makes the hook from a class of properties.
+            elif isinstance(node, ast.ClassDef) and node.name == "__getattr__":
+                self.found.served |= _members(node)
             elif isinstance(node, ast.FunctionDef | ast.ClassDef):
                 self._definition(node, statements)
             elif factory := _hook_factory(node):
@@ -214,15 +217,23 @@ def _makes_names(node: ast.stmt) -> bool:
                 return True
             case ast.Name("__getattr__", ast.Store()) | ast.alias("__getattr__"):
                 return True
-            # As apipkg is given the module's name and a table to fill it from.
-            case ast.Expr(ast.Call(_, [ast.Name("__name__"), *rest], keywords)):
-                if any(isinstance(e, ast.Dict) for e in (*rest, *(k.value for k in keywords))):
-                    return True
+            # As apipkg, or TensorFlow 1's hook, is given the module's name and what to put there.
+            case ast.Expr(ast.Call(_, arguments, keywords)):
+                match [*arguments, *(keyword.value for keyword in keywords)]:
+                    case [ast.Name("__name__"), *rest] if any(map(_spells_out_names, rest)):
+                        return True
             # Merely giving the module a name makes nothing.
             case ast.Subscript(ast.Attribute(attr="modules"), ast.Name("__name__")):
                 if each is not getattr(node, "value", None):
                     return True
     return False
+
+
+def _spells_out_names(node: ast.expr) -> bool:
+    match node:
+        case ast.Constant(str(text)):
+            return all(map(_is_a_name, text.split(".")))
+    return isinstance(node, ast.Dict)
 
 
 def _hook_factory(node: ast.stmt) -> str | None:

@@ -123,6 +123,8 @@ class ModuleNames(ABC):
         known = self._in_stub(module, name) or made
         if known and not (known is UNKNOWN and self._lists_its_names(module)):
             return known
+        if module.is_package and module.source and self._has_an_importer_for(module, name):
+            return UNKNOWN
         is_sure = is_sure or self._lists_its_names(module)
         # A binary is searched only once something depends on the answer.
         is_listed = name[0] != "_" if module.stub else module.distribution.is_built
@@ -233,6 +235,11 @@ class ModuleNames(ABC):
             return False
         is_loaded_from_it = "attach_stub" in module.distribution.text(module.source)
         return is_loaded_from_it or len(stub.names) >= _SHORTEST_LIST
+
+    def _has_an_importer_for(self, package: Module, name: str) -> bool:
+        """As `pkg_resources.extern` has for the copies that it lists."""
+        text = package.distribution.text(package.source or "")
+        return "meta_path" in text and bool(re.search(rf"[\"']{re.escape(name)}[\"']", text))
 
     def _may_add(self, parent: Module, name: str) -> bool:
         """Whether a package above puts modules of its own making into `sys.modules`."""

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from packaging.version import Version
 
 from lockgen.api.distribution import Module
+from lockgen.api.doubts import is_only_for_type_checkers, text_of
 from lockgen.api.environment import NotRead
 from lockgen.api.lookup import Lookup, in_context
 from lockgen.api.report import Cure, Fault, Lack
@@ -57,6 +58,8 @@ class Search:
         for last, first in (self._edge(fault, path) for path in paths):
             is_newer = first is not None and first.version > pin.version
             if first is None or (user and is_newer and self._is_only_declared(fault, first)):
+                continue
+            if is_newer and self._is_left_to_a_hook(fault, first):
                 continue
             cure = Cure([], str(last.version), str(first.version), first.obstacle is None)
             if is_newer and (before := self._edge(fault, next(paths, []))).first_free:
@@ -165,6 +168,15 @@ class Search:
         is_compiled = isinstance(before, Missing) and any(each.binary for each in before.searched)
         is_written = isinstance(value, Module) or file.endswith(".py")
         return file.endswith(".pyi") or (is_compiled and not is_written)
+
+    def _is_left_to_a_hook(self, fault: Fault, newer: Release) -> bool:
+        """A later release often spells out, for type checkers, what the pin's hook serves too."""
+        before = self._lookup(self._pin).resolve(fault.use.path)
+        if not isinstance(before, Missing):
+            return False
+        hooked = (each.name for each in before.searched if "__getattr__" in text_of(each))
+        later = filter(None, map(self._lookup(newer).environment.module, hooked))
+        return any(is_only_for_type_checkers(each, before.name) for each in later)
 
     def _has(self, fault: Fault, release: Release) -> bool:
         lookup, user = self._lookup(release), fault.site.package

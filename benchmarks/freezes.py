@@ -26,8 +26,12 @@ STACKS = {
     "text": "torch torchvision nltk gensim spacy tensorboardx dask plotly lightgbm",
     "training": "pytorch-lightning transformers hydra-core wandb mlflow gym optuna tensorboard",
     "science": "xarray netcdf4 sympy networkx pymc3 bokeh librosa shapely tables pyarrow shap",
+    "web": "django celery redis fastapi aiohttp pymongo psycopg2-binary marshmallow gevent twisted",
+    "cloud": "google-cloud-storage google-cloud-bigquery grpcio azure-storage-blob awscli paramiko",
+    "tools": "black mypy tox nose coverage pre-commit hypothesis cython twine ipdb mock docker",
+    "tabular": "catboost imbalanced-learn category-encoders hyperopt umap-learn altair openpyxl",
 }
-FIRST_DAYS = {"training": "2020-04-01"}
+FIRST_DAYS = {"training": "2020-04-01", "web": "2019-06-01"}
 CASES = {
     f"{name}-{day[:4]}": (name, day)
     for name in STACKS

@@ -32,6 +32,13 @@ def test_a_source_release_is_built_once(project, index, published):
     project.run("verify", "lockfiles/linux")
 
 
+def test_a_cutoff_from_before_build_backends_still_gets_one(project, index):
+    index.add("setuptools 40.8.0", day="2019-02-05")
+    files = backend_files("app", "1.0", "", "[]", ["setuptools>=40.8.0"])
+    index.add_source("app 1.0", files, day="2018-01-01")
+    assert "Building app==1.0" in project.lock("app", "--as-of", "2018-09-01").stderr
+
+
 @pytest.mark.parametrize("way", ["git", "folder"])
 def test_a_repository_or_folder_is_built_and_left_clean(project, way):
     files = backend_files("app", "1.0", "open('litter', 'w')", COMPUTED)

@@ -43,6 +43,8 @@ _OLD_TOOLS = (
 )
 # Cython 3 reads its sources as Python 3, and refuses much that was written for 0.29.
 _OLD_CYTHON = ("cython<3; python_version < '3.13'", "cython; python_version >= '3.13'")
+# setuptools 40.8.0 came out then. With an earlier cutoff, no setup.py could be built at all.
+_FIRST_DAY_OF_THE_DEFAULT_BACKEND = date(2019, 2, 5)
 T = TypeVar("T")
 
 
@@ -162,6 +164,7 @@ class Builder(ExitStack):
             yield _Build(source, work, tree, system, in_place)
 
     def _resolve(self, build: _Build, tools: Sequence[str], as_of: date | None) -> list[Release]:
+        as_of = as_of and max(as_of, _FIRST_DAY_OF_THE_DEFAULT_BACKEND)
         try:
             return self.supply.resolve(tools, "its build requirements", as_of)
         except Unsatisfiable as error:

@@ -31,7 +31,7 @@ STACKS = {
     "tools": "black mypy tox nose coverage pre-commit hypothesis cython twine ipdb mock docker",
     "tabular": "catboost imbalanced-learn category-encoders hyperopt umap-learn altair openpyxl",
 }
-FIRST_DAYS = {"training": "2020-04-01", "web": "2019-06-01"}
+FIRST_DAYS = {"training": "2020-04-01", "web": "2019-06-01", "text": "2019-06-01"}
 CASES = {
     f"{name}-{day[:4]}": (name, day)
     for name in STACKS

@@ -101,6 +101,12 @@ def test_generated_source(source):
     assert full.error or names(short) == names(full)
 
 
+def test_three_quotes_that_end_a_short_string_hide_nothing():
+    """As in scipy 1.3, where an empty string follows the short one."""
+    source = 'def a():\n    return "text."""\ndef b():\n    """Doc."""\n    pass\n'
+    assert names(read_all(source)[0]) == {"a", "b"}
+
+
 @pytest.mark.parametrize("path", SAMPLE, ids=lambda path: path.name)
 def test_the_outline_of_a_real_module_has_its_names(path):
     short, full = read_all(path.read_text(encoding="utf-8"))

@@ -91,6 +91,6 @@ def without_long_strings(source: str) -> str:
     """Splitting at the quotes is twice as quick, and right where none is in doubt."""
     code = source.split('"""')[::2]
     before_quotes = "".join([each.rpartition("\n")[2] for each in code])
-    if "'''" in source or _DOUBTFUL_QUOTES.search(source) or re.search("[#']", before_quotes):
+    if "'''" in source or _DOUBTFUL_QUOTES.search(source) or re.search("[#'\"]", before_quotes):
         code = _UP_TO_A_LONG_STRING.findall(source)[:-1]
     return '""'.join(code)

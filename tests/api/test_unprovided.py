@@ -152,8 +152,9 @@ def test_a_former_dependency_of_a_release_for_another_python(index, project, old
 @pytest.mark.parametrize(
     ("before", "is_added"), [("", True), ("import sys\nsys.path.insert(0, folder)\n", False)]
 )
-def test_a_copy_provides_a_module_only_from_the_path(frames, project, before, is_added):
-    files = {"app/__init__.py": f"{before}import pytz", "app/third_party/pytz/__init__.py": ""}
+@pytest.mark.parametrize("copy", ["third_party/pytz", "vendor/pytz-2020.1/pytz"])
+def test_a_copy_provides_a_module_only_from_the_path(frames, project, before, is_added, copy):
+    files = {"app/__init__.py": f"{before}import pytz", f"app/{copy}/__init__.py": ""}
     frames.add("app 1.0", files=files)
     project.lock("app")
     assert ("pytz" in project.pins()) == is_added

@@ -25,7 +25,9 @@ T = TypeVar("T")
 _FILE = re.compile(r"([^.]+?)(/__init__)?(\.pyi?|\.pyx|(?:\.[\w-]+)?\.so)")
 _NOT_THE_PRODUCT = re.compile(r"(^|/)_?(tests?|testing)/|^(docs?|examples?|benchmarks?)/")
 ENTRY_POINTS = ".dist-info/entry_points.txt"
-_VENDORED = re.compile(r"(vendor|third_?party|bundled)\w*\.\w+$")
+_VENDORED = re.compile(
+    r"(?:vendor|third_?party|bundled)\w*/(?:[\w-]+-\d[\w.]*/)?(\w+)(?:/|\.py$|\.[^/]*so$)"
+)
 _EXTENDS_THE_PATH = re.compile(r"sys\.(?:meta_)?path(?:\.(?:ins|app|ext)|\[.*\] = | \+?= )")
 _ALL = re.compile(r"\n__all__ = [\[(]([\w\s\"',]*)[\])]\n")
 _IS_LAZY = re.compile(r"__getattr__|Lazy|lazy")
@@ -103,7 +105,7 @@ class Distribution:
     @cached_property
     def vendored(self) -> set[str]:
         """The top-level modules that it has copies of, if an outer module adds to the path."""
-        copies = {name.rpartition(".")[2] for name in self.modules if _VENDORED.search(name)}
+        copies = {name for path in self.files.listing() for name in _VENDORED.findall(path)}
         texts = (self.text(path) for path in self.product if path.count("/") <= 2)
         return copies if copies and any(map(_EXTENDS_THE_PATH.search, texts)) else set()
 

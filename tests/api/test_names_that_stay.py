@@ -55,6 +55,11 @@ SHIMS = {
     "extended __all__": still_has_it(
         "from .a import *", a="__all__ = ['x']\n__all__ += ['old']\nx = old = 1"
     ),
+    "copies from a module whose alias it deletes": still_has_it(
+        "import lib.core as _core\nfor name in _core.__all__:\n"
+        "    globals()[name] = moved('use', 'the', 'core', getattr(_core, name))\ndel _core",
+        core="__all__ = ['old']\nold = 1",
+    ),
     "star from outside": still_has_it("from other import *"),
     "submodule": still_has_it("", old=""),
     "compiled submodule": Case(

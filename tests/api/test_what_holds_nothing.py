@@ -78,6 +78,11 @@ GUARDS = {
     "suppress": using(
         "import contextlib\nwith contextlib.suppress(AttributeError):\n    lib.old()"
     ),
+    "own suppress": using("with ignoring(ImportError):\n    from lib import old"),
+    "installed by its metadata": using(
+        "try:\n    get_distribution('other')\nexcept DistributionNotFound:\n    pass\n"
+        "else:\n    lib.old()"
+    ),
     "type checking": using(
         "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from lib import old"
     ),
@@ -238,6 +243,12 @@ OWN = {
     ),
     "member of a lazily annotated parameter": Case(
         "import lib\ndef f(x: 'lib.Old'):\n    x.fit()", "class Old:\n    def fit(self): pass"
+    ),
+    "a package's branch for a module that now only refuses to be imported": Case(
+        "import app",
+        {"lib/__init__.py": "", "old.py": "def read(): pass"},
+        {"lib/__init__.py": "", "old.py": "raise ImportError('use lib')"},
+        "try:\n    import old\nexcept ImportError:\n    import lib\nelse:\n    read = old.read",
     ),
     "handler that skips": using(
         "try:\n    lib.old()\nexcept AttributeError:\n    raise unittest.SkipTest('too new')"

@@ -9,6 +9,7 @@ from contextlib import suppress
 from msgspec import Struct
 
 from lockgen.api.outline import UNPARSABLE, parse, with_some_functions, without_long_strings
+from lockgen.api.summary import module_path
 
 _MAY_MAKE_NAMES = re.compile(
     r"__getattr__|\b(?:globals|locals|vars)\(\)|\bexec\(|\bsetattr\((?!self|cls)|sys\.modules"
@@ -22,7 +23,7 @@ class DynamicNames(Struct, array_like=True):
     refused: set[str] = set()
     """Those for which it has an error ready."""
     borrowed_from: list[str] = []
-    """Its globals that stand for other modules, whose names it serves as its own."""
+    """The modules whose names it serves as its own, each as a path or as one of its globals."""
     helpers: list[str] = []
     """Its globals that it calls to make names. Their modules may have further tables."""
     is_open: bool = False
@@ -109,6 +110,10 @@ class _Reader:
                 self.found.is_open |= _copies_a_computed_table(node, statements)
                 self.found.is_open |= _loops(node) and not (is_listed or any(_borrowed([node])))
         self.found.served -= self.found.refused
+        # The global may have been deleted since, as SciPy deletes its alias of NumPy.
+        imports = (alias for n in statements if isinstance(n, ast.Import) for alias in n.names)
+        paths = {each.asname or each.name: module_path(each.name) for each in imports}
+        self.found.borrowed_from = [paths.get(each, each) for each in self.found.borrowed_from]
 
     def _definition(self, node: ast.FunctionDef | ast.ClassDef, statements: list[ast.stmt]) -> None:
         for each in ast.walk(node):

@@ -22,6 +22,7 @@ _A_WORD_FOR_IT = re.compile(
 _IS_INSTALLED = re.compile(r"_?is_(\w+)_available")
 _HIDES_A_MISSING_API = re.compile(
     r"\b(?:Import|ModuleNotFound|Attribute|Type|Name)Error|\b(?:Base)?Exception\b|NotAvailable"
+    r"|(?:Distribution|Package)NotFound"
 )
 _EXPECTS_ERRORS = re.compile(r"(?i)raises|suppress|import|optional|skip|xfail|patch object")
 _FALSE = ("None", "False", "0", "''")
@@ -167,7 +168,12 @@ def after_success(statement: ast.Try | ast.TryStar) -> Branch:
 
 def expects_failures(node: ast.expr) -> bool:
     """For a context manager or a decorator, such as `pytest.raises(...)` or `skipif(...)`."""
-    return bool(_EXPECTS_ERRORS.search(words(node.func if isinstance(node, ast.Call) else node)))
+    if not isinstance(node, ast.Call):
+        return bool(_EXPECTS_ERRORS.search(words(node)))
+    is_given_errors = any(
+        words(each).endswith(("ImportError", "AttributeError")) for each in node.args
+    )
+    return is_given_errors or expects_failures(node.func)
 
 
 def leaves(block: list[ast.stmt]) -> bool:

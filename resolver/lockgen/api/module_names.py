@@ -36,7 +36,7 @@ class ModuleNames(ABC):
         if top in standard_modules():
             return Standard(name)
         if module := self.environment.module(name):
-            summary = self.summary_of(module) if parent_name and not module.is_package else None
+            summary = None if module.is_package else self.summary_of(module)
             is_a_tombstone = summary and summary.only_refuses
             return Missing("module", parent_name, last, (module,)) if is_a_tombstone else module
         if not parent_name:
@@ -220,7 +220,8 @@ class ModuleNames(ABC):
             return Missing("name", module.name, name, (module,))
         if name in dynamic.served:
             return SOMETHING
-        for lender in (self.resolve(f"{here}.{each}") for each in dynamic.borrowed_from):
+        for each in dynamic.borrowed_from:
+            lender = self.resolve(each if ":" in each else f"{here}.{each}")
             if not isinstance(lender, Module):
                 if not dynamic.served:
                     return UNKNOWN

@@ -84,6 +84,22 @@ def test_a_rule_may_need_a_later_python(project, index):
     assert python_for(project, {})[0] == "3.8"
 
 
+@pytest.mark.parametrize("arguments", [(), ("requirements.txt",)])
+def test_a_package_that_a_rule_adds_may_need_an_earlier_python(project, arguments):
+    project.rule("backend", "pure", require=["fast<2"])
+    python, said = python_for(project, {"requirements.txt": "pure"}, *arguments)
+    assert (python, project.pins()) == ("3.8", {"pure": "1.0", "fast": "1.0"})
+    assert "Python: 3.8, since no set of versions works on" in said
+    project.run("--check")
+
+
+def test_but_not_one_that_the_project_rules_out(project):
+    project.rule("backend", "pure", require=["fast<2"])
+    stated = 'name = "a"\nversion = "1"\nrequires-python = ">=3.9"\ndependencies = ["pure"]'
+    project.write("pyproject.toml", f"[project]\n{stated}")
+    assert "rule backend" in project.run("--target", "linux", code=1).stderr
+
+
 def test_the_choice_stays(project):
     python_for(project, {"requirements.txt": "fast==1.0"})
     assert python_for(project, {"requirements.txt": "fast"})[0] == "3.8"

@@ -77,7 +77,7 @@ class Attempts:
             attempt = self._on_the_first_that_locks(plan)
         except Unsatisfiable as refusal:
             faults = {k: v for each in refusal.conflicts for k, v in each.on_pythons.items()}
-            if other := self._avoiding(plan, faults):
+            if other := self._avoiding(plan, faults or _all_but_its_ways_out(refusal)):
                 return other
             raise
         if not (plan.found and is_choosing_python(plan)):
@@ -133,6 +133,13 @@ class Attempts:
         ]
         pinned = replace(attempt.plan, settings=plan.settings, seed=versions)
         return attempt if len(moved) == len(loose) else self._lock(_unpinned(pinned, moved))
+
+
+def _all_but_its_ways_out(refusal: Unsatisfiable) -> dict[str, str]:
+    """Where the choice is lockgen's, it does not ask the user to type another `--python`."""
+    ways = [each.options for each in refusal.amendments if each.options.keys() == {"python"}]
+    others = ",".join(f"!={each['python']}.*" for each in ways)
+    return {others: refusal.message} if ways else {}
 
 
 def _unpinned(plan: Plan, pins: list[str]) -> Plan:

@@ -41,4 +41,8 @@ if version("accelerate") >= (0, 14) and version("torch") >= (1, 10):
 
 with open("job.py", "w") as file:
     file.write("print('launched')\n")
-assert "launched" in run("accelerate", "launch", "--cpu", "--num_processes", "1", "job.py")
+launch = ["accelerate", "launch", "--cpu", "--num_processes", "1"]
+# These have a default for it only once `accelerate config` has been run.
+if (0, 6) <= version("accelerate") < (0, 12):
+    launch += ["--mixed_precision", "no"]
+assert "launched" in run(*launch, "job.py")

@@ -75,6 +75,21 @@ def test_a_known_error_gets_its_remedy_first_and_the_rule_names_the_real_user(in
 
 
 @pytest.mark.slow
+def test_a_rule_that_only_warned_is_obeyed_first_once_its_error_shows(index, project):
+    for minor in range(8):
+        index.add(f"store 1.{minor}", code=f"ok = {minor < 3}")
+    index.add("app 1.0", "store", code="import store\ndef run(): assert store.ok, 'no way back'")
+    extra = 'uses = ["resume"]\nsecurity = "It is safer."\nsignature = ["no way back"]'
+    project.rule("resuming", "app", "store>=1.3", extra=extra)
+    project.lock("app")
+    assert project.pins()["store"] == "1.7"
+    report = json.loads(repair(project, "app", probe="import app\napp.run()").stdout)
+    assert (project.pins()["store"], report["repair"]["trials"]) == ("1.2", 4)
+    assert learned_cases(project)[0] == ["app==1.0", "store>=1.3,<=1.7"]
+    project.run("--check")
+
+
+@pytest.mark.slow
 def test_a_release_that_only_caps_the_culprit_is_not_held_back(index, project):
     for minor in range(4):
         index.add(f"tensor 2.{minor}", code=f"value = {int(minor < 3)}")

@@ -88,7 +88,8 @@ def avoid(
         edges = f"Ran: {name} {low} and {high} fail; {passing}."
         edges += " Releases between those two are taken to fail too."
     else:
-        edges = f"Ran: {name} {high} fails; {passing}. This kind of error starts with {low}."
+        edges = f"Ran: {name} {bad.pins[name].version} fails; {passing}."
+        edges += f" This error is known to reach as far as {edge}."
     sign = "<=" if good.versions().get(name, edge) > edge else ">="
     fault = _fault("avoid", name, [f"{name}{sign}{edge.public}"], edges, symptom)
 

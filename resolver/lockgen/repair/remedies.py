@@ -14,6 +14,7 @@ from lockgen.repair.symptoms import Symptom, gist_of
 from lockgen.repair.trials import CandidateLock
 from lockgen.rules.diagnosis import Log
 from lockgen.rules.error_kinds import known_error_kinds
+from lockgen.rules.findings import Finding
 from lockgen.rules.tracebacks import ending
 
 _USUAL_BUILD_TOOLS = ("setuptools", "wheel")
@@ -32,6 +33,36 @@ def precedent_fixes(stage: Stage, precedents: Sequence[Fault]) -> Iterator[Fix]:
         fix = _try_rule(stage, as_before(fault, stage.state.lock, symptom))
         if fix and (fix.remaining is None or fix.remaining.failure.step != "install"):
             yield fix
+
+
+def foretold_fixes(stage: Stage) -> Iterator[Fix]:
+    """Obeys each rule that the pins were allowed to break, once its very error has shown."""
+    state, log = stage.state, Log(stage.symptom.failure.output)
+    for finding in state.solution.unheeded():
+        if not (finding.rule and finding.rule.effect != "advise" and log.rules([finding.rule])):
+            continue
+        _log.debug("that is the error of rule %s", finding.id)
+        cases = [finding.with_strength("refuse"), *state.request.cases]
+        obeying = stage.runner.candidate(replace(state.request, cases=cases), state.versions)
+        learned = obeying and _as_learned(stage, finding, obeying)
+        if obeying and learned and not (result := stage.judge(obeying)).persists:
+            yield Fix([learned], obeying, result.outcome)
+
+
+def _as_learned(stage: Stage, finding: Finding, good: CandidateLock) -> LearnedRule | None:
+    """The project's own rule, which holds whatever its code is seen to use."""
+    bad, symptom = stage.state, stage.symptom
+    for name in reversed(finding.packages):
+        before, after = bad.versions.get(name), good.versions.get(name)
+        if after and not before:
+            return add(name, "", None, bad.lock, good.lock, symptom)
+        if after and before and after != before:
+            low, high = sorted((before, after))
+            versions = bad.solution.problem.provider.versions(name)
+            passed = [before, *(v for v in versions if low < v < high and not v.is_prerelease)]
+            edge = min(passed) if after < before else max(passed)
+            return avoid(name, edge, bad.lock, good.lock, symptom, ran_edge=False)
+    return None
 
 
 def known_fixes(stage: Stage, known_good: PinnedVersions | None) -> Iterator[Fix]:

@@ -20,7 +20,7 @@ from lockgen.repair.budget import GaveUp
 from lockgen.repair.faults import Fault
 from lockgen.repair.learned_rules import LearnedRule
 from lockgen.repair.moves import move_leads
-from lockgen.repair.remedies import known_fixes, precedent_fixes
+from lockgen.repair.remedies import foretold_fixes, known_fixes, precedent_fixes
 from lockgen.repair.restarts import Restarts
 from lockgen.repair.rollback import PinnedVersions, rollback_leads, without_needless_moves
 from lockgen.repair.stages import Fix, Lead, Stage
@@ -149,6 +149,7 @@ class Repair:
             yield from precedent_fixes(stage, campaign.precedents)
             if stage.symptom.gist in campaign.hopeless:
                 return
+        yield from foretold_fixes(stage)
         yield from known_fixes(stage, self._known_good)
         for lead in self._leads(stage):
             self._push(stage.turn + lead.turn, stage, lead.steps)

@@ -60,6 +60,10 @@ SHIMS = {
         "    globals()[name] = moved('use', 'the', 'core', getattr(_core, name))\ndel _core",
         core="__all__ = ['old']\nold = 1",
     ),
+    "replaced by a stand-in for another module": still_has_it(
+        "import sys\nsys.modules[__name__] = Redirect(locals(), 'lib.new.core')",
+        **{"new/__init__": "", "new/core": "old = 1"},
+    ),
     "star from outside": still_has_it("from other import *"),
     "submodule": still_has_it("", old=""),
     "compiled submodule": Case(
@@ -234,6 +238,21 @@ SHIMS = {
             "lib/a.py": "def aliased(cls):\n    cls.old = cls.fit\n    return cls",
         }
     ),
+    "field of a named tuple": still_a_member(
+        "from collections import namedtuple\nclass Model(namedtuple('Model', 'old new')): pass",
+        "lib.Model(1, 2).old",
+    ),
+    "inherited through with_metaclass": still_a_member(
+        "def with_metaclass(meta, *bases):\n    return type.__new__(meta, 'base', bases, {})\n"
+        "class Base:\n    def old(self): pass\nclass Model(with_metaclass(type, Base)): pass"
+    ),
+    "set by a loop in the class": still_a_member(
+        "class Model:\n    for k, v in {'old': 1}.items():\n        vars()[k] = v", "lib.Model.old"
+    ),
+    "set for each subclass": still_a_member(
+        "def inject(cls):\n    for name in ['old']:\n        setattr(cls, name, len)\n"
+        "class Base:\n    def __init_subclass__(cls):\n        inject(cls)\nclass Model(Base): pass"
+    ),
     "from a metaclass": still_a_member(
         "class Meta(type):\n    def old(cls): pass\nclass Model(metaclass=Meta): pass",
         "lib.Model.old()",
@@ -249,6 +268,10 @@ GONE = {
     "another global": still_has_it("def load():\n    global new\n    new = 1"),
     "setattr on something else": still_has_it("from .a import *", a=SETS.format("model")),
     "withdrawn in the table": still_has_it(TABLE.format("'old': ('use new', None)")),
+    "not in the module that stands in": still_has_it(
+        "import sys\nsys.modules[__name__] = Redirect(locals(), 'lib.new.core')",
+        **{"new/__init__": "", "new/core": "new = 1"},
+    ),
     "not in the table": still_has_it(TABLE.format("")),
 }
 

@@ -20,6 +20,7 @@ from lockgen.api.values import (
 )
 
 _STORES_ANY_NAME = re.compile(r"setattr\(self, [^\"']|__dict__\.update|__slots__")
+_SETS_ANY_NAME = re.compile(r"setattr\(|(?:vars|locals)\(\)\[")
 _TESTED_ENDING = re.compile(r"name\.endswith\([\"'](\w{4,})[\"']\)")
 _SERVES_OTHER_NAMES = re.compile(
     r"(?<!_)getattr\((?!self,)|\b(?:partial|lambda|def (?!__getattr))|\b[A-Z_]{3,}\["
@@ -115,8 +116,10 @@ def _may_be_given(lookup: Lookup, of: ClassValue, name: str) -> bool:
     summary, text = lookup.environment.summary(of.module, of.file), distribution.text(of.file)
     if name in definition.decorator_words or (summary and f"{of.path}.*" in summary.patches):
         return True
-    is_made_over = definition.decorators or definition.metaclass or "setattr(" in text
+    is_made_over = definition.decorators or definition.metaclass or _SETS_ANY_NAME.search(text)
     if is_made_over and _quotes(distribution.outline(of.file).text, name):
+        return True
+    if "__init_subclass__" in definition.members and "setattr(" in text and _quotes(text, name):
         return True
     for caller in re.findall(rf"\n([\w.]+)\({definition.name}[,)]", text):
         adder = lookup.resolve(f"{module_path(of.module.name)}.{caller}")

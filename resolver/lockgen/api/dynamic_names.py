@@ -321,6 +321,10 @@ def _borrowed(nodes: Iterable[ast.AST]) -> Iterator[str]:
         match each:
             case ast.Call(ast.Name("getattr"), [ast.Name() | ast.Attribute() as other, ast.Name()]):
                 yield ast.unparse(other)
+            # As `numba.types` puts in its own place a stand-in for the module that it names.
+            case ast.Assign([ast.Subscript(_, ast.Name("__name__"))], ast.Call(args=arguments)):
+                texts = (getattr(argument, "value", None) for argument in arguments)
+                yield from (module_path(t) for t in texts if isinstance(t, str) and "." in t)
 
 
 def _withdrawn(table: ast.Dict) -> Iterator[str]:

@@ -73,7 +73,9 @@ class Lookup(ModuleNames):
                 if isinstance(base, ClassValue):
                     found += self.ancestors(base)
                 elif not (isinstance(base, Standard) and base.name in _ADD_NOTHING):
-                    found.append(base if isinstance(base, Standard) else UNKNOWN)
+                    # What `namedtuple` or `with_metaclass` makes may have any member.
+                    is_known = isinstance(base, Standard) and f".{CALL}" not in base.name
+                    found.append(base if is_known else UNKNOWN)
             # A base that several share comes after the last of them.
             self._ancestors[of] = list(dict.fromkeys(reversed(found)))[::-1]
         return self._ancestors[of]

@@ -64,6 +64,23 @@ SHIMS = {
         "import sys\nsys.modules[__name__] = Redirect(locals(), 'lib.new.core')",
         **{"new/__init__": "", "new/core": "old = 1"},
     ),
+    "copied from a registry that its stub leaves out": Case(
+        "from lib import old",
+        new={
+            "lib/__init__.py": "_maps = load()\nglobals().update(_maps)\n",
+            "lib/__init__.pyi": "".join(f"name{n}: int\n" for n in range(9)),
+        },
+    ),
+    "borrowed from a binary whose alias it deletes": Case(
+        "from lib.core import old",
+        {"lib/__init__.py": "", "lib/core.py": "old = 1"},
+        {
+            "lib/__init__.py": "",
+            "lib/_c.abi3.so": "",
+            "lib/core.py": "from lib import _c\ndef __getattr__(name):\n    from lib import _c\n"
+            "    found = getattr(_c, name)\n    warn('a', 'b', 'c')\n    return found\ndel _c",
+        },
+    ),
     "star from outside": still_has_it("from other import *"),
     "submodule": still_has_it("", old=""),
     "compiled submodule": Case(

@@ -111,8 +111,7 @@ class _Reader:
                 self.found.is_open |= _loops(node) and not (is_listed or any(_borrowed([node])))
         self.found.served -= self.found.refused
         # The global may have been deleted since, as SciPy deletes its alias of NumPy.
-        imports = (alias for n in statements if isinstance(n, ast.Import) for alias in n.names)
-        paths = {each.asname or each.name: module_path(each.name) for each in imports}
+        paths = dict(each for node in statements for each in _imported(node))
         self.found.borrowed_from = [paths.get(each, each) for each in self.found.borrowed_from]
 
     def _definition(self, node: ast.FunctionDef | ast.ClassDef, statements: list[ast.stmt]) -> None:
@@ -192,6 +191,15 @@ def _at_the_top(body: list[ast.stmt]) -> Iterator[ast.stmt]:
                 yield from _at_the_top(block)
         else:
             yield node
+
+
+def _imported(node: ast.stmt) -> Iterator[tuple[str, str]]:
+    """Each global with its path."""
+    match node:
+        case ast.Import(names):
+            yield from ((each.asname or each.name, module_path(each.name)) for each in names)
+        case ast.ImportFrom(str(module), names, 0):
+            yield from ((n.asname or n.name, f"{module_path(module)}.{n.name}") for n in names)
 
 
 def _filled(node: ast.stmt) -> Iterator[tuple[str, ast.AST]]:

@@ -14,6 +14,7 @@ _ADDS_MODULES = re.compile(r"__path__ ?(?:\+?=[^=]|\.(?:append|insert|extend))|m
 _STORES_MODULES = re.compile(
     r"sys\.modules(?:\[(?!__name__\])[^\n]*\] = |\.setdefault|\.update)|\n[\w.]+\(__name__, .*\{"
 )
+_COPIES_A_TABLE = re.compile(r"\n(?:globals|locals|vars)\(\)\.update\(")
 # Past this many stars, looking for the word first is quicker than reading each module.
 _FEW_STARS = 3
 _SHORTEST_LIST = 5
@@ -227,6 +228,8 @@ class ModuleNames(ABC):
                     return UNKNOWN
             elif not isinstance(found := self.name_in(lender, name), Missing):
                 return found
+            elif lender.binary:
+                return UNKNOWN
         return UNKNOWN if dynamic.is_open else None
 
     def _lists_its_names(self, module: Module) -> bool:
@@ -234,8 +237,10 @@ class ModuleNames(ABC):
         stub = self.environment.summary(module, module.stub) if module.stub else None
         if not (stub and module.source) or "__getattr__" in stub.names or stub.stars:
             return False
-        is_loaded_from_it = "attach_stub" in module.distribution.text(module.source)
-        return is_loaded_from_it or len(stub.names) >= _SHORTEST_LIST
+        text = module.distribution.text(module.source)
+        # Stubs leave out what is copied from a registry, such as matplotlib's colour maps.
+        is_whole = len(stub.names) >= _SHORTEST_LIST and not _COPIES_A_TABLE.search(text)
+        return is_whole or "attach_stub" in text
 
     def _has_an_importer_for(self, package: Module, name: str) -> bool:
         """As `pkg_resources.extern` has for the copies that it lists."""

@@ -81,6 +81,9 @@ SHIMS = {
             "    found = getattr(_c, name)\n    warn('a', 'b', 'c')\n    return found\ndel _c",
         },
     ),
+    "cloned by a function that gives the list": still_has_it(
+        "from ._a import clone\n__all__ = clone('other', globals())"
+    ),
     "star from outside": still_has_it("from other import *"),
     "submodule": still_has_it("", old=""),
     "compiled submodule": Case(

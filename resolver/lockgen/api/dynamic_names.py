@@ -302,8 +302,10 @@ def _hands_over_globals(node: ast.stmt) -> bool:
     match node:
         case ast.Assign(value=ast.Call(ast.Name("globals"))):
             return True
-        case ast.Expr(ast.Call(args=[*_, ast.Call(ast.Name("globals"))])):
-            return True
+        case ast.Expr(call) | ast.Assign([ast.Name("__all__")], call):
+            match call:
+                case ast.Call(args=[*_, ast.Call(ast.Name("globals"))]):
+                    return True
     return False
 
 

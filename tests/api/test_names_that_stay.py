@@ -48,7 +48,18 @@ def still_a_member(new, code="lib.Model().old()", **more):
     return Case(f"import lib\n{code}", WITH_OLD, new, **more)
 
 
+def loaded_from_a_binary(code, stub=""):
+    old = {"lib/__init__.py": "Old_create = 1", "lib/old.py": ""}
+    new = {"lib/__init__.py": "names = globals()", "lib/lib.abi3.so": ""}
+    stub += "".join(f"name{n}: int\n" for n in range(9))
+    return Case(code, old, new | {"lib/__init__.pyi": stub})
+
+
 SHIMS = {
+    "submodule that a binary makes": loaded_from_a_binary("import lib.old"),
+    "flat name that its stub nests": loaded_from_a_binary(
+        "from lib import Old_create", "class Old:\n    def create(cls): ...\n"
+    ),
     "alias": still_has_it("def new(): pass\nold = new"),
     "star": still_has_it("from .core import *", core="old = 1"),
     "star of a star": still_has_it("from .a import *", a="from .b import *", b="old = 1"),
@@ -282,6 +293,7 @@ KNOWN_FAULTS = {
     "registered by a decorator": "another module's setattr on the package is not seen",
 }
 GONE = {
+    "flat name of a class that is gone": loaded_from_a_binary("from lib import Old_create"),
     "only a method now": still_has_it(
         "class New:\n    def old(self):\n        pass\n# old is gone"
     ),

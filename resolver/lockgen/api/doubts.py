@@ -39,6 +39,11 @@ def doubt_about_name(lookup: Lookup, missing: Missing) -> Vague | None:
     if not module.source:
         # A stub with no binary of its own may leave out what another binary puts there.
         return UNKNOWN if module.stub and not module.binary else None
+    if "_" in missing.name.strip("_") and lookup.wraps_a_binary(module):
+        # OpenCV has `ORB.create` as `ORB_create` too, and its stub lists only the first.
+        nested = f"{module_path(module.name)}.{missing.name.replace('_', '.', 1)}"
+        if not isinstance(lookup.resolve(nested), Missing):
+            return UNKNOWN
     dynamic = module.distribution.dynamic_names(module.source)
     helpers = () if missing.name in dynamic.refused else dynamic.helpers
     for other in filter(None, (_home_of(lookup, module, name) for name in helpers)):

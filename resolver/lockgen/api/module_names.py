@@ -247,11 +247,16 @@ class ModuleNames(ABC):
         text = package.distribution.text(package.source or "")
         return "meta_path" in text and bool(re.search(rf"[\"']{re.escape(name)}[\"']", text))
 
+    def wraps_a_binary(self, package: Module) -> bool:
+        """As `cv2` is only the loader of `cv2.cv2`, which makes its names and submodules."""
+        inner = self.environment.module(f"{package.name}.{package.name}")
+        return bool(inner and inner.binary)
+
     def _may_add(self, parent: Module, name: str) -> bool:
         """Whether a package above puts modules of its own making into `sys.modules`."""
         above: Module | None = parent
         while above:
-            if above.binary:
+            if above.binary or self.wraps_a_binary(above):
                 return True
             text = above.distribution.text(above.source) if above.source else ""
             if _ADDS_MODULES.search(text):

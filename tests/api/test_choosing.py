@@ -160,6 +160,17 @@ def test_a_cap_that_keeps_the_library_too_old_gives_way(index, project):
     assert project.pins() == {"app": "1.0", "lib": "2.0"}
 
 
+def test_a_module_that_moved_to_a_second_wheel_of_the_package_is_still_there(index, project):
+    init = "import pkgutil\n__path__ = pkgutil.extend_path(__path__, __name__)\n"
+    init += "from lib.steps import *\n" + "# A long licence.\n" * 500
+    steps = {"lib/steps.py": "def step(): pass"}
+    index.add("lib 1.0", files={"lib/__init__.py": init, **steps})
+    index.add("lib 2.0", "lib-core", files={"lib/__init__.py": init})
+    index.add("lib-core 2.0", files=steps)
+    lock(project, "import lib\nlib.step()", "lib")
+    assert project.pins()["lib"] == "2.0"
+
+
 def test_a_later_stub_for_a_module_does_not_condemn_the_release_before_it(index, project):
     index.add("lib 1.0", files={"lib/__init__.py": ""}, module="other")
     index.add("lib 2.0", files={"lib/__init__.py": "", "lib/made.pyi": ""}, module="other")

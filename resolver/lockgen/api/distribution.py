@@ -163,9 +163,7 @@ class Distribution:
 
     def is_shared(self, path: str) -> bool:
         """Whether other distributions may put modules into the package."""
-        return self.files.listing()[path].size <= 2**12 and self._matches(
-            path, "shared", _IS_SHARED
-        )
+        return self._matches(path, "shared", _IS_SHARED)
 
     def body(self, module: Module, path: str, function: Function) -> Body | None:
         if function.text is None:

@@ -126,7 +126,8 @@ class ModuleNames(ABC):
             return known
         if module.is_package and module.source and self._has_an_importer_for(module, name):
             return UNKNOWN
-        is_sure = is_sure or self._lists_its_names(module)
+        # Without a hook for its old names, it may get them from a star that its stub leaves out.
+        is_sure = is_sure or (bool(has_hook) and self._lists_its_names(module))
         # A binary is searched only once something depends on the answer.
         is_listed = name[0] != "_" if module.stub else module.distribution.is_built
         if is_sure and (module.source or module.binary or is_listed):

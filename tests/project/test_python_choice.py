@@ -48,7 +48,7 @@ def test_so_does_a_dependencys_pin(project, index):
     assert python_for(project, {"requirements.txt": "top"})[0] == "3.8"
 
 
-def test_a_named_input_moves_only_from_a_refusal(project):
+def test_a_named_input_moves_from_a_refusal(project):
     assert python_for(project, {"a.txt": "fast==1.0"}, "a.txt")[0] == "3.8"
 
 
@@ -61,8 +61,39 @@ def test_the_codes_apis_must_exist(project):
     files = {"requirements.txt": "fast", "train.py": "from fast import old"}
     python, said = python_for(project, files)
     assert (python, project.pins()) == ("3.8", {"fast": "1.0"})
-    assert "since your code needs fast 1.0" in said
+    assert "since fast 1.0 cannot be had on" in said
     project.run("--check")
+
+
+@pytest.mark.parametrize("name", ["requirements.txt", "requirements.in"])
+@pytest.mark.parametrize("code", [{}, {"train.py": "import top"}])
+def test_so_must_those_that_a_package_imports(project, index, name, code):
+    index.add("top 1.0", "fast", code="from fast import old")
+    python, said = python_for(project, {name: "top", **code})
+    assert (python, project.pins()) == ("3.8", {"top": "1.0", "fast": "1.0"})
+    assert "since fast 1.0 cannot be had on" in said
+    project.run("--check")
+
+
+def test_a_hold_that_would_need_a_compiler_moves_it_further(project, index):
+    index.add_source("fast 1.0", {"PKG-INFO": "Metadata-Version: 2.2\nName: fast\nVersion: 1.0\n"})
+    add_built(index, "fast 1.5", "3.9 3.10 3.11", "pure<1", code="old = 1")
+    index.add("top 1.0", "fast", "pure", code="from fast import old")
+    python, said = python_for(project, {"requirements.txt": "top"})
+    assert (python, project.pins()["fast"]) == ("3.8", "1.0")
+    assert "needs a compiler" not in said
+    assert "needs a compiler" in python_for(project, {}, "--python", "3.11")[1]
+
+
+def test_a_function_that_may_never_run_does_not_choose_the_python(project, index):
+    index.add("top 1.0", "fast", code="def rare():\n    from fast import old")
+    assert python_for(project, {"requirements.txt": "top==1.0"})[0] == "3.13"
+
+
+def test_the_python_does_not_move_to_one_that_lacks_a_module_of_the_code(project, index):
+    index.add("top 1.0", "fast", code="from fast import old")
+    files = {"requirements.txt": "top", "train.py": "import tomllib\nimport top"}
+    assert python_for(project, files)[0] == "3.13"
 
 
 def test_an_outdated_example_does_not_choose_the_python(project):

@@ -143,8 +143,8 @@ def _findings(
     for cure in sorted(cures, key=lambda each: faults[each.faults[0]].doubt):
         own = [faults[number] for number in cure.faults]
         finding = _finding(pinned, pin, own[0], cure)
-        if any(not (each.site.package or is_an_example(each.site.module)) for each in own):
-            finding = replace(finding, cured_by=cure.first_with)
+        if any(_stops_the_program(pinned, each) for each in own):
+            finding = replace(finding, cured_by=(pin.name, Version(cure.first_with)))
         found.setdefault((finding.id, finding.case, finding.strength), finding)
         reach[finding] = Version(cure.first_with)
         for fault in own:
@@ -192,8 +192,15 @@ def _strength(pinned: Pinned, fault: Fault, cure: Cure) -> Strength:
         return "steer" if pinned.explores else "refuse"
     if fault.doubt == UNREACHED:
         return "prefer"
+    return "refuse" if _stops_the_program(pinned, fault) else "steer"
+
+
+def _stops_the_program(pinned: Pinned, fault: Fault) -> bool:
+    """Whether it is in the project's own code or tests, or in an import that they must make."""
+    if not fault.site.package:
+        return not is_an_example(fault.site.module)
     is_certain = not fault.doubt and fault.use.kind != "override"
-    return import_strength(pinned, fault.site) if is_certain else "steer"
+    return is_certain and import_strength(pinned, fault.site) == "refuse"
 
 
 def _remedy(pinned: Pinned, pin: Release, cure: Cure) -> str | None:

@@ -20,7 +20,7 @@ from lockgen.project.python_choice import (
     Prepare,
     is_choosing_python,
     with_each_python,
-    with_the_codes_python,
+    with_the_wheels_it_lacks,
 )
 from lockgen.rules.findings import on_pythons
 from lockgen.rules.rule import covers
@@ -80,13 +80,22 @@ class Attempts:
             if other := self._avoiding(plan, faults or _all_but_its_ways_out(refusal)):
                 return other
             raise
-        if not (plan.found and is_choosing_python(plan)):
+        if not is_choosing_python(plan):
             return attempt
-        others = [self._avoiding(plan, attempt.faults_of_its_python)]
-        with suppress(Refusal):
-            if moved := with_the_codes_python(attempt.plan, attempt.locked.solution, self._prepare):
-                others.append(self._lock(moved))
+        others = self._avoiding(plan, attempt.faults_of_its_python), *self._with_wheels(attempt)
         return min([attempt, *filter(None, others)], key=lambda each: each.faults)
+
+    def _with_wheels(self, attempt: Attempt) -> Iterator[Attempt]:
+        """The holds that one Python makes possible may need the wheels of a further one."""
+        tried = {attempt.plan.target.python}
+        with suppress(Refusal):
+            while (
+                moved := with_the_wheels_it_lacks(
+                    attempt.plan, attempt.locked.solution, self._prepare
+                )
+            ) and moved.target.python not in tried:
+                tried.add(moved.target.python)
+                yield (attempt := self._lock(moved))
 
     def _on_the_first_that_locks(self, plan: Plan) -> Attempt:
         refusals = []

@@ -69,10 +69,11 @@ def with_each_python(plan: Plan, prepare: Prepare) -> Iterator[Plan]:
         yield from choice.later_than(best) if plan.settings.prefer_date else ()
 
 
-def with_the_codes_python(plan: Plan, solution: Solution, prepare: Prepare) -> Plan | None:
-    """The plan on the nearest Python that has the releases whose APIs the code goes without."""
-    unmet = (each for each in solution.unheeded() if each.cured_by)
-    wanted = {(each.packages[0], Version(each.cured_by or "")) for each in unmet}
+def with_the_wheels_it_lacks(plan: Plan, solution: Solution, prepare: Prepare) -> Plan | None:
+    """The plan on the nearest Python with the APIs that it goes without, and what it compiles."""
+    wanted = {each.cured_by for each in solution.unheeded() if each.cured_by}
+    built = (pin for pin in solution.graph.pins.values() if pin.needs_build and pin.native)
+    wanted |= {(pin.name, pin.version) for pin in built if pin.origin == "index"}
     return _Choice(plan, prepare).nearest_with(wanted) if wanted else None
 
 
@@ -143,10 +144,14 @@ class _Choice:
         def distance(python: str) -> int:
             return abs(Version(python).minor - Version(present).minor)
 
+        def is_no_worse(python: str) -> bool:
+            there, here = ({*self._missing_imports(session, each)} for each in (python, present))
+            return there <= here and self._is_allowed(python)
+
         for python in sorted(self._pythons, key=lambda each: (len(lacking(each)), distance(each))):
-            if lacking(python) < lacking(present) and self._is_allowed(python):
+            if lacking(python) < lacking(present) and is_no_worse(python):
                 what = some_of(sorted(lacking(present) - lacking(python)), 3)
-                return self._on(python, f"since your code needs {what}, which {present} lacks")
+                return self._on(python, f"since {what} cannot be had on {present}")
         return None
 
     def plan_for(self, python: str) -> Plan:

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from packaging.version import Version
+
 from lockgen.model.errors import Place
 from lockgen.model.text import listed
 from lockgen.rules.rule import LEARNED, Case, Effect, Rule, Versions
@@ -50,8 +52,8 @@ class Finding:
     """The line of the user's that it is about."""
     lines: tuple[str, ...] = ()
     """For a missing API, a sentence on each place that needs it."""
-    cured_by: str | None = None
-    """For one that the project's own code or tests need, the nearest version that has it."""
+    cured_by: tuple[str, Version] | None = None
+    """For one that the project's code, tests or imports need, the nearest release that has it."""
 
     @classmethod
     def of_rule(cls, rule: Rule, case: Case, strength: Strength = "refuse") -> "Finding":

@@ -38,7 +38,7 @@ class Solution(msgspec.Struct, frozen=True):
         return any(
             not each.broken_by({**locked, name: versions[name]}, image)
             for each in self.unheeded()
-            if each.cured_by and (name := each.packages[0]) in versions
+            if each.cured_by and (name := each.cured_by[0]) in versions
         )
 
     def unheeded(self) -> list[Finding]:

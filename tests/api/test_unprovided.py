@@ -183,3 +183,11 @@ def test_an_optional_import_whose_name_is_always_evaluated(frames, project, code
     frames.add("app 1.0", files={"app/__init__.py": code, "app/checks.py": checks})
     project.lock("app")
     assert ("pytz" in project.pins()) == is_added
+
+
+def test_a_refusal_shows_one_of_many_releases_with_the_same_import(frames, project):
+    for minor in range(8):
+        frames.add(f"clock 1.{minor}", code="import pytz")
+    said = project.lock("clock", "--constraint", "pytz<1", code=1).stderr
+    assert said.count("imports pytz, which it does not declare") == 1
+    assert "and 7 more cases of rule wheel-imports-clock" in said

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from packaging.requirements import Requirement
 from packaging.version import Version
@@ -15,6 +16,7 @@ from lockgen.solver.problem import Problem
 from lockgen.solver.solve import Conflict
 
 _MAX_DEPENDENCY_LINES = 6
+_MAX_CASES_OF_A_RULE = 3
 
 
 def explain(conflict: Conflict) -> list[str]:
@@ -39,7 +41,7 @@ def explain(conflict: Conflict) -> list[str]:
         *_dependency_lines(depends, {cause.stated.name for cause in asked}),
         *_override_lines(problem, named),
         *_image_lines(problem, named, cases),
-        *(line for finding in cases for line in rule_lines(finding)),
+        *_case_lines(cases),
         *_unmatched_lines(problem, wanted),
         *(line for name in sorted(unusable) for line in _unusable(problem, name, unusable[name])),
     ]
@@ -87,6 +89,20 @@ def _dependency_lines(causes: Sequence[Depends], asked: set[str]) -> list[str]:
     if hidden > 1:
         return [*lines[:_MAX_DEPENDENCY_LINES], f"and {counted(hidden, 'more link')} like these"]
     return lines
+
+
+def _case_lines(cases: Sequence[Finding]) -> Iterator[str]:
+    """A check makes one case for each release that it read, which can be dozens."""
+    by_rule: defaultdict[str, list[tuple[str, ...]]] = defaultdict(list)
+    for finding in cases:
+        by_rule[finding.id or finding.reason].append(tuple(rule_lines(finding)))
+    for rule, each in by_rule.items():
+        first, *others = dict.fromkeys(each)
+        yield from first
+        if len(others) < _MAX_CASES_OF_A_RULE:
+            yield from chain(*others)
+        else:
+            yield f"  and {counted(len(others), 'more case')} of rule {rule}"
 
 
 def _override_lines(problem: Problem, named: Sequence[Requirement]) -> Iterator[str]:

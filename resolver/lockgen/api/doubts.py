@@ -21,6 +21,7 @@ from lockgen.api.values import (
 
 _STORES_ANY_NAME = re.compile(r"setattr\(self, [^\"']|__dict__\.update|__slots__")
 _SETS_ANY_NAME = re.compile(r"setattr\(|(?:vars|locals)\(\)\[")
+_COPIES_A_TABLE = re.compile(r"\n(?:globals|locals|vars)\(\)\.update\(")
 _TESTED_ENDING = re.compile(r"name\.endswith\([\"'](\w{4,})[\"']\)")
 _SERVES_OTHER_NAMES = re.compile(
     r"(?<!_)getattr\((?!self,)|\b(?:partial|lambda|def (?!__getattr))|\b[A-Z_]{3,}\["
@@ -30,12 +31,12 @@ _SERVES_OTHER_NAMES = re.compile(
 
 def doubt_about_name(lookup: Lookup, missing: Missing) -> Vague | None:
     """It may be in a binary, or in a table beside the code that makes the module's names."""
-    for each in missing.searched:
+    module = missing.searched[0]
+    for each in (*missing.searched, *_lenders(lookup, module)):
         found = _in_binary(lookup, each, missing.name) if each.binary else "no"
         # Where the binary hides its strings, a stub can be trusted for the public names.
         if found != "no" and not (found == "hidden" and each.stub and missing.name[0] != "_"):
             return SOMETHING if found == "yes" else UNKNOWN
-    module = missing.searched[0]
     if not module.source:
         # A stub with no binary of its own may leave out what another binary puts there.
         return UNKNOWN if module.stub and not module.binary else None
@@ -44,6 +45,8 @@ def doubt_about_name(lookup: Lookup, missing: Missing) -> Vague | None:
         nested = f"{module_path(module.name)}.{missing.name.replace('_', '.', 1)}"
         if not isinstance(lookup.resolve(nested), Missing):
             return UNKNOWN
+    if _is_a_key_of_its_tables(lookup, module, missing.name):
+        return UNKNOWN
     dynamic = module.distribution.dynamic_names(module.source)
     helpers = () if missing.name in dynamic.refused else dynamic.helpers
     for other in filter(None, (_home_of(lookup, module, name) for name in helpers)):
@@ -86,6 +89,25 @@ def is_only_for_type_checkers(module: Module, name: str) -> bool:
 def text_of(module: Module) -> str:
     path = module.source or module.stub
     return module.distribution.text(path) if path else ""
+
+
+def _lenders(lookup: Lookup, module: Module) -> list[Module]:
+    if not module.source:
+        return []
+    found = lookup.lenders(module, module.distribution.dynamic_names(module.source))
+    return [each for each in found if isinstance(each, Module)]
+
+
+def _is_a_key_of_its_tables(lookup: Lookup, module: Module, name: str) -> bool:
+    """A stub leaves out what is copied from a registry, such as matplotlib's `viridis_r`."""
+    summary = lookup.summary_of(module)
+    if not (summary and _COPIES_A_TABLE.search(text_of(module))):
+        return False
+    imported = {path.partition(":")[0] for path in summary.names.values() if ":" in path}
+    modules = filter(None, map(lookup.environment.module, sorted(imported)))
+    key = re.compile(rf"[\"']{re.sub(r'_[a-z]$', '', name)}[\"']")
+    own = (each for each in (module, *modules) if each.distribution is module.distribution)
+    return any(key.search(text_of(each)) for each in own)
 
 
 def _home_of(lookup: Lookup, module: Module, name: str) -> Module | None:

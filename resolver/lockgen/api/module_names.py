@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 from lockgen.api.distribution import Module
+from lockgen.api.dynamic_names import DynamicNames
 from lockgen.api.environment import Environment
 from lockgen.api.summary import Summary, module_path
 from lockgen.api.values import SOMETHING, UNKNOWN, FunctionValue, Missing, Standard, Vague, Value
@@ -14,7 +15,6 @@ _ADDS_MODULES = re.compile(r"__path__ ?(?:\+?=[^=]|\.(?:append|insert|extend))|m
 _STORES_MODULES = re.compile(
     r"sys\.modules(?:\[(?!__name__\])[^\n]*\] = |\.setdefault|\.update)|\n[\w.]+\(__name__, .*\{"
 )
-_COPIES_A_TABLE = re.compile(r"\n(?:globals|locals|vars)\(\)\.update\(")
 # Past this many stars, looking for the word first is quicker than reading each module.
 _FEW_STARS = 3
 _SHORTEST_LIST = 5
@@ -222,26 +222,26 @@ class ModuleNames(ABC):
             return Missing("name", module.name, name, (module,))
         if name in dynamic.served:
             return SOMETHING
-        for each in dynamic.borrowed_from:
-            lender = self.resolve(each if ":" in each else f"{here}.{each}")
+        for lender in self.lenders(module, dynamic):
             if not isinstance(lender, Module):
                 if not dynamic.served:
                     return UNKNOWN
             elif not isinstance(found := self.name_in(lender, name), Missing):
                 return found
-            elif lender.binary:
-                return UNKNOWN
         return UNKNOWN if dynamic.is_open else None
+
+    def lenders(self, module: Module, dynamic: DynamicNames) -> Iterator[Value]:
+        """What the module takes names from while it runs."""
+        for each in dynamic.borrowed_from:
+            yield self.resolve(each if ":" in each else f"{module_path(module.name)}.{each}")
 
     def _lists_its_names(self, module: Module) -> bool:
         """A stub lists what its module makes. A short one is there for something else."""
         stub = self.environment.summary(module, module.stub) if module.stub else None
         if not (stub and module.source) or "__getattr__" in stub.names or stub.stars:
             return False
-        text = module.distribution.text(module.source)
-        # Stubs leave out what is copied from a registry, such as matplotlib's colour maps.
-        is_whole = len(stub.names) >= _SHORTEST_LIST and not _COPIES_A_TABLE.search(text)
-        return is_whole or "attach_stub" in text
+        is_loaded_from_it = "attach_stub" in module.distribution.text(module.source)
+        return is_loaded_from_it or len(stub.names) >= _SHORTEST_LIST
 
     def _has_an_importer_for(self, package: Module, name: str) -> bool:
         """As `pkg_resources.extern` has for the copies that it lists."""

@@ -56,3 +56,11 @@ def test_a_warning_of_being_offline_does_not_hide_the_real_error(project):
     said = project.lock("app", "--probe", "probe.py", code=1).stderr
     assert "TypeError: no such keyword" in said
     assert "--probe-access" not in said
+
+
+@pytest.mark.slow
+def test_an_error_is_shown_without_its_colours(project):
+    project.write("probe.py", r"raise TypeError('only \x1b[1mif you trust\x1b[0m it')")
+    said = project.lock("app", "--probe", "probe.py", "--json", code=1).text
+    assert "TypeError: only if you trust it" in said
+    assert "\\u001b" not in said

@@ -13,6 +13,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from click import unstyle
+
 from lockgen.model.errors import Inconclusive
 from lockgen.model.secrets import redacted
 from lockgen.model.text import one_line
@@ -117,7 +119,7 @@ def run(
                 os.killpg(launcher.pid, signal.SIGKILL)
             code = launcher.wait()
         log.seek(max(log.seek(0, os.SEEK_END) - _KEPT_OUTPUT_BYTES, 0))
-        output = log.read().decode(errors="replace")
+        output = unstyle(log.read().decode(errors="replace"))
     if output.startswith(CANNOT_CONFINE):
         raise Inconclusive(output.strip().removeprefix("lockgen: "))
     for fault in _THE_MACHINES_FAULTS if code else ():
@@ -140,7 +142,7 @@ def run_unconfined(
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
     )
-    return Outcome(done.returncode, redacted(done.stdout.decode(errors="replace")))
+    return Outcome(done.returncode, redacted(unstyle(done.stdout.decode(errors="replace"))))
 
 
 def can_overlay(scratch: Path, project: Path | None = None) -> bool:

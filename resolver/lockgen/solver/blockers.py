@@ -47,17 +47,8 @@ def solve_or_refuse(request: Request, provider: Provider) -> Solution:
 
 def _refusal(request: Request, provider: Provider, first: Conflict) -> Unsatisfiable:
     request = replace(request, effort=_EFFORT_FOR_ADVICE, grants_wishes=False)
-    conflicts, set_aside = [first], _culprits(first)[-1:]
-    while len(set_aside) == len(conflicts) < _MAX_BLOCKERS:
-        try:
-            solve(_edited(request, dict.fromkeys(set_aside)), provider)
-        except Conflict as further:
-            conflicts.append(further)
-            set_aside += _culprits(further)[-1:]
-        except Inconclusive:
-            break
-        else:
-            break
+    conflicts = _all_conflicts(request, provider, first)
+    set_aside = _last_culprits(conflicts)
     explained = []
     for number, conflict in enumerate(conflicts):
         others = [*set_aside[:number], *set_aside[number + 1 :]]
@@ -78,6 +69,28 @@ def _refusal(request: Request, provider: Provider, first: Conflict) -> Unsatisfi
             )
         )
     return Unsatisfiable(request.target.summary(), explained)
+
+
+def _all_conflicts(request: Request, provider: Provider, first: Conflict) -> list[Conflict]:
+    """Sets one requirement of each aside, and solves again, until the rest fit together."""
+    conflicts = [first]
+    while len(conflicts) < _MAX_BLOCKERS and _culprits(conflicts[-1]):
+        try:
+            solve(_edited(request, dict.fromkeys(_last_culprits(conflicts))), provider)
+        except Conflict as further:
+            # One that needs fewer of the same requirements is the same conflict, said better.
+            fewer = set(_culprits(further))
+            conflicts = [e for e in conflicts if not (fewer and fewer < set(_culprits(e)))]
+            conflicts.append(further)
+        except Inconclusive:
+            break
+        else:
+            break
+    return conflicts
+
+
+def _last_culprits(conflicts: Sequence[Conflict]) -> list[UserRequirement]:
+    return [stated for each in conflicts for stated in _culprits(each)[-1:]]
 
 
 def _culprits(conflict: Conflict) -> list[UserRequirement]:

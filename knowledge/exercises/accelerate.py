@@ -4,6 +4,7 @@
 
 import os
 
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
 os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ["HF_DATASETS_OFFLINE"] = "1"
 os.environ["TRANSFORMERS_OFFLINE"] = "1"
@@ -14,7 +15,8 @@ import torch
 from exercise import run, version
 
 torch.manual_seed(0)
-accelerator = accelerate.Accelerator(cpu=True)
+# 0.17.0 forgets this setting, and then refuses its own optimizer.
+accelerator = accelerate.Accelerator(cpu=version("accelerate") != (0, 17, 0))
 model = torch.nn.Linear(2, 1)
 loader = torch.utils.data.DataLoader(torch.rand(8, 2), batch_size=4, shuffle=True)
 optimizer = torch.optim.AdamW(model.parameters())

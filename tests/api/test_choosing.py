@@ -300,3 +300,20 @@ def test_a_function_is_only_advised_on_where_another_pin_needs_the_newest(index,
     assert project.pins()["lib"] == "2.0"
     assert "advisory wheel-functions-lib-app: app 1.0 uses lib.old" in report
     project.run("--check")
+
+
+def test_an_edge_that_could_not_be_judged_is_not_called_the_removal(index, project):
+    index.add("lib 1.0", code="def f(old=0): pass")
+    index.add("lib 2.0", code="def f(**options): return options")
+    index.add("lib 3.0", code="def f(): pass")
+    report = lock(project, "import lib\nlib.f(old=1)")
+    assert "which lib 2.0 or a later release removed" in report
+
+
+def test_a_conflict_is_shown_once_however_many_lines_lead_into_it(index, project):
+    index.add("lib 1.0")
+    index.add("lib 2.0")
+    index.add("mid 1.0", "lib>=2")
+    index.add("top 1.0", "lib<2", "mid")
+    said = project.lock("top\nmid\nlib", code=1).stderr
+    assert said.count("top 1.0 needs lib<2") == 1

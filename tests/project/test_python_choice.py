@@ -71,8 +71,37 @@ def test_so_must_those_that_a_package_imports(project, index, name, code):
     index.add("top 1.0", "fast", code="from fast import old")
     python, said = python_for(project, {name: "top", **code})
     assert (python, project.pins()) == ("3.8", {"top": "1.0", "fast": "1.0"})
-    assert "since fast 1.0 cannot be had on" in said
+    assert "since top 1.0 imports fast.old, which fast 2.0 removed" in said
     project.run("--check")
+
+
+def test_on_a_fixed_python_such_a_package_is_refused(project, index):
+    index.add("top 1.0", "fast", code="from fast import old")
+    project.write("requirements.txt", "top")
+    said = project.run("--target", "linux", "--python", "3.11", code=1).stderr
+    assert "fast 1.0 would do, but has wheels only for Python 3.6 to 3.8" in said
+    assert "lockgen --target linux --python 3.8" in said
+
+
+def test_or_it_goes_back_to_before_it_needed_a_newer_python(project, index):
+    add_built(index, "fast 3.0", "3.12 3.13", code="new = 1")
+    index.add("top 1.0", "fast")
+    index.add("top 2.0", "fast", code="from fast import new")
+    python_for(project, {"requirements.txt": "top"}, "--python", "3.11")
+    assert project.pins() == {"top": "1.0", "fast": "2.0"}
+
+
+def test_or_it_goes_forward_from_its_day_past_any_number_of_releases(project, index):
+    for minor in range(70):
+        index.add(
+            f"top 1.{minor}", "fast", code="from fast import old", day=f"{2019 + bool(minor)}-01-01"
+        )
+    index.add("top 2.0", "fast", day="2021-01-01")
+    index.add("top 3.0", "fast", day="2022-01-01")
+    python_for(
+        project, {"requirements.txt": "top"}, "--python", "3.11", "--prefer-date", "2019-06-01"
+    )
+    assert project.pins() == {"top": "2.0", "fast": "2.0"}
 
 
 def test_a_hold_that_would_need_a_compiler_moves_it_further(project, index):
@@ -85,14 +114,26 @@ def test_a_hold_that_would_need_a_compiler_moves_it_further(project, index):
     assert "needs a compiler" in python_for(project, {}, "--python", "3.11")[1]
 
 
+def test_a_conflict_is_not_escaped_by_a_release_that_needs_a_compiler(project, index):
+    index.add_source("fast 1.0", {"PKG-INFO": "Metadata-Version: 2.2\nName: fast\nVersion: 1.0\n"})
+    add_built(index, "fast 1.5", "3.11", "pure<2", day="2020-01-01")
+    index.add("pure 2.0", day="2020-01-01")
+    index.add("app 1.0", "pure", day="2020-01-01")
+    index.add("app 2.0", "pure>=2", day="2020-02-01")
+    index.add("top 1.0", "fast<2", day="2020-01-01")
+    _, said = python_for(project, {"requirements.txt": "app\ntop"}, "--python", "3.11")
+    assert project.pins() == {"app": "1.0", "top": "1.0", "fast": "1.5", "pure": "1.0"}
+    assert "needs a compiler" not in said
+    project.run("--check")
+
+
 def test_a_function_that_may_never_run_does_not_choose_the_python(project, index):
     index.add("top 1.0", "fast", code="def rare():\n    from fast import old")
     assert python_for(project, {"requirements.txt": "top==1.0"})[0] == "3.13"
 
 
 def test_the_python_does_not_move_to_one_that_lacks_a_module_of_the_code(project, index):
-    index.add("top 1.0", "fast", code="from fast import old")
-    files = {"requirements.txt": "top", "train.py": "import tomllib\nimport top"}
+    files = {"requirements.txt": "fast", "train.py": "import tomllib\nfrom fast import old"}
     assert python_for(project, files)[0] == "3.13"
 
 

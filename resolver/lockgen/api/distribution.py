@@ -14,6 +14,7 @@ from packaging.version import Version
 
 from lockgen.api.binaries import Presence, presence
 from lockgen.api.dynamic_names import DynamicNames, read_dynamic_names, read_made_hook
+from lockgen.api.new_syntax import NewSyntax, new_syntax
 from lockgen.api.outline import Outline, outline, without_long_strings
 from lockgen.api.summary import FORMAT, Body, Function, ImportTime, Summary
 from lockgen.api.vocabulary import Vocabulary, read_vocabulary
@@ -155,6 +156,13 @@ class Distribution:
             text = partial(self.text, path)
             if found := read_import_time(self.outline(path), text, module.name, self._packages.get):
                 self._store(key, found)
+        return found
+
+    def new_syntax(self, path: str, minor: int) -> list[NewSyntax]:
+        if (
+            found := self._stored(key := self._key_of(path, f"3.{minor}"), list[NewSyntax])
+        ) is None:
+            self._store(key, found := new_syntax(self.text(path), minor))
         return found
 
     def is_lazy(self, path: str) -> bool:

@@ -10,7 +10,7 @@ from lockgen.api import guards
 from lockgen.api.guards import CERTAIN, GUARDED, POSSIBLE, Branch
 from lockgen.api.summary import CALL, INDEX, INSTANCE, SELF, SUPER, UNKNOWN, Call, Use, module_path
 from lockgen.api.version_tests import VersionTests
-from lockgen.rules.standard_library import is_standard, removal
+from lockgen.rules.standard_library import changes, is_standard
 from lockgen.system.python_source import parse_python
 
 NONE = "builtins:.None"
@@ -80,7 +80,7 @@ class Expressions:
                 self.strays.add(path[2:])
             if not (self.is_own and use.call):
                 return
-        elif use.kind != "import" and is_standard(path) and not removal(path):
+        elif use.kind != "import" and is_standard(path) and not changes(path):
             return
         if branch.is_guarded:
             if self.is_own:

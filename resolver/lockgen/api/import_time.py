@@ -13,7 +13,7 @@ from lockgen.api.guards import CERTAIN
 from lockgen.api.outline import MOST_CHARACTERS, NOTHING_CUT, UNPARSABLE, Outline, parse
 from lockgen.api.statements import FunctionNode, Statements
 from lockgen.api.summary import UNKNOWN, Call, ImportTime, Use, module_path
-from lockgen.rules.standard_library import is_standard, removal, removed_from
+from lockgen.rules.standard_library import changed_in, changes, is_standard
 
 _STATEMENT = re.compile(r"\n(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)")
 _IMPORT = re.compile(r"(?:from (\.*) ?([\w.]*) )?import\b([\w\s.,()*\\]+)")
@@ -73,6 +73,7 @@ class _Reader(Statements):
         self._calls: dict[tuple[str, Call], bool] = {}
         """Of the package's own functions, each with whether its result is ignored."""
         self._has_stars = False
+        self._has_lazy_annotations = False
         self._shared: set[str] = set()
         """Namespaces such as `google`, once something of another package's is imported there."""
         self._optional: dict[str, str] = {}
@@ -189,10 +190,11 @@ class _Reader(Statements):
         return path
 
     def _bind(self, name: str, path: str) -> None:
+        self._has_lazy_annotations |= path == "__future__:.annotations"
         if self._is_package(module := path.partition(":")[0]) is None or module in self._shared:
             self.scope[name] = path
-            removed = removed_from(module) if path[-1] == ":" else ()
-            if not is_standard(path) or any(name + each in self._outline.text for each in removed):
+            changed = changed_in(module) if path[-1] == ":" else ()
+            if not is_standard(path) or any(name + each in self._outline.text for each in changed):
                 self._watched.add(name)
         else:
             self._own[name] = path
@@ -242,7 +244,7 @@ class _Reader(Statements):
 
     def _evaluate(self, functions: Iterable[int]) -> None:
         """The decorators, defaults and annotations of functions that were cut out."""
-        is_lazy = self.scope.get("annotations") == "__future__:.annotations"
+        is_lazy = self._has_lazy_annotations
         evaluated = _DOTTED_DEFAULT if is_lazy else _DOTTED
         for number in functions if self._watched else ():
             for decorator in self._outline.decorators.get(number, ()):
@@ -293,4 +295,4 @@ class _Reader(Statements):
 
 
 def _is_in_every_python(path: str) -> bool:
-    return is_standard(path) and not removal(path)
+    return is_standard(path) and not changes(path)

@@ -1,4 +1,4 @@
-"""Uses that work on earlier Pythons, and not on the environment's."""
+"""Uses that work on other Pythons, and not on the environment's."""
 
 from packaging.version import Version
 
@@ -8,7 +8,7 @@ from lockgen.api.report import Lack
 from lockgen.api.summary import CALL, DATACLASS
 from lockgen.api.values import ClassValue, Instance, Value
 from lockgen.rules.modules import known_distribution
-from lockgen.rules.standard_library import removal
+from lockgen.rules.standard_library import lack_in_python
 
 _CHECKS_DEFAULTS = "3.11"
 """From this Python on, a dataclass refuses a default that cannot be hashed."""
@@ -16,12 +16,12 @@ _CHECKS_DEFAULTS = "3.11"
 
 def lack_of_python(environment: Environment, path: str) -> Lack | None:
     """A dropped module that a package can supply is added instead."""
-    gone = removal(path)
-    if gone is None or environment.python < Version(gone.since):
+    if (change := lack_in_python(path, environment.python)) is None:
         return None
-    if "." not in gone.name and (known_distribution(gone.name) or environment.module(gone.name)):
+    name = change.name
+    if "." not in name and (known_distribution(name) or environment.module(name)):
         return None
-    return Lack("removed", gone.name, gone.since, ())
+    return Lack(change.kind, name, change.since, ())
 
 
 def lack_of_dataclass(lookup: Lookup, of: Value) -> Lack | None:

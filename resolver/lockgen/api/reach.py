@@ -162,6 +162,12 @@ class Walk:
                 use = Use(f"{of.path}.{name}", "override", of.definition.lines.get(name, 0))
                 self.judge(use, use.path, frame, doubt, root)
 
+    def judge_syntax(self, module: Module, doubt: int, root: str) -> None:
+        for what, since, line in self._environment.new_syntax(module):
+            use, lack = Use("", "syntax", line), Lack("syntax", what, since, ())
+            site = self._site(Frame(module, None, None, ()), use, root)
+            self.faults.append(Fault(site, use, "", lack, doubt))
+
     def _enter(self, frame: Frame, doubt: int, root: str) -> bool:
         if not self._follows or doubt >= self._seen.get(frame, MOST_DOUBT + 1):
             return False
@@ -179,6 +185,7 @@ class Walk:
             return
         if frame.function is None:
             self._announce(frame.module.distribution.name)
+            self.judge_syntax(frame.module, doubt, root)
         self.patched.update(path for path in code.patches if path[-1] != "*")
         for name in code.modules if isinstance(code, ImportTime) else ():
             self.enter_module(frame.module.distribution.modules[name], doubt, root)

@@ -21,6 +21,8 @@ Kind = Literal[
     "stray",
     "setting",
     "removed",
+    "added",
+    "syntax",
     "default",
 ]
 
@@ -32,7 +34,7 @@ class Lack(Struct, frozen=True, array_like=True):
     subject: str
     """The dotted name that is missing, or of the function that is called or overridden."""
     detail: str
-    """The parameter, the number of arguments, or the first Python that lacks it."""
+    """The parameter, the number of arguments, or the Python in which it came or went."""
     packages: tuple[str, ...]
     """Those whose code was searched for it. There are none where Python itself lacks it."""
 
@@ -95,4 +97,6 @@ class Cure(Struct, array_like=True):
     lacking_from: str = ""
     """Where both older and newer releases have it, the oldest of those between that do not."""
     users: str = ""
-    """Where the pin is too old for a package, those of that package's releases which need more."""
+    """Where a package's use may not be met by moving the pin, its releases that make that use."""
+    is_edge_sure: bool = True
+    """False where the use could not be judged in `last_lacking`, so that it may work there."""

@@ -144,6 +144,7 @@ class _OwnCode:
         self.patches.update(summary.patches)
         if name.rpartition(".")[2] in self._only_guarded:
             return
+        self._walk.judge_syntax(module, 0, "")
         for frame, uses in frames(self._lookup, module, summary):
             function = frame.function.definition if frame.function else None
             if function and function.body:
@@ -288,7 +289,7 @@ def _is_patched(fault: Fault, patched: set[str], read: set[str]) -> bool:
     """Code often puts back what a release has dropped, as in `np.float = float`."""
     if fault.lack.kind == "setting":
         return fault.lack.subject.rpartition(".")[2] in read  # the project's own attribute
-    if fault.lack.kind in ("stray", "override"):
+    if fault.lack.kind in ("stray", "override", "syntax"):
         return False
     if module_path(fault.lack.subject) in patched:
         return True

@@ -7,6 +7,7 @@ from lockgen.api import guards
 from lockgen.api.expressions import NONE, Expressions
 from lockgen.api.guards import CERTAIN, GUARDED, POSSIBLE, Branch
 from lockgen.api.summary import CALL, SELF, UNKNOWN, Call, Use, module_path
+from lockgen.rules.standard_library import changes
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 _LITERALS = (ast.Constant, ast.Dict, ast.List, ast.Set)
@@ -162,9 +163,11 @@ class Statements(Expressions):
     def _try(self, node: ast.Try | ast.TryStar) -> None:
         is_hidden = guards.hides_failures(node)
         before = self.scope
-        branches = self._around_a_failure(node) if is_hidden else (CERTAIN, CERTAIN)
-        self.scope = tried = self._alternative(branches[0], node.body)
-        self._under(branches[1], node.orelse)
+        body, after, instead = (
+            self._around_a_failure(node) if is_hidden else (CERTAIN, CERTAIN, GUARDED)
+        )
+        self.scope = tried = self._alternative(body, node.body)
+        self._under(after, node.orelse)
         self.scope = before
         handled = []
         for handler in node.handlers:
@@ -174,7 +177,7 @@ class Statements(Expressions):
                 self.scope[handler.name] = UNKNOWN
             # It runs only after an error, and after a missing API it is the way round that.
             is_a_fallback = guards.catches_a_missing_api(handler) or not self.is_own
-            scope = self._alternative(GUARDED if is_a_fallback else POSSIBLE, handler.body)
+            scope = self._alternative(instead if is_a_fallback else POSSIBLE, handler.body)
             if not isinstance(handler.body[-1], ast.Raise):
                 handled.append(scope)
         if is_hidden:
@@ -186,17 +189,20 @@ class Statements(Expressions):
         if is_hidden and any(map(guards.leaves, exits)):
             self.branch = GUARDED
 
-    def _around_a_failure(self, node: ast.Try | ast.TryStar) -> tuple[Branch, Branch]:
-        """For the body and the `else` of a `try` that hides failures.
+    def _around_a_failure(self, node: ast.Try | ast.TryStar) -> tuple[Branch, Branch, Branch]:
+        """For the body, the `else` and the handlers of a `try` that hides failures.
 
-        In a package, a tried import counts if the import that would replace it fails too.
+        In a package, a tried import counts if the import that would replace it fails too. But
+        where Python itself lacks the tried one, it is the replacement that counts.
         """
         tried = [] if self.is_own else self._only_imports(node.body)
         if not tried:
-            return GUARDED, guards.after_success(node)
+            return GUARDED, guards.after_success(node), GUARDED
         fallback = self._only_imports(node.handlers[0].body) if len(node.handlers) == 1 else []
-        body = guards.if_importable(fallback[:1])[1] if fallback else GUARDED
-        return body, guards.if_importable(tried)[0]
+        after = guards.if_importable(tried)[0]
+        if changed := [each for each in tried if changes(each)]:
+            return GUARDED, after, guards.if_importable(changed[:1])[1] if fallback else GUARDED
+        return guards.if_importable(fallback[:1])[1] if fallback else GUARDED, after, GUARDED
 
     def _only_imports(self, statements: Sequence[ast.stmt]) -> list[str]:
         """The paths that they import. None at all if they do anything else."""

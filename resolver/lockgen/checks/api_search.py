@@ -45,12 +45,12 @@ class Search:
         self._weigh([each for each in cures if not self._faults[each.faults[0]].site.package])
         return cures
 
-    def end_of(self, fault: Fault) -> Edge:
-        """Where the pin's later releases stop making a use of its own."""
-        later = [
-            e for e in self._releases[::-1] if e.version > self._pin.version and not e.obstacle
-        ]
-        return find_edge(self._pin, later, lambda each: not self._needs(fault, each))
+    def end_of(self, fault: Fault, *, backwards: bool = False) -> Edge:
+        """Where the pin's later or earlier releases stop making a use of its own."""
+        pin, usable = self._pin, [each for each in self._releases if not each.obstacle]
+        earlier = [each for each in usable if each.version < pin.version]
+        later = [each for each in usable[::-1] if each.version > pin.version]
+        return find_edge(pin, earlier if backwards else later, lambda e: not self._needs(fault, e))
 
     def _cure(self, fault: Fault) -> Cure | None:
         user, pin = self._pinned.pins.get(fault.site.package), self._pin
@@ -62,11 +62,16 @@ class Search:
             if is_newer and self._is_left_to_a_hook(fault, first):
                 continue
             cure = Cure([], str(last.version), str(first.version), first.obstacle is None)
+            there = verdict(self._lookup(last), fault.use, fault.site.package, is_thorough=False)
+            cure.is_edge_sure = there is not UNKNOWN
             if is_newer and (before := self._edge(fault, next(paths, []))).first_free:
                 cure.lacking_from = str(before.last_faulty.version)
             # Where the pin cannot move, an older release of the package may do without.
             if user and (is_newer or pin.name in self._pinned.request.exact_pins):
                 cure.users = self._pinned.span(user, partial(self._needs, fault)).requirement
+            elif user and not cure.is_installable and self._pinned.may_move(user):
+                end = Search(self._pinned, user, [fault]).end_of(fault)
+                cure.users = f"{user.name}<={end.last_faulty.version.public}"
             return cure
         return None
 
@@ -216,6 +221,8 @@ class Search:
             return isinstance(verdict(lookup, fault.use, site.package), Lack)
         module = lookup.environment.module(site.module)
         try:
+            if fault.use.kind == "syntax":
+                return bool(module and lookup.environment.new_syntax(module))
             summary = module and lookup.summary_of(module)
             if not (module and summary):
                 return False

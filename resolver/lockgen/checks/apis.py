@@ -176,12 +176,25 @@ def _finding(pinned: Pinned, pin: Release, fault: Fault, cure: Cure) -> Finding:
     if (user := pinned.pins.get(fault.site.package)) is None:
         return finding("code", pin, Case((lacking,)))
     kind = "functions" if fault.site.function or fault.use.kind == "override" else "names"
+    users = cure.users or f"{user.name}<={user.version.public}"
+    if not cure.is_installable and _stops_the_program(pinned, fault):
+        # No release that the target can install would help, so the package itself is unusable.
+        case = Case((users,), python=_pythons_without(pinned, pin.name, cure))
+        return finding(kind, user, case, beside=pin.name, strength="refuse", gives_way=None)
     if is_too_new:
-        case = Case((cure.users or f"{user.name}<={user.version.public}", lacking))
-        return finding(kind, user, case, beside=pin.name)
+        return finding(kind, user, Case((users, lacking)), beside=pin.name)
     is_only_kept = pin.version == pinned.request.kept.get(pin.name)
     mover = pin.name if is_only_kept else user.name
     return finding(kind, user, Case((cure.users, lacking)), beside=pin.name, gives_way=mover)
+
+
+def _pythons_without(pinned: Pinned, name: str, cure: Cure) -> str | None:
+    """Those on this side of the Pythons that the cure has wheels for."""
+    minors = pinned.provider.release(name, Version(cure.first_with)).other_pythons
+    own = pinned.request.interpreter.version.minor
+    if not minors or minors[0] < own < minors[-1]:
+        return None
+    return f">=3.{minors[-1] + 1}" if own > minors[-1] else f"<3.{minors[0]}"
 
 
 def _strength(pinned: Pinned, fault: Fault, cure: Cure) -> Strength:
@@ -217,6 +230,8 @@ def _sentence(pinned: Pinned, pin: Release, fault: Fault, cure: Cure) -> str:
     site, project = fault.site, pinned.resources.apis.project
     is_too_new = Version(cure.first_with) < pin.version
     edge = f"{pin.name} {cure.last_lacking if is_too_new else cure.first_with}"
+    if is_too_new and not cure.is_edge_sure:
+        edge += " or a later release"
     text = f"{what_it_does(fault)}, {what_changed(fault.lack, edge, is_too_new=is_too_new)}"
     if not site.package:
         return f"{project.place(site.module, site.line)} {text}"

@@ -129,6 +129,10 @@ class Pinned:
         usable = Policy(self.request, self.provider).usable(name, versions)
         return (release for release in usable if release.files and not release.needs_build)
 
+    def may_move(self, pin: Release) -> bool:
+        """Whether a search is under way that could take another release of it."""
+        return self.explores and pin.origin == "index" and pin.name not in self.request.exact_pins
+
     def must_move(self, outcomes: Iterable[Outcome]) -> bool:
         """Whether a search will leave these pins for one of the findings."""
         findings = [each for each in outcomes if isinstance(each, Finding) and each.binds]
@@ -144,7 +148,7 @@ class Pinned:
 
         A release whose wheel cannot be read counts as faulty, so that no search moves to it.
         """
-        if not self.explores or pin.name in self.request.exact_pins or pin.origin != "index":
+        if not self.may_move(pin):
             return Span(f"{pin.name}=={pin.version}")
         versions = (
             v for v in self.provider.versions(pin.name) if v < pin.version and not v.is_prerelease

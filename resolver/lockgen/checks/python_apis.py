@@ -1,4 +1,4 @@
-"""Code, in the project or in a package, that the target's Python is too new for."""
+"""Code, in the project or in a package, that the target's Python is too new or too old for."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -9,6 +9,7 @@ from lockgen.api.wording import errors, what_changed, what_it_does
 from lockgen.checks.check import wheel_finding
 from lockgen.checks.pinned import Pinned
 from lockgen.checks.unprovided import import_strength
+from lockgen.model.edges import range_between
 from lockgen.model.releases import Release
 from lockgen.rules.findings import Finding, Strength
 from lockgen.rules.rule import Case
@@ -21,7 +22,8 @@ def python_findings(pinned: Pinned, faults: Sequence[Fault]) -> Iterator[Finding
     """One for each package and Python, from the use that is surest to be made."""
     first: dict[tuple[str, str], Fault] = {}
     for each in sorted(faults, key=_doubt):
-        if not each.lack.packages and each.doubt <= 1:
+        # A package that claims an old Python has some way round what it keeps behind a branch.
+        if not each.lack.packages and each.doubt <= (0 if _needs_a_newer(each) else 1):
             first.setdefault((each.site.package, each.lack.detail), each)
     for (name, _), fault in first.items():
         if not name:
@@ -32,30 +34,38 @@ def python_findings(pinned: Pinned, faults: Sequence[Fault]) -> Iterator[Finding
 
 
 def _of_a_package(pinned: Pinned, pin: Release, fault: Fault) -> Finding:
-    site, cure = fault.site, None
-    if pinned.explores and pin.origin == "index" and pin.name not in pinned.request.exact_pins:
+    site, faulty = fault.site, None
+    if pinned.may_move(pin):
         versions = pinned.provider.versions(pin.name)
         question = PYTHON, fault, pinned.resources.settings.as_of, pinned.target, versions[:1]
-        search = partial(_first_without, pinned, pin, fault)
-        cure, _ = pinned.resources.apis.remembered(question, pinned.readable, str, search)
+        search = partial(_releases_with, pinned, pin, fault)
+        faulty, _ = pinned.resources.apis.remembered(question, pinned.readable, str, search)
     strength: Strength = "steer" if fault.doubt else import_strength(pinned, site)
-    faulty = f"{pin.name}<{cure}" if cure else f"{pin.name}<={pin.version.public}"
     return wheel_finding(
         PYTHON,
         pin,
-        Case((faulty,), python=_pythons(fault)),
+        Case((faulty or f"{pin.name}<={pin.version.public}",), python=_pythons(fault)),
         f"{pin} {_what(fault)} (in {site.function or site.module}).",
-        strength="advise" if strength == "steer" and not cure else strength,
+        strength="advise" if strength == "steer" and not faulty else strength,
         symptom=errors(fault.lack),
+        gives_way=pin.name,
+        is_shown_to_work=bool(faulty) and _needs_a_newer(fault),
     )
 
 
-def _first_without(pinned: Pinned, pin: Release, fault: Fault) -> str:
-    """Empty where no later release does without the use."""
+def _releases_with(pinned: Pinned, pin: Release, fault: Fault) -> str:
+    """As a requirement. Empty where no release on the side that could help does without the use."""
     from lockgen.checks.api_search import Search
 
-    free = Search(pinned, pin, [fault]).end_of(fault).first_free
-    return free.version.public if free else ""
+    backwards = _needs_a_newer(fault)
+    last, free = Search(pinned, pin, [fault]).end_of(fault, backwards=backwards)
+    if free is None:
+        return ""
+    return range_between(last, pin) if backwards else f"{pin.name}<{free.version.public}"
+
+
+def _needs_a_newer(fault: Fault) -> bool:
+    return fault.lack.kind in ("added", "syntax")
 
 
 def _doubt(fault: Fault) -> tuple[int, bool]:
@@ -64,9 +74,10 @@ def _doubt(fault: Fault) -> tuple[int, bool]:
 
 
 def _pythons(fault: Fault) -> str | None:
-    return None if _doubt(fault)[0] else f">={fault.lack.detail}"
+    sign = "<" if _needs_a_newer(fault) else ">="
+    return None if _doubt(fault)[0] else f"{sign}{fault.lack.detail}"
 
 
 def _what(fault: Fault) -> str:
-    change = what_changed(fault.lack, f"Python {fault.lack.detail}", is_too_new=True)
-    return f"{what_it_does(fault)}, {change}"
+    python, is_too_new = f"Python {fault.lack.detail}", not _needs_a_newer(fault)
+    return f"{what_it_does(fault)}, {what_changed(fault.lack, python, is_too_new=is_too_new)}"

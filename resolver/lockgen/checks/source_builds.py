@@ -14,6 +14,7 @@ from lockgen.model.declarations import parse_dependency
 from lockgen.model.releases import Release
 from lockgen.model.requirements import parse_requirement, range_text
 from lockgen.model.text import listed
+from lockgen.model.versions import newer_than
 from lockgen.rules.findings import Finding
 from lockgen.rules.rule import Case
 from lockgen.solver.request import Provider
@@ -52,6 +53,7 @@ def _inspect(pinned: Pinned, release: Release) -> Iterator[Finding]:
         if obstacle := _too_new_a_python(pinned, release, _limited(tools, needs)["setuptools"]):
             yield obstacle
         else:
+            yield from _before_its_wheels(pinned, release)
             yield from _with_locked_tools(pinned, release, tools, needs)
 
 
@@ -103,6 +105,23 @@ def _too_new_a_python(pinned: Pinned, release: Release, setuptools: SpecifierSet
     reason = f"{release} {release.lacks_a_wheel}, and its build {fault}."
     advice = "Use Python 3.11 or older if you need that release."
     return wheel_finding("unbuildable", release, case, reason, remedy=advice)
+
+
+def _before_its_wheels(pinned: Pinned, release: Release) -> Iterator[Finding]:
+    """To escape a conflict, a search may go back to before the target's Python had wheels."""
+    request, name = pinned.request, release.name
+    is_kept = release.version == request.kept.get(name)
+    if is_kept or not (release.other_pythons and pinned.may_move(release)):
+        return
+    limits = [each.requirement for each in (*request.requirements, *request.constraints)]
+    limits += [each for parent in pinned.parents(name) for each in pinned.dependencies(parent)]
+    later = newer_than(pinned.provider.versions(name), release.version)[::-1]
+    for limit in (each for each in limits if each.name == name):
+        later = list(limit.specifier.filter(later))
+    if wheel := next(pinned.wheels(name, later), None):
+        case = Case((f"{name}<{wheel.version.public}",))
+        reason = f"{release} {release.lacks_a_wheel}, and {wheel.version} needs no compiler."
+        yield wheel_finding("compiler", release, case, reason, strength="steer")
 
 
 def _with_locked_tools(

@@ -11,7 +11,7 @@ from lockgen.inputs.links import Link
 from lockgen.inputs.specification import Specification
 from lockgen.model.requirements import UserRequirement, under_name
 from lockgen.model.schema import Strict
-from lockgen.rules.standard_library import is_yet_to_come, standard_modules
+from lockgen.rules.standard_library import lack_in_python, standard_modules
 from lockgen.system.documents import Document, knowledge_path
 from lockgen.system.locations import local_path
 from lockgen.targets.interpreter import Interpreter
@@ -66,7 +66,8 @@ def _mended(
         spec.notes.append(f"{stated.place}: {name} is a module, so {other} was locked")
         return UserRequirement(under_name(stated.requirement, other), stated.place)
     cause = next((cause for cause, names in known.left_out.items() if name in names), None)
-    if name in standard_modules() and not is_yet_to_come(name, interpreter.version):
+    change = lack_in_python(name, interpreter.version)
+    if name in standard_modules() and not (change and change.kind == "added"):
         cause = "is a module of Python's own"
     if cause is None:
         return stated

@@ -19,7 +19,7 @@ from lockgen.model.releases import Artifact, Release
 from lockgen.model.requirements import exact_version
 from lockgen.model.text import some_of
 from lockgen.project.plan import Plan
-from lockgen.rules.standard_library import is_missing
+from lockgen.rules.standard_library import lack_in_python
 from lockgen.session.session import Session
 from lockgen.solver.policy import Policy
 from lockgen.solver.request import Request
@@ -193,8 +193,10 @@ class _Choice:
 
     def _missing_imports(self, session: Session, python: str) -> Iterator[str]:
         for each in own_imports(session.code, everywhere=False):
-            if name := is_missing(each.module, each.name, self._interpreter(python).version):
-                yield f"{name} ({each.place})"
+            if change := lack_in_python(
+                f"{each.module}.{each.name}", self._interpreter(python).version
+            ):
+                yield f"{change.name} ({each.place})"
 
     def _wanted(
         self, session: Session, request: Request, python: str

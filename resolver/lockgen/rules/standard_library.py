@@ -2,7 +2,7 @@
 
 from functools import cache, lru_cache
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from packaging.version import Version
 
@@ -18,10 +18,16 @@ class _Lists(Strict, frozen=True, rename="kebab"):
     removed_names: dict[str, str]
 
 
-class Removal(NamedTuple):
+class Change(NamedTuple):
+    """A module or a name that only some Pythons have."""
+
+    kind: Literal["added", "removed"]
     name: str
     since: str
-    """The first Python that lacks it."""
+    """The first Python that has it, or the first that lacks it."""
+
+    def is_lacking_in(self, python: Version) -> bool:
+        return (python >= Version(self.since)) == (self.kind == "removed")
 
 
 @cache
@@ -51,40 +57,29 @@ def dropped_by(python: Version) -> set[str]:
     return {name for name, since in dropped_modules().items() if python >= Version(since)}
 
 
-def is_yet_to_come(name: str, python: Version) -> bool:
-    """`name` is a module, or a dotted name in one."""
-    return name in _added() and python < Version(_added()[name])
-
-
-def is_missing(module: str, name: str | None, python: Version) -> str | None:
-    """The part of `from module import name` that some Python has, and this one does not."""
-    for each in (module.partition(".")[0], module, f"{module}.{name}"):
-        if is_yet_to_come(each, python) or (each in _gone() and python >= Version(_gone()[each])):
-            return each
-    return None
-
-
 @lru_cache(maxsize=2**12)
-def removal(path: str) -> Removal | None:
-    """Of the longest start of a path, such as `collections:.Mapping.get`, that a Python removed."""
+def changes(path: str) -> tuple[Change, ...]:
+    """Those of each start of a path such as `collections:.Mapping.get`, the longest first."""
     starts = accumulate(path.replace(":", "").split("."), "{}.{}".format)
-    return next((Removal(each, _gone()[each]) for each in [*starts][::-1] if each in _gone()), None)
+    return tuple(_changes()[each] for each in [*starts][::-1] if each in _changes())
+
+
+def lack_in_python(path: str, python: Version) -> Change | None:
+    """The change for which this Python does not have the path."""
+    return next((each for each in changes(path) if each.is_lacking_in(python)), None)
 
 
 @cache
-def removed_from(module: str) -> list[str]:
-    """The names that some Python has removed from it, each with the dot before it."""
-    return [name.removeprefix(module) for name in _gone() if name.startswith(f"{module}.")]
+def changed_in(module: str) -> list[str]:
+    """The names that only some Pythons have in it, each with the dot before it."""
+    return [name.removeprefix(module) for name in _changes() if name.startswith(f"{module}.")]
 
 
 @cache
-def _added() -> dict[str, str]:
-    return _by_name(_lists().added)
-
-
-@cache
-def _gone() -> dict[str, str]:
-    return dropped_modules() | _by_name(_lists().removed_names)
+def _changes() -> dict[str, Change]:
+    gone = dropped_modules() | _by_name(_lists().removed_names)
+    added = {name: Change("added", name, since) for name, since in _by_name(_lists().added).items()}
+    return added | {name: Change("removed", name, since) for name, since in gone.items()}
 
 
 def _by_name(table: dict[str, str]) -> dict[str, str]:

@@ -8,7 +8,10 @@ import warnings
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def parse_python(source: str | bytes) -> ast.Module:
-    """Like `ast.parse`, but safe in any thread, and with no warning about the code."""
+def parse_python(source: str | bytes, minor: int | None = None) -> ast.Module:
+    """Like `ast.parse`, but safe in any thread, and with no warning about the code.
+
+    With `minor`, it refuses the syntax that came after that Python 3.
+    """
     with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"):
-        return ast.parse(source)
+        return ast.parse(source, feature_version=(3, minor) if minor else None)

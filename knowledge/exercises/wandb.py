@@ -14,10 +14,12 @@ import glob
 import wandb
 from exercise import locked, run, serve, version
 
-os.environ["WANDB_BASE_URL"] = serve(lambda method, path, body: {})
+os.environ["WANDB_BASE_URL"] = address = serve(lambda method, path, body: {})
 # The machine's description and statistics are where it would ask a cloud about itself.
 prefix = "x_" if version("wandb") >= (0, 19) else "_"
-settings = wandb.Settings(**{prefix + "disable_stats": True, prefix + "disable_meta": True})
+quiet = {prefix + "disable_stats": True, prefix + "disable_meta": True}
+# In some releases, the defaults of these settings override the variables above.
+settings = wandb.Settings(mode="offline", base_url=address, **quiet)
 active = wandb.init(project="training", config={"rate": 0.1}, settings=settings)
 assert active.config["rate"] == 0.1
 active.log({"loss": 0.5})

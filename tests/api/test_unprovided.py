@@ -191,3 +191,11 @@ def test_a_refusal_shows_one_of_many_releases_with_the_same_import(frames, proje
     said = project.lock("clock", "--constraint", "pytz<1", code=1).stderr
     assert said.count("imports pytz, which it does not declare") == 1
     assert "and 7 more cases of rule wheel-imports-clock" in said
+
+
+def test_a_handler_that_names_the_tried_module_does_not_make_it_optional(index, project):
+    index.add("setuptools 60.0", module=False, files={"pkg_resources/__init__.py": ""})
+    code = "try:\n    import pkg_resources\nexcept pkg_resources.DistributionNotFound:\n    pass"
+    index.add("app 1.0", code=code)
+    project.lock("app")
+    assert "setuptools" in project.pins()

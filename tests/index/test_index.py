@@ -100,14 +100,17 @@ def test_source_releases_are_read_not_run(index, project, files):
 
 
 @pytest.mark.parametrize(
-    ("day", "version", "note"),
+    ("day", "tag", "version", "note"),
     [
-        ("2023-06-01", "1.0", "rusty 1.0 (newest 2.0): 2.0 has wheels only for Python 3.12"),
-        ("2019-01-01", "2.0", "installing it needs a compiler"),
+        ("2023-06-01", "py3-none-any", "1.0", "(newest 2.0): 2.0 has wheels only for Python 3.12"),
+        ("2019-01-01", "py3-none-any", "2.0", "installing it needs a compiler"),
+        ("2019-01-01", LINUX_37, "1.0", "(newest 2.0): 2.0 has wheels only for Python 3.12"),
     ],
 )
-def test_only_a_near_wheel_beats_a_compiler(index, project, day, version, note):
-    index.add("rusty 1.0", tag=LINUX_37, day=day)
+def test_a_near_wheel_or_the_last_for_the_target_beats_a_compiler(
+    index, project, day, tag, version, note
+):
+    index.add("rusty 1.0", tag=tag, day=day)
     index.add("rusty 2.0", tag=LINUX_312)
     index.add_source("rusty 2.0")
     assert note in project.lock("rusty", "--python", "3.7").stdout

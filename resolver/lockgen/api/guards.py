@@ -154,6 +154,14 @@ def catches_a_missing_api(handler: ast.ExceptHandler) -> bool:
     return bool(_HIDES_A_MISSING_API.search(names)) or names.islower() or names.isupper()
 
 
+def imports_that_handlers_need(statement: ast.Try | ast.TryStar) -> list[ast.stmt]:
+    """`except lib.Error` cannot catch a failure to import `lib`."""
+    first = statement.handlers[0].type if statement.handlers else None
+    if not (isinstance(first, ast.Attribute) and isinstance(head := statement.body[0], ast.Import)):
+        return []
+    return [head] if head.names[0].name == words(first).split()[0] else []
+
+
 def _fails_again(handler: ast.ExceptHandler) -> bool:
     return isinstance(handler.body[-1], ast.Raise) and "Skip" not in words(handler.body[-1])
 

@@ -162,6 +162,7 @@ class Statements(Expressions):
 
     def _try(self, node: ast.Try | ast.TryStar) -> None:
         is_hidden = guards.hides_failures(node)
+        self.block(guards.imports_that_handlers_need(node))
         before = self.scope
         body, after, instead = (
             self._around_a_failure(node) if is_hidden else (CERTAIN, CERTAIN, GUARDED)

@@ -113,11 +113,14 @@ def slide_floor(problem: Problem, graph: Graph, holdback: Holdback) -> date | No
 
     An old pin is no slide when it was asked to stay, or is about as old as what holds it there.
     """
-    pin, request = holdback.pin, problem.request
-    if (
-        not (pin.uploaded and holdback.newest.uploaded)
-        or pin.uploaded >= holdback.newest.uploaded - NEAR
-    ):
+    pin, newest, request = holdback.pin, holdback.newest, problem.request
+    if problem.policy.has_left_the_target(newest) and not pin.needs_build:
+        # The target's own newest is the last release that was built for it.
+        versions = (v for v in problem.provider.versions(pin.name) if v <= newest.version)
+        newest = next(
+            (e for e in problem.policy.usable(pin.name, versions) if not e.needs_build), pin
+        )
+    if not (pin.uploaded and newest.uploaded) or pin.uploaded >= newest.uploaded - NEAR:
         return None
     if request.anchor(pin.name) or pin.version == problem.policy.preferred(pin.name):
         return None
@@ -132,7 +135,7 @@ def slide_floor(problem: Problem, graph: Graph, holdback: Holdback) -> date | No
         return other.origin == "index" and set(capping) == {pin}
 
     holders = [other for other in opponents(problem, graph, holdback) if not follows_the_pin(other)]
-    floor = min(filter(None, (r.uploaded for r in (holdback.newest, *holders)))) - NEAR
+    floor = min(filter(None, (r.uploaded for r in (newest, *holders)))) - NEAR
     return floor if pin.uploaded < floor else None
 
 

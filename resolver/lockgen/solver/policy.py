@@ -89,10 +89,15 @@ class Policy:
         candidates = self._ordered(name, self.usable(name, self.in_order(name, allowed)))
         first = next(candidates, None)
         if first and first.needs_build and not self._request.anchor(name):
-            wheel = _near_wheel(first, candidates)
+            wheel = self._wheel_in_place_of(first, candidates)
             if wheel and (first.native or wheel.native or self._provider.metadata(first).compiles):
                 return wheel
         return first
+
+    def has_left_the_target(self, release: Release) -> bool:
+        """Whether its makers now build it only for later Pythons, or for later systems."""
+        own, others = self._request.interpreter.version.minor, release.other_pythons
+        return release.needs_build and bool(release.needs_system or (others and others[0] > own))
 
     def in_order(self, name: str, newest_first: Iterable[Version]) -> Iterator[Version]:
         """The day's release and those shortly before it, then the later ones, then the rest."""
@@ -130,6 +135,23 @@ class Policy:
                 yield release
         yield from prereleases
 
+    def _wheel_in_place_of(self, source: Release, others: Iterator[Release]) -> Release | None:
+        """The next of them with a wheel, if it is near or the last one built for the target."""
+        have_all_left = self.has_left_the_target(source)
+        for distance, release in enumerate(others):
+            if release.version.is_prerelease and not source.version.is_prerelease:
+                break
+            if source.uploaded and release.uploaded:
+                is_near = source.uploaded - release.uploaded <= NEAR
+            else:
+                is_near = distance < _NEAR_RELEASES
+            if not release.needs_build:
+                return release if is_near or (have_all_left and release.native) else None
+            have_all_left = have_all_left and self.has_left_the_target(release)
+            if not (is_near or have_all_left):
+                break
+        return None
+
     def _is_a_placeholder(self, release: Release) -> bool:
         """A 0.0.0a0 holds nothing, so it breaks no rule, and a search would escape to it."""
         version = release.version
@@ -154,19 +176,4 @@ def _too_fresh(release: Release, cooldown: Cooldown) -> Obstacle | None:
     if day > cooldown.last_day:
         event = "uploaded" if release.uploaded else "last modified"
         return Obstacle("date", f"was {event} on {day}, within the cooldown")
-    return None
-
-
-def _near_wheel(source: Release, others: Iterator[Release]) -> Release | None:
-    """The next of them with a wheel, unless that is far older."""
-    for distance, release in enumerate(others):
-        if release.version.is_prerelease and not source.version.is_prerelease:
-            break
-        if source.uploaded and release.uploaded:
-            if source.uploaded - release.uploaded > NEAR:
-                break
-        elif distance >= _NEAR_RELEASES:
-            break
-        if not release.needs_build:
-            return release
     return None

@@ -93,6 +93,14 @@ def test_a_module_that_is_imported_only_on_later_pythons_holds_nothing(index, pr
     assert project.pins() == {"lib": "2.0"}
 
 
+def test_a_dependency_that_is_loaded_by_its_name_counts_too(index, project):
+    index.add("plugin 1.0")
+    index.add("plugin 2.0", code="class Flags:\n    values: dict[str, int]")
+    index.add("app 1.0", "plugin", code="def load(name):\n    return __import__(name)")
+    locked(project, "app", "--python", "3.8")
+    assert project.pins() == {"app": "1.0", "plugin": "1.0"}
+
+
 def test_a_backport_stands_in_for_a_module(index, project):
     index.add("graphlib-backport 1.0", module=False, files={"graphlib.py": ""})
     index.add("lib 1.0")

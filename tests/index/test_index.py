@@ -117,6 +117,16 @@ def test_a_near_wheel_or_the_last_for_the_target_beats_a_compiler(
     assert project.pins() == {"rusty": version}
 
 
+def test_a_conflict_is_not_escaped_to_an_ancient_release_that_compiles_another(index, project):
+    index.add("engine 2.0", tag=LINUX_37)
+    index.add("fast 1.0", tag=LINUX_37, day="2019-01-01")
+    index.add_source("fast 1.0", day="2019-01-01")
+    index.add("app 0.9", "fast", day="2019-01-01")
+    index.add("app 2.0", "engine")
+    said = project.lock("app", "--python", "3.12", code=1).stderr
+    assert "engine 2.0 has wheels only for Python 3.7" in said
+
+
 def test_a_missing_wheel_is_not_escaped_through_an_ancient_source(index, project):
     index.add_source("engine 0.1", day="2015-01-01")
     index.add("engine 2.0", tag=LINUX_312)

@@ -38,6 +38,10 @@ class Lack(Struct, frozen=True, array_like=True):
     packages: tuple[str, ...]
     """Those whose code was searched for it. There are none where Python itself lacks it."""
 
+    @property
+    def needs_a_later_python(self) -> bool:
+        return self.kind in ("added", "syntax")
+
 
 class Site(Struct, frozen=True, array_like=True):
     """Where a use is."""

@@ -12,6 +12,7 @@ from lockgen.api.environment import Environment, NotRead
 from lockgen.api.guarded_code import names_only_guarded
 from lockgen.api.implied_imports import absent_imports
 from lockgen.api.lookup import Lookup, in_context
+from lockgen.api.new_syntax import KNOWS_IT_ALL
 from lockgen.api.old_pins import judge_every_function, stray_calls
 from lockgen.api.project import Project, is_beside_the_program
 from lockgen.api.reach import Frame, Walk
@@ -82,8 +83,26 @@ def examine(
     unprovided = _weighed(
         [each for each in walk.unprovided if is_reported(each.site)], code, environment.project
     )
-    faults = list(dict.fromkeys([*faults, *code.strays()]))
+    too_old = [e for e in _in_other_packages(walk) if not _is_patched(e, walk.patched, set())]
+    faults = list(dict.fromkeys([*faults, *too_old, *code.strays()]))
     return Report(faults, list(dict.fromkeys(unprovided)), environment.unread, code.unparsed)
+
+
+def _in_other_packages(walk: Walk) -> list[Fault]:
+    """What an old Python lacks for importing those that were not seen to be imported.
+
+    A registry or a plug-in often leads to them, and one that cannot be imported serves nobody.
+    """
+    environment, known = walk.lookup.environment, len(walk.faults)
+    if environment.python.minor >= KNOWS_IT_ALL:
+        return []
+    for each in filter(None, environment.packages.values()):
+        each.files.list_ahead()
+    for each in filter(None, map(environment.distribution, environment.packages)):
+        if each.main:
+            walk.enter_module(each.main, 0, each.name)
+    walk.run()
+    return [each for each in walk.faults[known:] if each.lack.needs_a_later_python]
 
 
 def own_faults(environment: Environment, announce: Callable[[str], None]) -> list[Fault]:

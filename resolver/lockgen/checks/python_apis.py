@@ -23,7 +23,7 @@ def python_findings(pinned: Pinned, faults: Sequence[Fault]) -> Iterator[Finding
     first: dict[tuple[str, str], Fault] = {}
     for each in sorted(faults, key=_doubt):
         # A package that claims an old Python has some way round what it keeps behind a branch.
-        if not each.lack.packages and each.doubt <= (0 if _needs_a_newer(each) else 1):
+        if not each.lack.packages and each.doubt <= (0 if each.lack.needs_a_later_python else 1):
             first.setdefault((each.site.package, each.lack.detail), each)
     for (name, _), fault in first.items():
         if not name:
@@ -49,7 +49,7 @@ def _of_a_package(pinned: Pinned, pin: Release, fault: Fault) -> Finding:
         strength="advise" if strength == "steer" and not faulty else strength,
         symptom=errors(fault.lack),
         gives_way=pin.name,
-        is_shown_to_work=bool(faulty) and _needs_a_newer(fault),
+        is_shown_to_work=bool(faulty) and fault.lack.needs_a_later_python,
     )
 
 
@@ -57,15 +57,11 @@ def _releases_with(pinned: Pinned, pin: Release, fault: Fault) -> str:
     """As a requirement. Empty where no release on the side that could help does without the use."""
     from lockgen.checks.api_search import Search
 
-    backwards = _needs_a_newer(fault)
+    backwards = fault.lack.needs_a_later_python
     last, free = Search(pinned, pin, [fault]).end_of(fault, backwards=backwards)
     if free is None:
         return ""
     return range_between(last, pin) if backwards else f"{pin.name}<{free.version.public}"
-
-
-def _needs_a_newer(fault: Fault) -> bool:
-    return fault.lack.kind in ("added", "syntax")
 
 
 def _doubt(fault: Fault) -> tuple[int, bool]:
@@ -74,10 +70,10 @@ def _doubt(fault: Fault) -> tuple[int, bool]:
 
 
 def _pythons(fault: Fault) -> str | None:
-    sign = "<" if _needs_a_newer(fault) else ">="
+    sign = "<" if fault.lack.needs_a_later_python else ">="
     return None if _doubt(fault)[0] else f"{sign}{fault.lack.detail}"
 
 
 def _what(fault: Fault) -> str:
-    python, is_too_new = f"Python {fault.lack.detail}", not _needs_a_newer(fault)
+    python, is_too_new = f"Python {fault.lack.detail}", not fault.lack.needs_a_later_python
     return f"{what_it_does(fault)}, {what_changed(fault.lack, python, is_too_new=is_too_new)}"

@@ -184,7 +184,20 @@ def _without_slides(request: Request, provider: Provider) -> Solution:
             is_for_a_soft_rule = isinstance(error, Conflict) and _soft_causes(error)
             if slide.cases or escapes_missing_wheel or is_for_a_soft_rule:
                 raise
+            if _needs_another_python(slide.pin, solution):
+                raise
     return solution
+
+
+def _needs_another_python(pin: Release, solution: Solution) -> bool:
+    """Whether one of its dependencies would be compiled for a Python that it predates."""
+    graph, own = solution.graph, solution.problem.request.interpreter.version.minor
+    return any(
+        each.needs_build
+        and max(each.other_pythons, default=own) < own
+        and any(limit.parent == pin for limit in graph.limits(each.name))
+        for each in graph.pins.values()
+    )
 
 
 def _each_of_its_day(request: Request, provider: Provider) -> Solution:

@@ -199,3 +199,10 @@ def test_a_handler_that_names_the_tried_module_does_not_make_it_optional(index, 
     index.add("app 1.0", code=code)
     project.lock("app")
     assert "setuptools" in project.pins()
+
+
+def test_a_dropped_module_is_supplied_if_the_import_that_would_replace_it_fails(index, project):
+    index.add("audioop-lts 0.2", module=False, files={"audioop.py": ""})
+    index.add("app 1.0", code="try:\n    import audioop\nexcept ImportError:\n    import pyaudioop")
+    project.lock("app", "--python", "3.13")
+    assert "audioop-lts" in project.pins()

@@ -194,15 +194,15 @@ class Statements(Expressions):
         """For the body, the `else` and the handlers of a `try` that hides failures.
 
         In a package, a tried import counts if the import that would replace it fails too. But
-        where Python itself lacks the tried one, it is the replacement that counts.
+        where only a later Python has the tried one, it is the replacement that counts.
         """
         tried = [] if self.is_own else self._only_imports(node.body)
         if not tried:
             return GUARDED, guards.after_success(node), GUARDED
         fallback = self._only_imports(node.handlers[0].body) if len(node.handlers) == 1 else []
         after = guards.if_importable(tried)[0]
-        if changed := [each for each in tried if changes(each)]:
-            return GUARDED, after, guards.if_importable(changed[:1])[1] if fallback else GUARDED
+        if added := [path for path in tried if any(each.kind == "added" for each in changes(path))]:
+            return GUARDED, after, guards.if_importable(added[:1])[1] if fallback else GUARDED
         return guards.if_importable(fallback[:1])[1] if fallback else GUARDED, after, GUARDED
 
     def _only_imports(self, statements: Sequence[ast.stmt]) -> list[str]:

@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 
 from lockgen.api.lookup import Lookup
-from lockgen.api.python_changes import lack_of_python
 from lockgen.api.report import Lack
 from lockgen.api.summary import NOT_CONSTANT, Body, Call, Use
 from lockgen.api.values import UNKNOWN, Missing
 from lockgen.api.verdicts import verdict
-from lockgen.rules.standard_library import standard_modules
+from lockgen.rules.standard_library import lack_in_python, standard_modules
 
 _Constants = Mapping[str, str]
 
@@ -37,7 +36,8 @@ def _is_importable(lookup: Lookup, path: str) -> bool | None:
     """None where that cannot be told."""
     top = path.partition(":")[0].partition(".")[0]
     if top in standard_modules():
-        return False if lack_of_python(lookup.environment, path) else None
+        is_lacking = lack_in_python(path, lookup.environment.python)
+        return False if is_lacking and not lookup.environment.module(top) else None
     if not isinstance(value := lookup.resolve(path), Missing):
         return None if value is UNKNOWN else True
     if value.searched and not isinstance(verdict(lookup, Use(path, "import"), ""), Lack):

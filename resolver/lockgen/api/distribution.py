@@ -159,9 +159,8 @@ class Distribution:
         return found
 
     def new_syntax(self, path: str, minor: int) -> list[NewSyntax]:
-        if (
-            found := self._stored(key := self._key_of(path, f"3.{minor}"), list[NewSyntax])
-        ) is None:
+        key = self._key_of(path, f"syntax {minor}")
+        if (found := self._stored(key, list[NewSyntax])) is None:
             self._store(key, found := new_syntax(self.text(path), minor))
         return found
 

@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from lockgen.api.distribution import Distribution, Module
-from lockgen.api.new_syntax import KNOWS_IT_ALL, NewSyntax
+from lockgen.api.new_syntax import HAS_ALL_SYNTAX, NewSyntax
 from lockgen.api.project import Project
 from lockgen.api.summary import OWN, ImportTime, Summary
 from lockgen.rules.modules import known_distribution
@@ -113,7 +113,7 @@ class Environment:
     def new_syntax(self, module: Module) -> list[NewSyntax]:
         """What its source has that this Python lacks."""
         distribution, path, minor = module.distribution, module.source, self.python.minor
-        if minor >= KNOWS_IT_ALL or not (path and self.affords(distribution, path)):
+        if minor >= HAS_ALL_SYNTAX or not (path and self.affords(distribution, path)):
             return []
         return distribution.new_syntax(path, minor)
 

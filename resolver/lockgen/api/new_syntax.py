@@ -13,7 +13,7 @@ from typing import NamedTuple
 from lockgen.api.outline import MOST_CHARACTERS, UNPARSABLE, without_long_strings
 from lockgen.system.python_source import parse_python
 
-KNOWS_IT_ALL = 10
+HAS_ALL_SYNTAX = 10
 """The minor version of the first Python that has all of this syntax."""
 _BUILTIN_GENERICS = ("dict", "frozenset", "list", "set", "tuple", "type")
 _BUILTIN_TYPES = (*_BUILTIN_GENERICS, "bool", "bytes", "float", "int", "str")
@@ -59,9 +59,8 @@ def _in_types(tree: ast.Module) -> Iterator[NewSyntax]:
     bindings = Counter(_bindings(tree))
     generics = {name for name in _BUILTIN_GENERICS if not bindings[name]}
     generics |= {n for n, module in sources.items() if module in _WITH_GENERICS and bindings[n] < 2}
-    is_lazy = any(
-        each.name == "annotations" for e in imports if e.module == "__future__" for each in e.names
-    )
+    futures = (each.name for node in imports if node.module == "__future__" for each in node.names)
+    is_lazy = "annotations" in futures
     for node in (node for each in _evaluated(tree.body, is_lazy) for node in _parts(each)):
         match node:
             case ast.Subscript(ast.Name(name)) if name in generics:

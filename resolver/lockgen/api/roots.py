@@ -12,7 +12,7 @@ from lockgen.api.environment import Environment, NotRead
 from lockgen.api.guarded_code import names_only_guarded
 from lockgen.api.implied_imports import absent_imports
 from lockgen.api.lookup import Lookup, in_context
-from lockgen.api.new_syntax import KNOWS_IT_ALL
+from lockgen.api.new_syntax import HAS_ALL_SYNTAX
 from lockgen.api.old_pins import judge_every_function, stray_calls
 from lockgen.api.project import Project, is_beside_the_program
 from lockgen.api.reach import Frame, Walk
@@ -94,7 +94,7 @@ def _in_other_packages(walk: Walk) -> list[Fault]:
     A registry or a plug-in often leads to them, and one that cannot be imported serves nobody.
     """
     environment, known = walk.lookup.environment, len(walk.faults)
-    if environment.python.minor >= KNOWS_IT_ALL:
+    if environment.python.minor >= HAS_ALL_SYNTAX:
         return []
     for each in filter(None, environment.packages.values()):
         each.files.list_ahead()

@@ -192,10 +192,9 @@ class _Choice:
         return self._lacks[python]
 
     def _missing_imports(self, session: Session, python: str) -> Iterator[str]:
+        version = self._interpreter(python).version
         for each in own_imports(session.code, everywhere=False):
-            if change := lack_in_python(
-                f"{each.module}.{each.name}", self._interpreter(python).version
-            ):
+            if change := lack_in_python(f"{each.module}.{each.name}", version):
                 yield f"{change.name} ({each.place})"
 
     def _wanted(

@@ -117,9 +117,8 @@ def slide_floor(problem: Problem, graph: Graph, holdback: Holdback) -> date | No
     if problem.policy.has_left_the_target(newest) and not pin.needs_build:
         # The target's own newest is the last release that was built for it.
         versions = (v for v in problem.provider.versions(pin.name) if v <= newest.version)
-        newest = next(
-            (e for e in problem.policy.usable(pin.name, versions) if not e.needs_build), pin
-        )
+        usable = problem.policy.usable(pin.name, versions)
+        newest = next((each for each in usable if not each.needs_build), pin)
     if not (pin.uploaded and newest.uploaded) or pin.uploaded >= newest.uploaded - NEAR:
         return None
     if request.anchor(pin.name) or pin.version == problem.policy.preferred(pin.name):

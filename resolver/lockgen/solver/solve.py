@@ -180,16 +180,15 @@ def _without_slides(request: Request, provider: Provider) -> Solution:
             solution, request = _search(stricter, provider), stricter
         except (Conflict, Inconclusive) as error:
             escapes_missing_wheel = slide.obstacle and slide.pin.needs_build
+            escapes_missing_wheel = escapes_missing_wheel or _compiles_old_code(slide.pin, solution)
             # A soft rule is not worth a slide, and `solve` then waives it.
             is_for_a_soft_rule = isinstance(error, Conflict) and _soft_causes(error)
             if slide.cases or escapes_missing_wheel or is_for_a_soft_rule:
                 raise
-            if _needs_another_python(slide.pin, solution):
-                raise
     return solution
 
 
-def _needs_another_python(pin: Release, solution: Solution) -> bool:
+def _compiles_old_code(pin: Release, solution: Solution) -> bool:
     """Whether one of its dependencies would be compiled for a Python that it predates."""
     graph, own = solution.graph, solution.problem.request.interpreter.version.minor
     return any(

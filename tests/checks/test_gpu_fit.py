@@ -208,10 +208,8 @@ def test_an_image_with_cuda_compat_runs_on_an_older_driver(torches, project, tmp
 
 def test_what_is_not_known_is_said(torches, project):
     add_kernels(torches, "opaque 1")
-    torches.add("jax 1")
-    notes = project.lock("opaque\njax\ntorch==2.10.0", "--gpu", "A100").stdout
+    notes = project.lock("opaque\ntorch==2.10.0", "--gpu", "A100").stdout
     assert "whether opaque can run on the A100 could not be checked" in notes
-    assert "ask for jax[cuda12]" in notes
     assert "needs NVIDIA driver 525.60.13 or newer, for the CUDA 12 in torch" in notes
 
 

@@ -25,6 +25,7 @@ CHECKS = (
     "source_builds",
     "apis",
     "optional_ranges",
+    "gpu_extras",
     "target",
     "releases",
     "python_patch",

@@ -1,4 +1,4 @@
-"""What the machine or the requirements must add before the pins can use a GPU."""
+"""What the machine must have before the pins can use a GPU."""
 
 from collections.abc import Iterator
 
@@ -25,11 +25,6 @@ def _find(pinned: Pinned) -> Iterator[Outcome]:
         if known.compiles_on_first_use:
             text = f"{name} compiles operators on first use, which needs an nvcc for torch's CUDA"
             yield note("nvcc", text, name)
-        brings_cuda = target.image and (target.cuda or not target.read_from)
-        lacks_cuda = target.gpu and not brings_cuda and known.lacks_gpu_packages(pinned.pins)
-        if lacks_cuda and (name in pinned.requested or not pinned.parents(name)):
-            fix = f"for the GPU, ask for {name}[{known.gpu_extra}]"
-            yield note("extra", f"{name} is locked without its CUDA libraries; {fix}", name)
     if target.driver is None:
         yield from _driver_needed(pinned)
 

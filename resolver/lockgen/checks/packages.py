@@ -32,6 +32,19 @@ class Backend(Strict, kw_only=True, frozen=True):
         return requirement_name(self.needs)
 
 
+class GpuExtra(Strict, kw_only=True, frozen=True, rename="kebab"):
+    """The extra without which a framework runs on the CPU."""
+
+    name: str
+    """It may hold `{major}`, for CUDA's."""
+    since: str
+    """The first release that has it."""
+    installs: str
+    """A pattern for a package that shows it to be there."""
+    or_system_cuda: bool = False
+    """The machine's own CUDA libraries serve as well."""
+
+
 class KnownPackage(Strict, kw_only=True, frozen=True, rename="kebab"):
     source: str = ""
     framework: bool = False
@@ -42,9 +55,7 @@ class KnownPackage(Strict, kw_only=True, frozen=True, rename="kebab"):
     """The releases that load only a library for the very CUDA minor of their torch."""
     optional_kernels: bool = False
     """It works without its compiled parts, and skips those that do not fit."""
-    gpu_extra: str | None = None
-    gpu_packages: str | None = None
-    """A pattern for what that extra installs. Without it, the package runs on the CPU."""
+    gpu_extra: GpuExtra | None = None
     editions: tuple[str, ...] = ()
     """Patterns for other distributions that provide its module."""
     backends: tuple[Backend, ...] = ()
@@ -71,7 +82,7 @@ class KnownPackage(Strict, kw_only=True, frozen=True, rename="kebab"):
         return "cu" + cuda.replace(".", "")
 
     def lacks_gpu_packages(self, names: Iterable[str]) -> bool:
-        return self.gpu_packages is not None and not fnmatch.filter(names, self.gpu_packages)
+        return self.gpu_extra is not None and not fnmatch.filter(names, self.gpu_extra.installs)
 
 
 def known_package(name: str) -> KnownPackage:

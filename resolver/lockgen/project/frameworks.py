@@ -29,8 +29,8 @@ def locked_frameworks(pinned: Pinned) -> Iterator[Framework]:
 
 
 def _cuda(pinned: Pinned, framework: Release) -> str | None:
-    if pattern := known_package(framework.name).gpu_packages:
-        names = fnmatch.filter(pinned.pins, pattern)
+    if extra := known_package(framework.name).gpu_extra:
+        names = fnmatch.filter(pinned.pins, extra.installs)
         if not names:
             return None
         return major_in_name(names[0]) or str(pinned.pins[names[0]].version.major)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lockgen.lockfile.record import AppliedRule
-from lockgen.model.requirements import without_marker
+from lockgen.model.requirements import with_extras, without_marker
 from lockgen.rules.findings import Finding
 from lockgen.rules.same_fault import distinct
 from lockgen.solver.holdbacks import with_indirect
@@ -30,7 +30,9 @@ def rule_effects(solution: Solution) -> Iterator[RuleEffect]:
                 continue
             if edge.parent.is_from_a_wheel and not (only_rules or edge.requirement.specifier):
                 continue
-            if not only_rules:
+            if edge.requirement.extras:
+                did = f"added {with_extras(name, edge.requirement.extras)} {pin.version}"
+            elif not only_rules:
                 did = f"requires {without_marker(edge.requirement)}, met by {pin.version}"
             elif request.image.get(name) not in (None, pin.version):
                 did = f"replaced the image's {name} with {pin.version}"

@@ -200,7 +200,8 @@ def _nearest(request: Request, provider: Provider, stated: UserRequirement) -> V
     with suppress(Conflict, Inconclusive):
         solution = solve(replace(loosened, kept=kept, near=near), provider)
         pin = solution.graph.pins.get(stated.name)
-        if solution.lacks_an_api_of(near):
+        # Solved afresh, the very release that was refused can pass for want of a finding.
+        if solution.lacks_an_api_of(near) or (pin and specifier.contains(pin.version, True)):
             return None
         if pin and (not pin.version.is_prerelease or (anchor and anchor.is_prerelease)):
             return pin.version

@@ -190,11 +190,15 @@ class Problem:
 
     def _require(self, premise: Sequence[Term], requirement: Requirement, cause: Cause) -> None:
         self._add([*premise, (requirement.name, ~self.matching(requirement))], cause)
+        for variable in self._extra_variables(requirement):
+            self._add([*premise, (variable, ABSENT)], cause)
+
+    def _extra_variables(self, requirement: Requirement) -> Iterator[str]:
         for extra in sorted(requirement.extras):
             variable = f"{requirement.name}[{extra}]"
             self.extras_of[requirement.name].add(variable)
             self._every_state[variable] = ABSENT | WANTED
-            self._add([*premise, (variable, ABSENT)], cause)
+            yield variable
 
     def _wake_rules(self, release: Release) -> None:
         """A rule is written out once each member has turned up, so it never fetches a stranger."""
@@ -217,9 +221,10 @@ class Problem:
         locked_in_turn = [[(name, ~ABSENT)] for name, _ in present]
         if not all(states & ABSENT for _, states in present):
             locked_in_turn = [[]]
-        unmet = [
-            [(dependency.name, ~self._covered(dependency))] for dependency in finding.case.required
-        ]
+        unmet = []
+        for dependency in finding.case.required:
+            unmet.append([(dependency.name, ~self._covered(dependency))])
+            unmet += ([(variable, ABSENT)] for variable in self._extra_variables(dependency))
         for locked in locked_in_turn:
             for missing in unmet or [[]]:
                 for compared in self._comparisons(finding.case) if finding.case.compare else [[]]:

@@ -35,6 +35,11 @@ def test_require_adds_a_package_until_the_rule_lapses(stack, project):
     assert project.pins() == {"trainer": "1.0"}
 
 
+def test_a_requirement_that_no_release_meets_is_named_as_the_hold(stack, project):
+    project.rule("needs", "trainer>=2", require=["helper>1.0"])
+    assert "rule needs: holds trainer at 1.0" in project.lock("trainer").stdout
+
+
 def test_refusal_gives_rule_source_and_nearest_way_out(stack, project):
     for release in ("trainer 1.1", "trainer 3.0"):
         stack.add(release)

@@ -76,7 +76,11 @@ def _rules_against(
         finding
         for finding in request.binding_on.get(name, ())
         if machine.issuperset(finding.case.names)
-        and all(dependency.name in machine for dependency in finding.case.required)
+        # What a rule could simply add holds nothing back.
+        and all(
+            each.name in machine or (problem.has_met(each.name) and not problem.matching(each))
+            for each in finding.case.required
+        )
         and all(
             covers(member, pinned.get(member.name) or request.image[member.name])
             for member in finding.case.members

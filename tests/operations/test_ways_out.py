@@ -72,6 +72,16 @@ def test_only_one_of_two_clashing_pins_is_lifted(project, old_lib):
     assert project.pins() == {"app": "1.0", "client": "1.0", "lib": "1.0"}
 
 
+def test_another_python_is_not_offered_where_the_same_pin_has_to_go_there_too(project, index):
+    index.add("kernels 1.0", "lib<1", tag=f"cp39-cp39-{LINUX}")
+    index.add("lib 0.5")
+    index.add("kernels 2.0", "lib<2", python=">=3.10")
+    index.add("lib 1.0")
+    index.add("lib 2.0")
+    [command] = commands(project.lock("kernels\nlib==2.0", "--python", "3.12", code=1))
+    assert "--python 3.12" in command
+
+
 def test_a_newer_python_is_offered_too(project, index):
     index.add("lib 1.0", python=">=3.12")
     [command] = commands(project.lock("lib", "--python", "3.9", code=1))

@@ -49,13 +49,20 @@ def ways_out(
     start = _UNCHANGED if folder is None else _naming_the_lock(root, options, folder)
     elsewhere = _Search(root, options, context, changes_the_machine=True).after(start, error)
     is_mild = elsewhere is not None and _LAST_RESORTS.isdisjoint(elsewhere.options)
-    if elsewhere and is_mild:
-        yield replace(elsewhere, options=_whole(root, options, elsewhere, context))
     # A last resort is offered only where there is no other way, and then on this machine first.
     avoided = _LAST_RESORTS if is_mild else set()
     search = _Search(root, options, context, changes_the_machine=False, avoided=avoided)
-    if way := search.after(start, error) or (None if is_mild else elsewhere):
+    here = search.after(start, error)
+    if here and elsewhere and not (is_mild and _spares_a_change(elsewhere, here)):
+        elsewhere = None
+    for way in filter(None, (elsewhere, here)):
         yield replace(way, options=_whole(root, options, way, context))
+
+
+def _spares_a_change(elsewhere: Amendment, here: Amendment) -> bool:
+    """Another machine is no use if the same pins have to go there too."""
+    unpinned = here.options.get("unpin")
+    return not unpinned or unpinned != elsewhere.options.get("unpin")
 
 
 class _Search:

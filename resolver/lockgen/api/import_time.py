@@ -14,6 +14,7 @@ from lockgen.api.outline import MOST_CHARACTERS, NOTHING_CUT, UNPARSABLE, Outlin
 from lockgen.api.statements import FunctionNode, Statements
 from lockgen.api.summary import UNKNOWN, Call, ImportTime, Use, module_path
 from lockgen.rules.standard_library import changed_in, changes, is_standard
+from lockgen.system.python_source import has_lazy_annotations
 
 _STATEMENT = re.compile(r"\n(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)")
 _IMPORT = re.compile(r"(?:from (\.*) ?([\w.]*) )?import\b([\w\s.,()*\\]+)")
@@ -73,7 +74,7 @@ class _Reader(Statements):
         self._calls: dict[tuple[str, Call], bool] = {}
         """Of the package's own functions, each with whether its result is ignored."""
         self._has_stars = False
-        self._has_lazy_annotations = False
+        self._has_lazy_annotations = has_lazy_annotations(outline.text)
         self._shared: set[str] = set()
         """Namespaces such as `google`, once something of another package's is imported there."""
         self._optional: dict[str, str] = {}
@@ -190,7 +191,6 @@ class _Reader(Statements):
         return path
 
     def _bind(self, name: str, path: str) -> None:
-        self._has_lazy_annotations |= path == "__future__:.annotations"
         if self._is_package(module := path.partition(":")[0]) is None or module in self._shared:
             self.scope[name] = path
             changed = changed_in(module) if path[-1] == ":" else ()

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lockgen.api.outline import MOST_CHARACTERS, UNPARSABLE, without_long_strings
-from lockgen.system.python_source import parse_python
+from lockgen.system.python_source import has_lazy_annotations, parse_python
 
 HAS_ALL_SYNTAX = 10
 """The minor version of the first Python that has all of this syntax."""
@@ -41,7 +41,8 @@ def new_syntax(source: str, minor: int) -> list[NewSyntax]:
     if not is_suspect or len(source) > MOST_CHARACTERS:
         return []
     try:
-        found = [e for e in _in_types(parse_python(source, minor)) if minor < int(e.since[2:])]
+        uses = _in_types(parse_python(source, minor), has_lazy_annotations(code))
+        found = [each for each in uses if minor < int(each.since[2:])]
     except SyntaxError as error:
         refused = _REFUSED.match(error.msg)
         # The parser also refuses a plain `with (a):`, which every Python takes.
@@ -53,14 +54,12 @@ def new_syntax(source: str, minor: int) -> list[NewSyntax]:
     return list({each.since: each for each in reversed(found)}.values())
 
 
-def _in_types(tree: ast.Module) -> Iterator[NewSyntax]:
+def _in_types(tree: ast.Module, is_lazy: bool) -> Iterator[NewSyntax]:
     imports = [each for each in tree.body if isinstance(each, ast.ImportFrom) and not each.level]
     sources = {e.asname or e.name: node.module for node in imports for e in node.names}
     bindings = Counter(_bindings(tree))
     generics = {name for name in _BUILTIN_GENERICS if not bindings[name]}
     generics |= {n for n, module in sources.items() if module in _WITH_GENERICS and bindings[n] < 2}
-    futures = (each.name for node in imports if node.module == "__future__" for each in node.names)
-    is_lazy = "annotations" in futures
     for node in (node for each in _evaluated(tree.body, is_lazy) for node in _parts(each)):
         match node:
             case ast.Subscript(ast.Name(name)) if name in generics:
@@ -69,18 +68,18 @@ def _in_types(tree: ast.Module) -> Iterator[NewSyntax]:
                 yield NewSyntax("| between types", "3.10", node.lineno)
 
 
-def _evaluated(body: Sequence[ast.stmt], has_lazy_annotations: bool) -> Iterator[ast.expr | None]:
+def _evaluated(body: Sequence[ast.stmt], is_lazy: bool) -> Iterator[ast.expr | None]:
     """The places for types in the statements that an import is sure to run."""
     for node in body:
         match node:
             case ast.ClassDef():
                 yield from node.bases
-                yield from _evaluated(node.body, has_lazy_annotations)
+                yield from _evaluated(node.body, is_lazy)
             case ast.Assign() | ast.AnnAssign():
                 yield node.value
-                if isinstance(node, ast.AnnAssign) and not has_lazy_annotations:
+                if isinstance(node, ast.AnnAssign) and not is_lazy:
                     yield node.annotation
-            case ast.FunctionDef() | ast.AsyncFunctionDef() if not has_lazy_annotations:
+            case ast.FunctionDef() | ast.AsyncFunctionDef() if not is_lazy:
                 yield node.returns
                 yield from (e.annotation for e in ast.walk(node.args) if isinstance(e, ast.arg))
 

@@ -24,6 +24,7 @@ from lockgen.api.summary import (
     Use,
     module_path,
 )
+from lockgen.system.python_source import has_lazy_annotations
 
 _LONG_TABLE = re.compile(
     r"(\n(?!__all__)\w++(?::[^=\n]++| )= [\w.]*+[\[{(])\n(?:[ \t].*+\n|\n){8,}+([\]})])"
@@ -36,7 +37,7 @@ def read_module(source: str, name: str, *, is_package: bool, is_own: bool = Fals
     if len(source) > MOST_CHARACTERS:
         return Summary(error="1: it is larger than is read")
     reader = _Module(name, NOTHING_CUT, is_package=is_package, is_own=is_own)
-    reader.has_lazy_annotations = "from __future__ import annotations" in source
+    reader.has_lazy_annotations = has_lazy_annotations(source)
     try:
         return reader.read(parse(source), source.count("__all__"))
     except SyntaxError as error:

@@ -13,8 +13,9 @@ from lockgen.api.distribution import Module
 from lockgen.api.doubts import is_only_for_type_checkers, text_of
 from lockgen.api.environment import NotRead
 from lockgen.api.lookup import Lookup, in_context
+from lockgen.api.own_code import frames
 from lockgen.api.report import Cure, Fault, Lack
-from lockgen.api.roots import frames, own_uses
+from lockgen.api.roots import own_uses
 from lockgen.api.summary import CALL, Use
 from lockgen.api.values import SOMETHING, UNKNOWN, Method, Missing
 from lockgen.api.verdicts import verdict

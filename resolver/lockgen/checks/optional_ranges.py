@@ -117,7 +117,7 @@ def _is_too_old(pinned: Pinned, pin: Release, ranges: Iterable[Requirement]) -> 
 
 def _since_it_was_dropped(pinned: Pinned, release: Release, other: Release) -> str | None:
     """The releases after the last one that declares a range with the other pin in it."""
-    if not pinned.explores or release.name in pinned.request.exact_pins:
+    if not pinned.may_move(release):
         return None
     versions = pinned.provider.versions(release.name)
     earlier = (each for each in versions if each < release.version and not each.is_prerelease)

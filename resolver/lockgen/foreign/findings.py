@@ -66,7 +66,7 @@ def machine_findings(
     if builds_with_torch(provider, release):
         text = f"{release} builds against torch, so install it last, with --no-build-isolation"
         yield replace(note("compiler", text, name), place=stated.place)
-    elif release.needs_build and release.native:
+    elif release.needs_compiler:
         older = [each for each in provider.versions(name) if each <= release.version]
         best = Policy(request, provider).best(name, older)
         fix = f"use {name}=={best.version}" if best and not best.needs_build else None

@@ -115,7 +115,7 @@ class PinnedFile:
             name: releases[name].version if name in releases else Version(version.public)
             for name, version in self.versions.items()
             # A pin that needs a compiler has to move, which a kept one would not.
-            if not (name in releases and releases[name].needs_build and releases[name].native)
+            if not (name in releases and releases[name].needs_compiler)
         }
         cases = self.cases(session)
         return replace(

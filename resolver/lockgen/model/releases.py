@@ -97,6 +97,10 @@ class Release(msgspec.Struct, frozen=True):
         return bool(self.files) and not self.files[0].is_wheel
 
     @property
+    def needs_compiler(self) -> bool:
+        return self.needs_build and self.native
+
+    @property
     def lacks_a_wheel(self) -> str:
         """Words that follow its name, and that blame Python where another has a wheel."""
         minors = self.other_pythons

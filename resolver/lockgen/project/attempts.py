@@ -43,7 +43,7 @@ class Attempt(NamedTuple):
         """The APIs that the project's code goes without, and the pins that need a compiler."""
         solution = self.locked.solution
         missing = sum(each.cured_by is not None for each in solution.unheeded())
-        compiled = sum(pin.needs_build and pin.native for pin in solution.graph.pins.values())
+        compiled = sum(pin.needs_compiler for pin in solution.graph.pins.values())
         return missing + len(self.faults_of_its_python) + compiled
 
     @property

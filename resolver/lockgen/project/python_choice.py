@@ -72,7 +72,7 @@ def with_each_python(plan: Plan, prepare: Prepare) -> Iterator[Plan]:
 def with_the_wheels_it_lacks(plan: Plan, solution: Solution, prepare: Prepare) -> Plan | None:
     """The plan on the nearest Python with the APIs that it goes without, and what it compiles."""
     wanted = {each.cured_by for each in solution.unheeded() if each.cured_by}
-    built = (pin for pin in solution.graph.pins.values() if pin.needs_build and pin.native)
+    built = (pin for pin in solution.graph.pins.values() if pin.needs_compiler)
     wanted |= {(pin.name, pin.version) for pin in built if pin.origin == "index"}
     return _Choice(plan, prepare).nearest_with(wanted) if wanted else None
 

@@ -48,7 +48,7 @@ def way_past(
             kind: Verdict = "python" if obstacle.kind == "python" else "machine"
             return Way(kind, f"{name} {min(sound)} {obstacle.text}")
         releases = list(policy.usable(name, sound))
-        if all(each.needs_build and each.native for each in releases):
+        if all(each.needs_compiler for each in releases):
             return Way("python", f"no later {name} has a wheel for this Python and platform")
         gaps = (f"!={v}" for v in newer if v > min(sound) and advisory.affects(name, v))
         bounds = ",".join([f">={min(sound)}", *gaps])

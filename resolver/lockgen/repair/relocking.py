@@ -112,7 +112,5 @@ def _identity(plan: Plan) -> tuple[str, date | None]:
 
 
 def _needs_a_compiler(session: Session, name: str, version: Version) -> bool:
-    if version not in session.provider.versions(name):
-        return False
-    release = session.provider.release(name, version)
-    return release.needs_build and release.native
+    provider = session.provider
+    return version in provider.versions(name) and provider.release(name, version).needs_compiler

@@ -1,11 +1,18 @@
 """Parsing other people's Python."""
 
 import ast
+import re
 import threading
 import warnings
 
 # Python 3.11 fails with a SystemError when two threads parse at once.
 _ONE_AT_A_TIME = threading.Lock()
+_LAZY = re.compile(r"from __future__ import (?:[\w, ]*|\([^)]*)\bannotations\b")
+
+
+def has_lazy_annotations(source: str) -> bool:
+    """Whether Python leaves the module's annotations unevaluated."""
+    return bool(_LAZY.search(source))
 
 
 def parse_python(source: str | bytes, minor: int | None = None) -> ast.Module:

@@ -110,7 +110,8 @@ def test_what_a_package_imports_without_declaring_it(frames, project):
     frames.add("app 1.0", "frames", code="import zones, six, stranger")
     frames.add("six 1.16")
     frames.add("stranger 1.0")
-    project.lock("app")
+    told = project.lock("app").stdout
+    assert "note: app 1.0 imports stranger, which no locked package provides" in told
     assert project.pins() == {"app": "1.0", "frames": "2.0", "six": "1.16", "zone-data": "1.0"}
 
 

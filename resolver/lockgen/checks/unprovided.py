@@ -65,6 +65,13 @@ def _of_a_package(
         reason = f"{release} imports {listed(known)}, which it does not declare."
         symptom = "\n".join(map(_error, known))
         yield wheel_finding("imports", release, case, reason, strength=strength, symptom=symptom)
+    left = [each for module, each in sorted(wanted.items()) if module not in known]
+    sure = [each for each in left if not (each.doubt or each.site.function)]
+    # A source release may import what its build compiles.
+    if sure and not (release := pinned.pins[sure[0].site.package]).needs_build:
+        modules = some_of([each.module for each in sure])
+        text = f"{release} imports {modules}, which no locked package provides"
+        yield note("imports", text, release.name)
 
 
 def _of_the_project(

@@ -22,8 +22,8 @@ _OTHER_TORCH_LIBRARIES = re.compile(
 )
 # From this major on, any toolkit runs on the driver of its major's first release.
 _MINOR_COMPATIBLE_SINCE = 11
-_AMPERE = 80
-_FIRST_CUDA_FOR_AMPERE = 11
+# By capability. An older CUDA's cuBLAS and cuDNN fail there, even where torch's own PTX loads.
+_FIRST_CUDA_MAJOR = {75: 10, 80: 11}
 
 
 def known_gpus(target: Target) -> tuple[Gpu, ...]:
@@ -95,8 +95,8 @@ def incompatibility(build: TorchBuild, target: Target) -> str | None:
                 f"is a CUDA {build.cuda} build for {compiled}, "
                 f"with no kernels for the {gpu.name} (sm_{gpu.capability})"
             )
-        too_old = _numbers(build.cuda)[0] < _FIRST_CUDA_FOR_AMPERE and not build.ptx
-        if too_old and gpu.capability >= _AMPERE:
+        majors = (major for since, major in _FIRST_CUDA_MAJOR.items() if gpu.capability >= since)
+        if _numbers(build.cuda)[0] < max(majors, default=0):
             return f"is a CUDA {build.cuda} build, which predates the {gpu.name}"
         if has_ptx and not has_cubin and (driver := driver_for_ptx(build.cuda, target)):
             return (

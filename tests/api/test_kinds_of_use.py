@@ -43,6 +43,13 @@ TAKES = """from . import core
 for name in ["new", "fit", "load", {}]:
     globals()[name] = getattr(core, name)
 """
+BACKPORTS = """import typing
+def defines(name):
+    globals()[name] = getattr(typing, name)
+if defines("Any"): pass
+if defines("List"): pass
+exec('''class Late: pass''')
+""".replace("'''", '"""')
 CHECKS = """import inspect
 def checked(function):
     names = inspect.signature(function).parameters
@@ -96,6 +103,9 @@ ANYWHERE = {
         "import lib\nlib.old",
         package(TAKES.format("'old'"), core="old = new = 1"),
         package(TAKES.format(""), core="old = new = 1"),
+    ),
+    "beside names that tests and a literal exec make": Case(
+        "from lib import old, Late, List", f"{BACKPORTS}old = 1", BACKPORTS
     ),
     "alias": Case("import lib as l\nl.old()"),
     "alias by assignment": Case("import lib\nl = lib\nl.old()"),

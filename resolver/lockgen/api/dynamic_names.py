@@ -15,6 +15,8 @@ _MAY_MAKE_NAMES = re.compile(
     r"__getattr__|\b(?:globals|locals|vars)\(\)|\bexec\(|\bsetattr\((?!self|cls)|sys\.modules"
     r"|__class__ =|__dict__|\bglobal |[(=]__name__,"
 )
+# It hides newer syntax from older Pythons, and makes only names that it spells out.
+_EXEC_OF_A_LITERAL = re.compile(r'(?s)exec\("""((?:(?!""").)*)"""\)')
 _MAKERS = {"globals", "locals", "vars", "exec", "setattr"}
 
 
@@ -33,6 +35,12 @@ class DynamicNames(Struct, array_like=True):
 
 
 def read_dynamic_names(source: str) -> DynamicNames:
+    found = _read(_EXEC_OF_A_LITERAL.sub("None", source))
+    found.served.update(re.findall(r"\w+", " ".join(_EXEC_OF_A_LITERAL.findall(source))))
+    return found
+
+
+def _read(source: str) -> DynamicNames:
     if not _MAY_MAKE_NAMES.search(without_long_strings(source)):
         return DynamicNames()
     try:
@@ -70,6 +78,7 @@ class _Reader:
         self._consulted: set[str] = set()
         self._spelled_out: set[str] = set()
         statements = list(_at_the_top(tree.body))
+        self._tests = [ast.Expr(node.test) for node in tree.body if isinstance(node, ast.If)]
         has_a_made_hook = any(name == "__getattr__" for n in statements for name, _ in _filled(n))
         for node in statements:
             for name, value in _filled(node):
@@ -120,7 +129,7 @@ class _Reader:
                 self.found.served.update(each.names)
         if isinstance(node, ast.FunctionDef) and _writes_globals(node):
             others = (each for each in statements if not isinstance(each, ast.FunctionDef))
-            callers = [each for each in others if node.name in _names([each])]
+            callers = [each for each in (*others, *self._tests) if node.name in _names([each])]
             self._serve([node, *callers])
             self.found.is_open |= len(self._strings(callers)) < 2
 

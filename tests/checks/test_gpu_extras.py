@@ -62,14 +62,32 @@ def test_tensorflow_gets_its_extra_and_has_to_train_on_the_gpu(project):
         ("flax", (*GPU, "--ignore-rule", "wheel-libraries-jax"), "Framework: jax 0.9\n"),
         ("jax\ntorch", GPU, "jax 0.9 will run on the CPU; for the GPU, ask for jax[cuda13]"),
         ("jax\ntensorflow[and-cuda]", GPU, "for the GPU, ask for jax[cuda12]"),
-        ("jax==0.4.20", GPU, "jax 0.4.20 will run on the CPU: it has no extra called cuda12"),
+        ("jax==0.4.20", GPU, "advisory wheel-libraries-jax: jax 0.4.20 will run on the CPU"),
         ("jax", (*GPU, "--driver", "470"), "its extra needs a newer driver"),
-        ("tensorflow==2.12", GPU, "unless the machine has its CUDA libraries: it has no extra"),
+        ("tensorflow==2.12", GPU, "unless the machine has its CUDA libraries; from 2.15 on"),
     ],
 )
 def test_where_nothing_is_added(project, requirements, options, said):
     assert said in project.lock(requirements, *options).stdout
     assert not [name for name in project.pins() if "plugin" in name]
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("import tensorflow", {"tensorflow": "2.15", "http": "1", "nvidia-cuda-nvcc-cu12": "1"}),
+        ("from tensorflow import old", {"tensorflow": "2.9", "http": "2"}),
+    ],
+)
+def test_the_days_release_moves_on_unless_the_code_needs_it(index, project, code, expected):
+    index.add("http 1", day="2020-01-01")
+    index.add("http 2", day="2022-01-01")
+    index.add("tensorflow 2.9", "http", day="2022-05-01", code="old = 1")
+    needs = "http<2", 'nvidia-cuda-nvcc-cu12; extra == "and-cuda"'
+    index.add("tensorflow 2.15", *needs, extras=["and-cuda"], day="2023-11-01")
+    project.write("train.py", code)
+    project.lock("tensorflow!=2.12", *GPU, "--prefer-date", "2022-06-01")
+    assert project.pins() == expected
 
 
 def test_an_extra_that_cannot_be_installed_leaves_an_advisory(index, project):

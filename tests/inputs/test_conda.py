@@ -75,6 +75,13 @@ def test_a_pin_that_cannot_be_kept_is_named(project, pin, code):
     assert "environment.yml:2" in lock(project, pin, code=code).stderr
 
 
+def test_a_pip_line_wins_only_over_a_pin_that_it_contradicts(project):
+    lock(project, "my-lib=1.2", pip="my-lib==1.20")
+    assert project.pins() == {"my-lib": "1.20"}
+    lock(project, "my-lib=1.24", pip="my-lib<1.24.4")
+    assert project.pins() == {"my-lib": "1.24.0"}
+
+
 def test_its_pins_bind_another_input(project):
     project.write("environment.yml", "dependencies: [my-lib=1.20]")
     project.lock("app", "requirements.in", "environment.yml")

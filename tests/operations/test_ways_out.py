@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from support.distributions import torch_files
+
 LINUX = "manylinux_2_17_x86_64"
 
 
@@ -80,6 +82,14 @@ def test_another_python_is_not_offered_where_the_same_pin_has_to_go_there_too(pr
     index.add("lib 2.0")
     [command] = commands(project.lock("kernels\nlib==2.0", "--python", "3.12", code=1))
     assert "--python 3.12" in command
+
+
+def test_a_package_that_allows_no_torch_for_the_gpu_is_overridden_and_not_dropped(project, index):
+    index.add("torch 1.13.1", files=torch_files("11.7", [80]))
+    index.add("torch 2.1.0", files=torch_files("12.1", [80, 90]))
+    index.add("tabular 1.0", "torch<2")
+    paste(project, commands(project.lock("tabular", "--gpu", "H100", code=1))[-1])
+    assert project.pins() == {"tabular": "1.0", "torch": "2.1.0"}
 
 
 def test_a_newer_python_is_offered_too(project, index):

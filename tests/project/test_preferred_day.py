@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 import pytest
 
+from support.distributions import torch_files
 from support.history import WORK, add_built, commit
 
 CODE = {"requirements.txt": "lib\n", "train.py": WORK}
@@ -183,6 +184,22 @@ def test_a_pin_that_was_raised_later_gives_way(project, bumped):
     project.run("--check")
     project.write("requirements.txt", "frames==1.0\nfast==3.0\n")
     assert "fast==3.0" in project.run(code=1).stderr
+
+
+def test_condas_python_gives_way_only_where_no_torch_for_it_suits_the_gpu(project, index):
+    index.add("torch 1.6.0", day="2020-07-01", files=torch_files("10.2", [70]))
+    index.add("torch 2.2.0", day="2024-01-30", python=">=3.8", files=torch_files("12.1", [70, 90]))
+    for version, day, python in (("1.0", "2019-01-01", "cp37m"), ("2.0", "2020-01-01", "cp38")):
+        index.add(f"scipy {version}", day=day, tag=f"{python[:4]}-{python}-manylinux1_x86_64")
+    index.add_source("scipy 1.0", day="2019-01-01")
+    listed = "dependencies: \n- python=3.7.4\n- pytorch=1.6.0\n- scipy=1.0\n"
+    commit(project, "2021-01-01", {"environment.yml": listed, "train.py": WORK})
+    lock(project, "--gpu", "V100", "-o", "lockfiles/v100")
+    assert project.record("v100")["target"]["python"] == "3.7"
+    assert "do not bind: python==3.7.*" in lock(project, "--gpu", "H100", "-o", "lockfiles/h100")
+    assert project.record("h100")["target"]["python"] == "3.8"
+    assert project.pins("h100") == {"torch": "2.2.0", "scipy": "2.0"}
+    project.run("--check")
 
 
 def test_a_maintained_projects_pins_all_bind(project, bumped):

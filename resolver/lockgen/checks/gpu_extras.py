@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from fnmatch import fnmatch
 
+from packaging.version import Version
+
 from lockgen.checks.check import Check, wheel_finding
 from lockgen.checks.cuda_builds import cuda_of_torch, the_torch
 from lockgen.checks.packages import GpuExtra, known_package
@@ -51,12 +53,18 @@ def _finding(pinned: Pinned, pin: Release, extra: GpuExtra, *, binds: bool) -> F
     brought = pinned.request.dependencies(pinned.provider.metadata(pin), name)
     signs = [each.name for each in brought if fnmatch(each.name, extra.installs)]
     unless = ", unless the machine has its CUDA libraries" if extra.or_system_cuda else ""
-    if not signs or cuda_shortfall(major, pinned.target):
-        why = "its extra needs a newer driver" if signs else f"it has no extra called {name}"
-        return note("extra", f"{pin} will run on the CPU{unless}: {why}", pin.name)
+    on_the_cpu = f"{pin} will run on the CPU{unless}"
+    if cuda_shortfall(major, pinned.target):
+        return note("extra", f"{on_the_cpu}: its extra needs a newer driver", pin.name)
+    if binds and pin.version < Version(extra.since):
+        # An old project's code may need the old release more than it needs the GPU.
+        reason = f"{on_the_cpu}; from {extra.since} on, lockgen adds its extra {name}."
+        case = Case((f"{pin.name}<{extra.since}",))
+        return wheel_finding("libraries", pin, case, reason, strength="prefer")
+    if not signs:
+        return note("extra", f"{on_the_cpu}: it has no extra called {name}", pin.name)
     if not binds:
-        text = f"{pin} will run on the CPU{unless}; for the GPU, ask for {pin.name}[{name}]"
-        return note("extra", text, pin.name)
+        return note("extra", f"{on_the_cpu}; for the GPU, ask for {pin.name}[{name}]", pin.name)
     # A case is judged by versions alone, so it also names a package that the extra brings.
     case = Case((pin.name,), (f"{pin.name}[{name}]>={extra.since}", signs[0]))
     reason = f"Without its extra {name}, {pin.name} runs on the CPU{unless}."

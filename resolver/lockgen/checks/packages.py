@@ -38,7 +38,7 @@ class GpuExtra(Strict, kw_only=True, frozen=True, rename="kebab"):
     name: str
     """It may hold `{major}`, for CUDA's."""
     since: str
-    """The first release that has it."""
+    """The first release in which it brings CUDA 12."""
     installs: str
     """A pattern for a package that shows it to be there."""
     or_system_cuda: bool = False

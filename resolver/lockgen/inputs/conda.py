@@ -8,6 +8,7 @@ from lockgen.inputs.conda_pins import add_conda_pin
 from lockgen.inputs.requirements_file import RequirementsReader, logical_lines
 from lockgen.inputs.specification import Specification
 from lockgen.model.errors import BadInput, Place
+from lockgen.model.requirements import UserRequirement
 from lockgen.model.text import counted, one_line
 from lockgen.system.documents import MAX_SETTINGS_BYTES, read_text
 from lockgen.system.locations import relative
@@ -44,8 +45,10 @@ def read_environment(
     selected = [node for each in dependencies for key in _ON_LINUX for node in _under(key, each)]
     packages = [node for node in (*dependencies, *selected) if isinstance(node, yaml.ScalarNode)]
     packages = [node for node in packages if node.value]
+    earlier_limits = len(spec.constraints)
     for package in packages:
         add_conda_pin(package.value, place_of(package), spec, interpreter, asks=asks)
+    condas_limits, earlier = spec.constraints[earlier_limits:], len(spec.requirements)
     lines = []
     for entry in entries:
         if isinstance(entry, yaml.ScalarNode):
@@ -53,11 +56,20 @@ def read_environment(
         else:
             spec.problems.append(BadInput("not a requirement; quote it", place=place_of(entry)))
     RequirementsReader(spec, path.parent).read_lines(path, lines)
+    for limit in condas_limits:
+        if any(_replaces(each, limit) for each in spec.requirements[earlier:]):
+            spec.constraints.remove(limit)
     if packages and not asks:
         spec.notes.append(
             f"{source}: its {counted(len(packages), 'conda package')} only limit versions, "
             "and are locked where a pip requirement needs them"
         )
+
+
+def _replaces(line: UserRequirement, limit: UserRequirement) -> bool:
+    """conda runs pip last, so a `pip:` line wins over a pin that it contradicts."""
+    both = line.requirement.specifier & limit.requirement.specifier
+    return line.name == limit.name and both.is_unsatisfiable()
 
 
 def _composed(path: Path, source: str) -> yaml.Node | None:

@@ -39,7 +39,7 @@ def add_conda_pin(
         name, alternatives = _parsed(text)
         spec.has_own_channels |= "::" in text and not text.startswith(("conda-forge:", "pytorch:"))
         if name == "python":
-            return _require_python(alternatives, place, interpreter)
+            return _require_python(alternatives, place, spec, interpreter)
         if asks:
             _ask_for(name, place, spec)
         for index_name in _index_names(name) if all(alternatives) else ():
@@ -127,13 +127,15 @@ def _specifier(clause: str, name: str) -> Specifier:
     return Specifier(f"==={exact}")
 
 
-def _require_python(alternatives: list[list[str]], place: Place, interpreter: Interpreter) -> None:
+def _require_python(
+    alternatives: list[list[str]], place: Place, spec: Specification, interpreter: Interpreter
+) -> None:
     """An exact patch, as `conda env export` writes it, stands for its whole minor."""
     ranges = []
     for clauses in alternatives:
         widened = [re.sub(r"^(?:==)?(\d+\.\d+)(\..*)?$", r"\1.*", each) for each in clauses]
         ranges.append(str(_range(widened, "python")))
-    if not any(map(interpreter.supports, ranges)):
+    if f"python{ranges[-1]}" not in spec.unpinned and not any(map(interpreter.supports, ranges)):
         require_python(ranges[-1], interpreter, place)
 
 

@@ -15,7 +15,7 @@ from lockgen.inputs.other_formats import refuse_other_formats
 from lockgen.inputs.requirements_file import RequirementsReader
 from lockgen.inputs.settings import Settings
 from lockgen.inputs.specification import Asked, Specification
-from lockgen.inputs.unpinning import unpin
+from lockgen.inputs.unpinning import parse_unpinned, unpin
 from lockgen.inputs.uv_dependencies import apply_uv_dependencies
 from lockgen.inputs.uv_selection import apply_uv_selection, with_pip_tables
 from lockgen.model.errors import BadInput, Place
@@ -28,7 +28,7 @@ from lockgen.targets.references import is_dockerfile
 
 def read_inputs(root: Path, settings: Settings, interpreter: Interpreter) -> Specification:
     """Reads every input that the settings name, in whichever format it is."""
-    spec = Specification(root)
+    spec = Specification(root, unpinned=parse_unpinned(settings.unpin))
     extras = dict.fromkeys(map(canonicalize_name, settings.extras), False)
     groups = dict.fromkeys(map(canonicalize_name, settings.groups), False)
     reader = _InputReader(spec, interpreter, extras, groups)
@@ -41,7 +41,7 @@ def read_inputs(root: Path, settings: Settings, interpreter: Interpreter) -> Spe
         missing = [name for name, found in asked.items() if not found]
         if missing and not spec.problems:
             spec.problems.append(BadInput(f"no input has the {kind} {listed(missing, 'or')}"))
-    unpin(spec, settings.unpin)
+    unpin(spec)
     _read_limits(settings.constraints, spec)
     with spec.reading_overrides() as overrides:
         _read_limits(settings.overrides, overrides, "--override")

@@ -15,9 +15,13 @@ def pin_of(stated: UserRequirement) -> str | None:
     return f"{stated.name}{specifier}" if [e.operator for e in specifier] == ["=="] else None
 
 
-def unpin(spec: Specification, values: Sequence[str]) -> None:
+def parse_unpinned(values: Sequence[str]) -> set[str]:
     """Each value names the version too, so that a pin binds again once it is edited."""
-    spec.unpinned = pins = {_parsed(value) for value in values}
+    return set(map(_parsed, values))
+
+
+def unpin(spec: Specification) -> None:
+    pins = spec.unpinned
     for number, stated in enumerate(spec.requirements):
         if _range_of(stated.requirement) in pins:
             own = stated.requirement

@@ -63,13 +63,24 @@ class Attempts:
         others = self._with_fewer_pins(plan, plan.settings.prefer_date)
         try:
             best = self._on_its_python(plan)
-        except Refusal:
-            if (first := next(others, None)) is None:
+        except Refusal as refusal:
+            if (first := next(others, None) or self._on_a_later_python(plan, refusal)) is None:
                 raise
             best = first
         while best.faults and (other := next(others, None)):
             best = min(best, other, key=lambda each: each.faults)
         return best
+
+    def _on_a_later_python(self, plan: Plan, refusal: Refusal) -> Attempt | None:
+        """conda's `python=3.7` is a pin too, and no torch for that Python runs on an H100."""
+        stated = plan.found and plan.found.python
+        if not (stated and is_choosing_python(plan) and _is_about_the_gpu(refusal)):
+            return None
+        pin = f"python=={stated.minor}.*"
+        if stated.source.endswith((".yml", ".yaml")) and pin not in plan.settings.unpin:
+            with suppress(Refusal):
+                return self.best(_unpinned(plan, [pin]))
+        return None
 
     def _on_its_python(self, plan: Plan) -> Attempt:
         """If the lock shows a fault that only some Pythons have, it is made again on another."""
@@ -126,9 +137,18 @@ class Attempts:
             with suppress(Refusal, Inconclusive):
                 if loose:
                     _log.debug("trying without the pins %s", ", ".join(loose))
-                    attempt = self._on_its_python(_unpinned(replace(plan, seed=seed), loose))
+                    attempt = self._seeded(_unpinned(plan, loose), seed)
                     if not attempt.locked.solution.lacks_an_api_of(versions):
                         yield self._with_the_rest_pinned(plan, attempt, {p: pins[p] for p in loose})
+
+    def _seeded(self, plan: Plan, seed: Mapping[str, Version]) -> Attempt:
+        """It keeps those versions, unless the Python that it comes to has no wheel of one."""
+        attempt = self._on_its_python(replace(plan, seed=seed))
+        pins = attempt.locked.solution.graph.pins
+        rest = {n: v for n, v in seed.items() if not (n in pins and pins[n].needs_compiler)}
+        if rest == seed:
+            return attempt
+        return min(attempt, self._lock(replace(attempt.plan, seed=rest)), key=lambda e: e.faults)
 
     def _with_the_rest_pinned(
         self, plan: Plan, attempt: Attempt, loose: dict[str, UserRequirement]
@@ -149,6 +169,12 @@ def _all_but_its_ways_out(refusal: Unsatisfiable) -> dict[str, str]:
     ways = [each.options for each in refusal.amendments if each.options.keys() == {"python"}]
     others = ",".join(f"!={each['python']}.*" for each in ways)
     return {others: refusal.message} if ways else {}
+
+
+def _is_about_the_gpu(refusal: Refusal) -> bool:
+    conflicts = refusal.conflicts if isinstance(refusal, Unsatisfiable) else ()
+    obstacles = (release.obstacle for each in conflicts for release in each.unusable)
+    return any(each and each.kind == "gpu" for each in obstacles)
 
 
 def _unpinned(plan: Plan, pins: list[str]) -> Plan:

@@ -154,6 +154,11 @@ def _amendments(
                 purpose = f"with {wanted}, against the requirements of {listed(sorted(others))}"
                 yield amendment(purpose, overrides=(wanted,))
                 break
+    for name in {e.name for e in conflict.unusable() if e.obstacle and e.obstacle.kind == "gpu"}:
+        needs = [cause for cause in conflict.causes if isinstance(cause, Depends)]
+        if any(each.requirement.name == name and each.requirement.specifier for each in needs):
+            purpose = f"with a {name} that suits the GPU, whatever other packages require"
+            yield amendment(purpose, overrides=(f"{name}>=0",))
     if rules := tuple(_rule_ids(conflict)):
         yield amendment(f"in spite of the fault that {listed(rules)} knows", ignore_rules=rules)
     for stated in culprits[-1:]:

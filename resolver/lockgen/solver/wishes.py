@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from lockgen.model.releases import Release
 from lockgen.rules.rule import Case, covers
 from lockgen.solver.request import Request
 from lockgen.solver.solution import Solution
@@ -82,6 +83,17 @@ def _gone_back(before: Solution, after: Solution) -> set[str]:
     return {name for name in old.keys() & new.keys() if new[name].version < old[name].version}
 
 
+def _in_the_way(before: Solution, after: Solution) -> set[str]:
+    """The packages whose pins did not allow those that came after."""
+    return {
+        limit.parent.name
+        for name, pin in after.graph.pins.items()
+        if name in before.graph.pins
+        for limit in before.graph.limits(name)
+        if isinstance(limit.parent, Release) and not covers(limit.requirement, pin.version)
+    }
+
+
 def _harms_the_image(wish: Wish, before: Solution, after: Solution) -> bool:
     """A use that nobody has shown is not even worth replacing one of the image's packages."""
     replaces_more, target = _replaced(after) - _replaced(before), after.problem.request.target
@@ -135,7 +147,7 @@ def _moves_a_bystander(wish: Wish, before: Solution, after: Solution) -> bool:
     named = {each.name for case in wish.cases for each in (*case.members, *case.required)}
     gone_back, requested = _gone_back(before, after), _requested(before)
     if gone_back.isdisjoint(named):
-        # Whatever went back only escaped to before it set the limit that stood in the way.
-        return bool(gone_back)
+        # One that set a limit only escaped to before it did. Others follow a later release's needs.
+        return not gone_back.isdisjoint(requested | _in_the_way(before, after))
     # A matter between two mere dependencies does not hold back what the user asked for.
     return requested.isdisjoint(named) and not requested.isdisjoint(gone_back)

@@ -23,22 +23,31 @@ print(flush=True)
 while True:
     matrix @ matrix
 """
-WITHOUT_AUTOCAST = """
-import sys
-if "main" in sys.orig_argv:
-    import functools, torch
-    torch.autocast = functools.partial(torch.autocast, enabled=False)
-"""
+# Each patch goes before this line of the script, and so runs in every one of its processes.
+ENTRY = 'if __name__ == "__main__":'
+WITHOUT_AUTOCAST = "autocast = lambda device, precision: contextlib.ExitStack()"
 THREE_TIMES_SLOWER = """
-import sys
-if "main" in sys.orig_argv:
-    import time, torch
-    def backward(loss, real=torch.Tensor.backward, since=[0.0]):
-        real(loss)
-        loss.item()
-        time.sleep(min(2 * (time.monotonic() - since[0]), 5))
-        since[0] = time.monotonic()
-    torch.Tensor.backward = backward
+def time_windows(run, size, precision, training, real=time_windows):
+    def window():
+        start, losses = time.perf_counter(), training.window()
+        training.wait()
+        time.sleep(2 * (time.perf_counter() - start) if {} else 0)
+        return losses
+    return real(run, size, precision, training._replace(window=window))
+"""
+# Attention and AdamW as torch 1 runs them, in many small kernels.
+UNFUSED = """
+if "main" in sys.argv:
+    import functools, torch
+    for kind in ("flash", "mem_efficient", "cudnn"):
+        getattr(torch.backends.cuda, f"enable_{kind}_sdp")(False)
+    torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(True)
+    torch.optim.AdamW = functools.partial(torch.optim.AdamW, foreach=False)
+"""
+# The model and the precision that a card of that many GiB, and without bf16, would get.
+OLDER_CARD = """
+size_for = lambda memory, real=size_for: real({} * 2**30)
+mixed_precisions = lambda capability, has_bf16: ["fp16"]
 """
 
 
@@ -46,7 +55,7 @@ class Condition(NamedTuple):
     variables: dict[str, str] = {}
     prefix: tuple[str, ...] = ()
     neighbours: int = 0
-    sitecustomize: str = ""
+    patch: str = ""
 
 
 CONDITIONS = {
@@ -55,10 +64,14 @@ CONDITIONS = {
     "tf32-forced": Condition(
         {"TORCH_ALLOW_TF32_CUBLAS_OVERRIDE": "1", "NVIDIA_TF32_OVERRIDE": "1"}
     ),
-    "three-times-slower": Condition(sitecustomize=THREE_TIMES_SLOWER),
+    "unfused": Condition(patch=UNFUSED),
+    "as-16-gib": Condition(patch=OLDER_CARD.format(16)),
+    "as-4-gib": Condition(patch=OLDER_CARD.format(4)),
+    "three-times-slower": Condition(patch=THREE_TIMES_SLOWER.format(True)),
+    "mixed-three-times-slower": Condition(patch=THREE_TIMES_SLOWER.format("precision != 'fp32'")),
     "launch-blocking": Condition({"CUDA_LAUNCH_BLOCKING": "1"}),
     "no-memory-cache": Condition({"PYTORCH_NO_CUDA_MEMORY_CACHING": "1"}),
-    "no-autocast": Condition(sitecustomize=WITHOUT_AUTOCAST),
+    "no-autocast": Condition(patch=WITHOUT_AUTOCAST),
     "one-neighbour": Condition(neighbours=1),
     "hidden-gpu": Condition({"CUDA_VISIBLE_DEVICES": ""}),
 }
@@ -79,14 +92,12 @@ def neighbours(count: int) -> Iterator[None]:
             each.communicate()
 
 
-def smoke_train(script: Path, condition: Condition, options: list[str]) -> dict[str, Any]:
+def smoke_train(source: str, condition: Condition, options: list[str]) -> dict[str, Any]:
     with TemporaryDirectory() as folder, neighbours(condition.neighbours):
-        variables = os.environ | condition.variables
-        if condition.sitecustomize:
-            Path(folder, "sitecustomize.py").write_text(condition.sitecustomize)
-            variables["PYTHONPATH"] = folder
-        output = Path(folder, "result.json")
+        script, output = Path(folder, "smoke_train.py"), Path(folder, "result.json")
+        script.write_text(source.replace(ENTRY, f"{condition.patch}\n{ENTRY}"))
         command = [*condition.prefix, sys.executable, str(script), "--output", str(output)]
+        variables = os.environ | condition.variables
         subprocess.run([*command, *options], env=variables, capture_output=True, check=False)
         return dict(json.loads(output.read_text()))
 
@@ -109,11 +120,15 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5, help="of the healthy condition")
     parser.add_argument("--baseline", help="an earlier result, to try that gate too")
     parser.add_argument("--results", type=Path, help="append each whole result to this file")
-    arguments = parser.parse_args()
+    parser.add_argument("--once", action="store_true", help="do not measure again after a miss")
+    arguments = parser.parse_intermixed_args()
+    source = arguments.script.read_text()
+    if arguments.once:
+        source = source.replace(ENTRY, f"REPEATS_WHEN_SLOW = 0\n{ENTRY}")
     options = ["--baseline", arguments.baseline] if arguments.baseline else []
     for name in arguments.conditions or CONDITIONS:
         for _ in range(arguments.rounds if name == "healthy" else 1):
-            result = smoke_train(arguments.script, CONDITIONS[name], options)
+            result = smoke_train(source, CONDITIONS[name], options)
             print(row(name, result), flush=True)
             if arguments.results:
                 with arguments.results.open("a") as file:

@@ -168,6 +168,7 @@ SHIMS = {
     "moved, beside the lazy names": still_has_it(LAZY + "MOVED = {'lib.old': 1}"),
     "computed table": still_has_it("t = {}\nt['a'] = t['b'] = 1\nt.update(x)\nlocals().update(t)"),
     "made by a literal exec": still_has_it('exec("""def old(): pass""")'),
+    "starred by a literal exec": still_has_it('exec("""from other import *""")'),
     "made by the test of an if": still_has_it(
         "def make(name):\n    globals()[name] = 1\nif make('old'): pass\nif make('new'): pass"
     ),

@@ -16,7 +16,7 @@ _MAY_MAKE_NAMES = re.compile(
     r"|__class__ =|__dict__|\bglobal |[(=]__name__,"
 )
 # It hides newer syntax from older Pythons, and makes only names that it spells out.
-_EXEC_OF_A_LITERAL = re.compile(r'(?s)exec\("""((?:(?!""").)*)"""\)')
+_EXEC_OF_A_LITERAL = re.compile(r'(?s)exec\("""((?:(?!"""|import \*).)*)"""\)')
 _MAKERS = {"globals", "locals", "vars", "exec", "setattr"}
 
 

@@ -47,6 +47,9 @@ MESSAGES = {
         "OSError: libgomp.so.1: cannot open shared object file: No such file or directory",
         "OSError: sndfile library not found",
     ],
+    "system-executable-stack": [
+        "ImportError: libtorch_cpu.so: cannot enable executable stack as shared object requires",
+    ],
     "numpy-1-aliases": ["AttributeError: module 'numpy' has no attribute 'int'."],
     "numpy-2-names": [
         "AttributeError: `np.sctypes` was removed in the NumPy 2.0 release.",

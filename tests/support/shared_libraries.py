@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 
 @cache
-def shared_library(*, soname=None, needs=(), exports=(), calls=(), weak=()):
+def shared_library(*, soname=None, needs=(), exports=(), calls=(), weak=(), flags=()):
     source = [f"void {name}(void) {{}}" for name in exports]
     source += [f"void {name}(void);" for name in calls]
     source += [f"void {name}(void) __attribute__((weak));" for name in weak]
@@ -18,6 +18,6 @@ def shared_library(*, soname=None, needs=(), exports=(), calls=(), weak=()):
             (folder / name).write_bytes(shared_library(soname=name))
         command = ["gcc", "-shared", "-fPIC", "-nostdlib", "-Wl,--no-as-needed", "-o", "out"]
         command += [f"-Wl,-soname,{soname}"] if soname else []
-        command += [*needs, "-x", "c", "-"]
+        command += [*flags, *needs, "-x", "c", "-"]
         subprocess.run(command, input="\n".join(source), text=True, cwd=folder, check=True)
         return (folder / "out").read_bytes()

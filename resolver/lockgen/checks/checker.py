@@ -18,6 +18,7 @@ CHECKS = (
     "lost_extras",
     "backends",
     "machine",
+    "executable_stack",
     "overlaps",
     "torch_pairs",
     "numpy_abi",

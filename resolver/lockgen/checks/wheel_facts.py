@@ -18,7 +18,7 @@ from lockgen.inspectors.libraries import Depth, inspect_library
 from lockgen.model.errors import FetchError
 from lockgen.model.generated_code import GeneratedFile, ImportedClash
 from lockgen.model.releases import Release
-from lockgen.model.wheel_facts import Contents, CudaBuild, Library
+from lockgen.model.wheel_facts import Contents, CudaBuild, Library, Stack
 from lockgen.system.context import Context
 from lockgen.system.once import Once
 from lockgen.system.workers import Workers
@@ -69,6 +69,14 @@ class WheelFacts:
             return inspect_numpy_abi(archive)
 
         return self._read(release, "numpy", str, inspect)
+
+    def stack(self, release: Release) -> Stack:
+        def inspect(archive: Archive) -> Stack:
+            from lockgen.inspectors.executable_stack import inspect_stack
+
+            return inspect_stack(archive)
+
+        return self._read(release, "stack", Stack, inspect)
 
     def import_names(self, release: Release) -> list[str]:
         def inspect(archive: Archive) -> list[str]:

@@ -25,9 +25,13 @@ _NOT_CODE = re.compile(
 )
 
 
+def libraries_in(archive: Archive) -> dict[str, int]:
+    """The packed size of each shared library."""
+    return {path: m.packed_size for path, m in archive.members().items() if _LIBRARY.search(path)}
+
+
 def inspect_contents(archive: Archive) -> Contents:
-    members = archive.members()
-    libraries = {path: m.packed_size for path, m in members.items() if _LIBRARY.search(path)}
+    members, libraries = archive.members(), libraries_in(archive)
     cuda = next((found[1] for path in libraries if (found := _CUDA_FOLDER.match(path))), None)
     torch = None
     infos = (

@@ -51,3 +51,9 @@ class CudaBuild(msgspec.Struct, frozen=True):
     @property
     def links_runtime(self) -> bool:
         return any("libcudart" in name for library in self.libraries for name in library.needed)
+
+
+class Stack(msgspec.Struct, frozen=True):
+    executable_for: str | None = None
+    """The library that asks for an executable one."""
+    is_known: bool = True

@@ -3,6 +3,7 @@
 import struct
 
 import pytest
+
 from support.shared_libraries import shared_library
 
 NEW_GLIBC = "--glibc", "2.41"

@@ -48,6 +48,13 @@ def test_a_private_authority(secure, project, way):
     )
 
 
+def test_a_handshake_that_fails_once_is_tried_again(authority, tls, secure, project):
+    alerts = [ssl.ALERT_DESCRIPTION_DECODE_ERROR]
+    tls.sni_callback = lambda *_: alerts.pop() if alerts else None
+    project.lock("app", PIP_CERT="authority.pem")
+    assert not alerts
+
+
 def test_a_client_certificate(authority, tls, secure, project):
     tls.verify_mode = ssl.CERT_REQUIRED
     authority.configure_trust(tls)

@@ -17,7 +17,7 @@ from lockgen.system.deadlines import Deadlines
 from lockgen.system.locations import origin
 from lockgen.system.network import NetworkSettings
 from lockgen.system.once import Once
-from lockgen.system.replies import Reply, TooLarge, Unreachable
+from lockgen.system.replies import UNTRUSTED, Reply, TooLarge, Unreachable
 from lockgen.system.tls import SharedTrustAdapter
 
 # A reply may take this many timeouts in all, so that a trickle cannot hold a run for ever.
@@ -81,9 +81,7 @@ class HttpSession:
             except (requests.RequestException, HTTPError, OSError, ValueError) as error:
                 cause, wait = _root_cause(error), retry.get_backoff_time()
                 following = _after_one_more(retry, stalled="timed out" in cause)
-                if following is None or isinstance(
-                    error, ValueError | requests.exceptions.SSLError
-                ):
+                if following is None or isinstance(error, ValueError) or UNTRUSTED in cause:
                     raise Unreachable(request.url, cause) from None
             else:
                 asked, following = retry.wait_after(reply), None

@@ -7,6 +7,8 @@ import msgspec
 
 from lockgen.model.errors import FetchError
 
+UNTRUSTED = "CERTIFICATE_VERIFY_FAILED"
+
 
 class Reply(msgspec.Struct, frozen=True):
     url: str
@@ -30,7 +32,7 @@ class TooLarge(FetchError):
 class Unreachable(FetchError):
     def __init__(self, url: str, cause: str) -> None:
         hint = "check the address and the network, or use --offline"
-        if "CERTIFICATE_VERIFY_FAILED" in cause:
+        if UNTRUSTED in cause:
             hint = "name the certificate of its authority in SSL_CERT_FILE or pip's `cert` setting"
         super().__init__(url, f"cannot fetch {url}: {cause}", hint)
         self.cause = cause

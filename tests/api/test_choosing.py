@@ -317,3 +317,13 @@ def test_a_conflict_is_shown_once_however_many_lines_lead_into_it(index, project
     index.add("top 1.0", "lib<2", "mid")
     said = project.lock("top\nmid\nlib", code=1).stderr
     assert said.count("top 1.0 needs lib<2") == 1
+
+
+@pytest.mark.parametrize(("newest", "pin"), [("new = 1", "2.0"), ("other = 1", "1.0")])
+def test_what_an_import_uses_in_place_of_a_missing_name(index, project, newest, pin):
+    index.add("lib 1.0", code="old = 1")
+    index.add("lib 2.0", code=newest)
+    code = "import lib\nif hasattr(lib, 'new'):\n    kind = lib.new\nelse:\n    kind = lib.old"
+    index.add("app 1.0", "lib", code=code)
+    project.lock("app")
+    assert project.pins()["lib"] == pin

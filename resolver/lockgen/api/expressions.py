@@ -114,7 +114,9 @@ class Expressions:
             return fails, holds
         self.use(node)
         decided = guards.branches(node, self.parameters, is_an_exercise=self.is_an_exercise)
-        if decided := decided or (None if self.is_own else self.version_tests.branches(node)):
+        if not (decided or self.is_own):
+            decided = self.version_tests.branches(node) or self._around_hasattr(node)
+        if decided:
             return decided
         if self.is_about_the_environment(node) or self._is_a_flag(node):
             return GUARDED, GUARDED
@@ -123,6 +125,15 @@ class Expressions:
         if not self.is_own and (self.is_a_module or self.scope.keys().isdisjoint(parts)):
             return GUARDED, GUARDED if self.is_a_module else POSSIBLE
         return guards.undecided(node)
+
+    def _around_hasattr(self, test: ast.expr) -> tuple[Branch, Branch] | None:
+        """What an import does in place of a name counts where the lock lacks that name."""
+        match test:
+            case ast.Call(ast.Name("hasattr"), [owner, ast.Constant(str(name))]):
+                path = f"{self.path(owner)}.{name}"
+                if self.is_a_module and re.fullmatch(r"[\w.]+:(\.\w+)+", path):
+                    return GUARDED, guards.if_importable([path])[1]
+        return None
 
     def is_about_the_environment(self, node: ast.expr) -> bool:
         names = guards.words(node)

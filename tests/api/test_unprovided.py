@@ -207,3 +207,11 @@ def test_a_dropped_module_is_supplied_if_the_import_that_would_replace_it_fails(
     index.add("app 1.0", code="try:\n    import audioop\nexcept ImportError:\n    import pyaudioop")
     project.lock("app", "--python", "3.13")
     assert "audioop-lts" in project.pins()
+
+
+def test_what_a_package_skips_only_in_an_embedded_python(index, project):
+    index.add("setuptools 60.0", module="pkg_resources")
+    code = "import sys\nif sys.executable == 'frozen':\n    pass\nelse:\n    import pkg_resources"
+    index.add("lib 1.0", code=code)
+    project.lock("lib")
+    assert "setuptools" in project.pins()

@@ -94,6 +94,9 @@ def branches(
         # NumPy's way to skip a package's imports while it is built, which many have taken up.
         case ast.Name(name) if name.endswith("_SETUP__"):
             return GUARDED, CERTAIN
+        # A program that embeds Python, as torch 1.10 asks before it imports pkg_resources.
+        case ast.Compare(ast.Attribute(ast.Name("sys"), "executable"), [ast.Eq()]):
+            return GUARDED, CERTAIN
         case ast.Compare(ast.Name(name), [operator], [other]) if name in parameters:
             is_membership = isinstance(operator, ast.In | ast.NotIn)
             options = getattr(other, "elts", [test]) if is_membership else [other]

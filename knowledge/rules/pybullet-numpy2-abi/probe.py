@@ -1,0 +1,6 @@
+"""Step an empty world."""
+
+import pybullet
+
+pybullet.connect(pybullet.DIRECT)
+pybullet.stepSimulation()

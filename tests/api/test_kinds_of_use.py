@@ -66,6 +66,27 @@ def set_module(name) -> Callable:
     return decorate
 export = set_module("lib")
 """
+ADDS_UP = "from . import a, b\nfrom .b import *\n__all__ = ['b']\n__all__ += a.__all__\n"
+MOVES_AXES = """class moves:
+    def __call__(self, function):
+        def wrapper(*args, **kwargs):
+            kwargs["axis"] = -1
+            return function(*args, **kwargs)
+        return wrapper
+def unrelated(function, given):
+    return {key: given[key] for key in given if key in signature(function).parameters}
+"""
+AS_A_SCRIPT = "\nif __name__ == '__main__':\n    from lib import f\n"
+HAS_SUBCLASSES = "class Sub(Model): pass\nclass Other:\n    def old(self): pass\n"
+LOADS = "def load() -> Model:\n    return _registry[0]\n"
+SUBCLASS = "class Sub(Model):\n    def old(self): pass\n"
+OVERLOADS = """from typing import TypeVar, overload
+T = TypeVar("T")
+@overload
+def load(x: T, keep: bool) -> T: ...
+@overload
+def load(x: int) -> Model: ...
+"""
 MINE = "import lib\nclass Mine(lib.Model):\n"
 
 
@@ -124,6 +145,15 @@ ANYWHERE = {
         package("from .core import *", core="__all__ = ['old', 'new']\nold = new = 1"),
         package("from .core import *", core="__all__ = ['new']\nold = new = 1"),
     ),
+    "no longer added to __all__": Case(
+        "from lib import old",
+        *(
+            package("from .core import *")
+            | {"lib/core/__init__.py": ADDS_UP + more, "lib/core/a.py": "new = 1"}
+            | {"lib/core/b.py": "__all__ = ['old']\nold = 1"}
+            for more in ("__all__ += b.__all__\n", "")
+        ),
+    ),
     "deleted after use": Case("from lib import old", new="old = 1\ndel old"),
     "import_module": Case(
         "import importlib\nimportlib.import_module('lib.gone')", package(gone="")
@@ -166,6 +196,21 @@ ANYWHERE = {
     "keyword of a constructor": Case(
         "import lib\nlib.Model(old=1)",
         *(f"class Model:\n    def __init__(self{a}): pass" for a in (", old=0", "")),
+    ),
+    "keyword through a decorating class": call(
+        "1, old=2", "x, old=0", "x", MOVES_AXES + "@moves()\n"
+    ),
+    "keyword of what a script block imports again": Case(
+        "import lib\nlib.f(old=1)",
+        f"def f(old=0): pass{AS_A_SCRIPT}",
+        f"def f(): pass{AS_A_SCRIPT}",
+    ),
+    "constructor that only raises": Case(
+        "import lib\nlib.Model(1)",
+        *(
+            f"class Model:\n    def __init__(self, x):\n        {a}"
+            for a in ("pass", "raise E(why)")
+        ),
     ),
     "constructor lost altogether": Case(
         "import lib\nlib.Model(old=1)",
@@ -296,6 +341,31 @@ OWN = {
         {"use_lib.py": "from shared_lib import l\nl.old()", "shared_lib.py": "import lib as l"}
     ),
     "keywords in a literal dict": call("1, **{'old': 2}", "x, old=0", "x"),
+    "keywords in a variable": Case(
+        "import lib\noptions = dict(old=2)\nlib.f(**options)", "def f(old=0): pass", "def f(): pass"
+    ),
+    "keyword that **kwargs once took": Case(
+        "import lib\nlib.f(old=1)",
+        "def f(**kw):\n    if empty():\n        add(**kw)",
+        "def f(): pass",
+    ),
+    "keyword of a method whose class only the pin shows": Case(
+        "import lib\nlib.load().fit(old=1)",
+        MODEL.replace("self", "self, old=0") + LOADS.replace(" -> Model", ""),
+        MODEL + LOADS,
+    ),
+    "method that only an unrelated class has": Case(
+        "import lib\nlib.load().old()", *(a + HAS_SUBCLASSES + LOADS for a in (WITH_OLD, MODEL))
+    ),
+    "method of a compiled result": Case(
+        "import lib\nlib.load(1).old()",
+        *(
+            package("from ._c import *", sub=f"from ._c import Model\n{SUBCLASS}")
+            | {"lib/_c.abi3.so": "\0PyModule_Create2\0", "lib/_c.pyi": each + OVERLOADS}
+            for each in (WITH_OLD, MODEL)
+        ),
+        wheel=NATIVE,
+    ),
     "keyword of a partial": Case(
         "import functools, lib\nfunctools.partial(lib.f, old=1)()",
         "def f(old=0): pass",

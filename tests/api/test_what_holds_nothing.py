@@ -22,6 +22,12 @@ def member(code, **more):
     return Case(f"import lib\n{code}", WITH_OLD, MODEL, **more)
 
 
+def passing(between):
+    code = f"options = {{'old': 1}}\n{between}\nlib.f(**options)"
+    return using(code, old="def f(old=0): pass", new="def f(): pass")
+
+
+LOADS = "def load() -> Model:\n    return _registry[0]\n"
 SELDOM = (
     "class Base:\n    def step(self, x{0}): pass\n    def a(self): self.step(1)\n"
     "    def b(self): self.step(2)\n    def c(self): self.step(3{0})"
@@ -201,6 +207,22 @@ OWN = {
         "class A(lib.Model):\n    def f(self):\n        self.old()\nclass B(A):\n"
         "    def old(self): pass\nB().f()"
     ),
+    "a subclass's subclass has it from a mixin": Case(
+        "import lib\nlib.load().old()",
+        WITH_OLD + LOADS,
+        f"{MODEL}{LOADS}class Mixin:\n    def old(self): pass\nclass A(Model): pass\n"
+        "if new:\n    class B(\n        A,\n        Mixin,\n    ):\n        pass",
+    ),
+    "an attribute that a function sets": Case(
+        "import lib\nlib.load().old",
+        WITH_OLD + LOADS,
+        {"lib/__init__.py": MODEL + LOADS, "lib/b.py": "def fill(model):\n    model.old = 1"},
+    ),
+    "a key that is taken out": passing("options.pop('old')"),
+    "a key that is deleted": passing("del options['old']"),
+    "keys that a function edits": passing("clean(options)"),
+    "keys that are replaced": passing("if input():\n    options = {}"),
+    "keys of one branch": passing("options = {}\nif is_legacy():\n    options = {'old': 1}"),
     "own mixin has it": member(
         "class Mixin:\n    def old(self): pass\nclass Mine(lib.Model, Mixin): pass\nMine().old()"
     ),

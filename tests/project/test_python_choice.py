@@ -65,6 +65,35 @@ def test_the_codes_apis_must_exist(project):
     project.run("--check")
 
 
+@pytest.mark.parametrize(
+    ("use", "old", "new"),
+    [
+        ("wide.A().old()", "class A:\n    def old(self): pass", "class A: pass"),
+        ("def show(x):\n    x.old()", "class A:\n    def old(self): pass", "class A: pass"),
+        ("wide.f(1, 2)", "def f(x, y): pass", "def f(x): pass"),
+        ("wide.f(1)", "def f(x): pass", "def f(x, y): pass"),
+    ],
+)
+def test_whatever_the_kind_of_use(project, index, use, old, new):
+    index.add("wide 0.1")
+    add_built(index, "wide 0.9", "3.8", code=old)
+    add_built(index, "wide 1.0", "3.9 3.10", code=old)
+    add_built(index, "wide 2.0", "3.10 3.11 3.12 3.13", code=new)
+    python, _ = python_for(project, {"requirements.txt": "wide", "a.py": f"import wide\n{use}"})
+    assert (python, project.pins()) == ("3.10", {"wide": "1.0"})
+    project.run("--check")
+
+
+def test_a_hold_takes_the_python_that_has_the_wheels_of_its_dependencies(project, index):
+    index.add_source("base 1.0", {"PKG-INFO": "Metadata-Version: 2.2\nName: base\nVersion: 1.0\n"})
+    add_built(index, "base 1.0", "3.11 3.12", code="old = 1")
+    add_built(index, "base 2.0", "3.12 3.13")
+    index.add("top 1.0", "base", code="from base import old")
+    index.add("top 2.0", "base")
+    python, _ = python_for(project, {"requirements.txt": "top", "a.py": "from top import old"})
+    assert (python, project.pins()) == ("3.12", {"top": "1.0", "base": "1.0"})
+
+
 @pytest.mark.parametrize("name", ["requirements.txt", "requirements.in"])
 @pytest.mark.parametrize("code", [{}, {"train.py": "import top"}])
 def test_so_must_those_that_a_package_imports(project, index, name, code):

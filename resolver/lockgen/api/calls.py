@@ -139,7 +139,7 @@ def _of_function(
     for each in (lookup.overloads(function) if is_a_stub else []) or [function]:
         if (body := each.body) is None:
             return UNKNOWN
-        if body.only_refuses and receiver is None:
+        if body.only_refuses and (receiver is None or each.definition.name.endswith(".__init__")):
             return Mismatch("refused", "", (function.module,))
         if wrong := mismatch(body.signature, call, is_bound=receiver is not None):
             found = Mismatch(*wrong, (function.module,))  # type: ignore[arg-type]
@@ -206,7 +206,7 @@ def _past_decorators(lookup: Lookup, decorated: FunctionValue | ClassValue, wron
         if wrong.kind == "keyword":
             if _may_take(lookup, decorated, path, wrong.detail):
                 return UNKNOWN
-        elif not _passes_arguments_on(decorator) or _MOVES_ARGUMENTS.search(path):
+        elif not _passes_arguments_on(lookup, decorator) or _MOVES_ARGUMENTS.search(path):
             return UNKNOWN
     return wrong
 
@@ -218,7 +218,7 @@ def _may_take(
     decorator = lookup.within(decorated, _maker_of(lookup, path))
     if not isinstance(decorator, FunctionValue | ClassValue):
         return True
-    text, whole = _text_of(decorator), decorator.module.distribution.text(decorator.file)
+    text, whole = _text_of(lookup, decorator), decorator.module.distribution.text(decorator.file)
     if isinstance(decorator, FunctionValue) and _mentions(without_long_strings(text), keyword):
         return True
     if _changes_nothing(text):
@@ -237,10 +237,10 @@ def _maker_of(lookup: Lookup, path: str) -> str:
     return path.removesuffix(f".{CALL}")
 
 
-def _passes_arguments_on(decorator: Value) -> bool:
+def _passes_arguments_on(lookup: Lookup, decorator: Value) -> bool:
     if not isinstance(decorator, FunctionValue | ClassValue):
         return False
-    text = _text_of(decorator)
+    text = _text_of(lookup, decorator)
     return _changes_nothing(text) and not _WRAPPER_WITH_MORE.search(text)
 
 
@@ -249,10 +249,12 @@ def _changes_nothing(text: str) -> bool:
     return bool(is_plain) and not _CHANGES_ARGUMENTS.search(text)
 
 
-def _text_of(decorator: FunctionValue | ClassValue) -> str:
+def _text_of(lookup: Lookup, decorator: FunctionValue | ClassValue) -> str:
     if isinstance(decorator, FunctionValue):
         return decorator.text
-    return decorator.module.distribution.text(decorator.file)
+    classes = (each for each in lookup.ancestors(decorator) if isinstance(each, ClassValue))
+    members = (lookup.within(of, path) for of in classes for path in of.definition.members.values())
+    return "\n".join(each.text for each in members if isinstance(each, FunctionValue))
 
 
 def _renames(decorated: FunctionValue | ClassValue) -> bool:

@@ -177,7 +177,7 @@ def _stores_any_name(of: ClassValue, name: str) -> bool:
     return bool(_STORES_ANY_NAME.search(text)) or f'("{name}",' in text
 
 
-def may_be_elsewhere(lookup: Lookup, missing: Missing, is_called: bool) -> bool:
+def may_be_elsewhere(lookup: Lookup, missing: Missing, is_called: bool, user: str) -> bool:
     """Whether a subclass may have the member, or other code set it. That reads the whole wheel."""
     name, receiver = missing.name, missing.receiver
     if not isinstance(receiver, Instance):
@@ -185,12 +185,18 @@ def may_be_elsewhere(lookup: Lookup, missing: Missing, is_called: bool) -> bool:
     distribution, own = receiver.of.module.distribution, lookup.environment.project.distribution
     base = receiver.of.definition.name
     is_sure = receiver.is_exact and distribution is not own
-    if not is_sure and base in own.vocabulary.bases and own.vocabulary.defines(name):
+    if not is_sure and own.vocabulary.defines(name) and own.vocabulary.is_a_base(base):
         return True
     if receiver.is_exact and is_called:
         return False
     known = distribution.vocabulary
-    return known.defines(name) and (base in known.bases or not is_called)
+    if not is_called and name in known.stored:
+        return True
+    if user or distribution is own:
+        return known.defines(name) and (not is_called or known.is_a_base(base))
+    # Compiled code builds the very class that its stub names, as NumPy's does no `matrix`.
+    is_compiled = receiver.of.file[-1] == "i"
+    return not (receiver.is_exact or is_compiled) and known.is_in_a_subclass(base, name)
 
 
 def _quotes(text: str, name: str) -> bool:

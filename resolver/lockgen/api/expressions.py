@@ -37,6 +37,8 @@ class Expressions:
         """Variables that come from a version or the like, and as `?name` those of a `try`."""
         self.version_tests = VersionTests(self.path)
         self.own_keywords: str | None = None
+        self.dictionaries: dict[str, list[str]] = {}
+        """The keys of variables that were given a literal one, and have only been unpacked."""
         self.owner: str | None = None
         self.is_own = is_own
         """The user's own code, of which more is recorded."""
@@ -57,6 +59,7 @@ class Expressions:
         """Like `use`, but the name that it ends in is left for the caller to record."""
         if type(node) is ast.Name:
             name = node.id
+            self.dictionaries.pop(name, None)
             known = self.scope.get(name) or self._outer.get(name) or _BUILTINS.get(name)
             return known or (f"{self.starred}.{name}" if self.starred else UNKNOWN)
         if type(node) is ast.Attribute:
@@ -180,6 +183,7 @@ class Expressions:
         if type(target) is ast.Name:
             self.scope[target.id] = path
             self.parameters.discard(target.id)
+            self.dictionaries.pop(target.id, None)
         elif type(target) is ast.Attribute:
             owner = self.use(target.value)
             self.store(owner, target.attr, path)
@@ -200,6 +204,8 @@ class Expressions:
     def shadowing(self, names: list[str], read: Callable[[], object]) -> None:
         """Reads a scope inside this one, such as a lambda's."""
         scope, parameters = self.scope, self.parameters
+        for name in names:
+            self.dictionaries.pop(name, None)
         self.scope = scope | dict.fromkeys(names, UNKNOWN)
         self.parameters = parameters.difference(names)
         read()
@@ -214,13 +220,19 @@ class Expressions:
             unpacks_args |= type(argument) is ast.Starred
             if not unpacks_args and (value := self._constant(argument)):
                 constants.append((position, value))
+        keywords: list[str] = []
         for keyword in node.keywords:
-            self.use(keyword.value)
+            variable = "" if keyword.arg else getattr(keyword.value, "id", "")
+            if variable not in self.dictionaries:
+                self.use(keyword.value)
             if keyword.arg is None:
                 unpacks_keywords = True
-                forwards |= getattr(keyword.value, "id", "") == self.own_keywords
-            elif value := self._constant(keyword.value):
-                constants.append((keyword.arg, value))
+                forwards |= variable == self.own_keywords
+                keywords += self.dictionaries.get(variable) or literal_keys(keyword.value)
+            else:
+                keywords.append(keyword.arg)
+                if value := self._constant(keyword.value):
+                    constants.append((keyword.arg, value))
         if function == "functools:.partial" and node.args:
             named = Call(0, tuple(each.arg for each in node.keywords if each.arg), True, True)
             self.record(Use(self.path(node.args[0]), "call", node.lineno, named))
@@ -233,10 +245,8 @@ class Expressions:
         if function.endswith(".setattr") and len(node.args) == 3:
             name = node.args[1].value if isinstance(node.args[1], ast.Constant) else "*"
             self.store(self.path(node.args[0]), str(name), UNKNOWN)
-        keywords = tuple(name for each in node.keywords for name in _keywords(each))
-        call = Call(
-            len(node.args), keywords, unpacks_args, unpacks_keywords, forwards, tuple(constants)
-        )
+        unpacks = unpacks_args, unpacks_keywords
+        call = Call(len(node.args), tuple(keywords), *unpacks, forwards, tuple(constants))
         self.record(Use(function, "call", node.func.end_lineno or node.lineno, call))
         return _step(function, CALL)
 
@@ -278,11 +288,15 @@ class Expressions:
         self.branch = outer
 
 
-def _keywords(keyword: ast.keyword) -> list[str]:
-    if keyword.arg or not isinstance(keyword.value, ast.Dict):
-        return [keyword.arg] if keyword.arg else []
-    keys = (str(key.value) for key in keyword.value.keys if isinstance(key, ast.Constant))
-    return [key for key in keys if key.isidentifier()]
+def literal_keys(node: ast.expr) -> list[str]:
+    """Those of a dictionary that is written out, which `**` would pass as keywords."""
+    match node:
+        case ast.Dict(keys):
+            words = (str(key.value) for key in keys if isinstance(key, ast.Constant))
+            return [word for word in words if word.isidentifier()]
+        case ast.Call(ast.Name("dict"), _, keywords):
+            return [each.arg for each in keywords if each.arg]
+    return []
 
 
 def _step(path: str, step: str) -> str:

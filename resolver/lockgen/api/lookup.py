@@ -132,9 +132,10 @@ class Lookup(ModuleNames):
         paths = [p for each in variants for p in (each.body.returns if each.body else ["?"])]
         known = (in_context(path, receiver) for path in dict.fromkeys(paths) if path != NONE)
         values = [self.within(function, path) for path in known]
-        if any(isinstance(each, Vague | Missing) for each in values):
-            return SOMETHING
-        return either(values)
+        clear = [each for each in values if not isinstance(each, Vague | Missing)]
+        # A stub's overloads mostly differ in the items, as `numpy.array`'s do.
+        is_alike = function.file[-1] == "i" and len(set(clear)) == 1 and len(variants) > 1
+        return either(clear) if is_alike or clear == values else SOMETHING
 
     def overloads(self, function: FunctionValue) -> list[FunctionValue]:
         numbers = function.definition.overloads

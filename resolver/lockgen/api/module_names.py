@@ -15,6 +15,7 @@ _ADDS_MODULES = re.compile(r"__path__ ?(?:\+?=[^=]|\.(?:append|insert|extend))|m
 _STORES_MODULES = re.compile(
     r"sys\.modules(?:\[(?!__name__\])[^\n]*\] = |\.setdefault|\.update)|\n[\w.]+\(__name__, .*\{"
 )
+_PART_OF_ALL = re.compile(r"(?m)^__all__ \+?= (?:(\w+)\.__all__|\[((?:\s*[\"']\w+[\"'],?)*\s*)\])$")
 # Past this many stars, looking for the word first is quicker than reading each module.
 _FEW_STARS = 3
 _SHORTEST_LIST = 5
@@ -108,6 +109,8 @@ class ModuleNames(ABC):
                 and self._keeps_to_itself(other, name)
             ):
                 continue
+            if not isinstance(found, Missing) and self._leaves_out(other, name):
+                continue
             if isinstance(found, Missing):
                 searched += found.searched
             elif found is UNKNOWN:
@@ -142,6 +145,24 @@ class ModuleNames(ABC):
             return False
         lists = re.findall(r"__all__ \+?= [^]]*", module.distribution.text(module.source or ""))
         return not any(re.search(rf"\b{name}\b", each) for each in lists)
+
+    def _leaves_out(self, module: Value, name: str) -> bool:
+        """Where `__all__` only adds up lists and other modules' own, as `numpy.core`'s does."""
+        if not (isinstance(module, Module) and module.is_package and module.source):
+            return False
+        text = module.distribution.text(module.source)
+        parts = _PART_OF_ALL.findall(text)
+        if not parts or len(parts) != len(re.findall(r"(?<![.\w])__all__", text)):
+            return False
+        if any(re.search(rf"\b{name}\b", listed) for _, listed in parts):
+            return False
+        others = (self.resolve(f"{module_path(module.name)}.{each}") for each, _ in parts if each)
+        return all(isinstance(each, Module) and not self._exports(each, name) for each in others)
+
+    def _exports(self, module: Module, name: str) -> bool:
+        if (summary := self.summary_of(module)) and summary.exported is not None:
+            return name in summary.exported
+        return not isinstance(self.name_in(module, name), Missing)
 
     def _more_exactly(self, module: Module, name: str, found: Value) -> Value:
         """A stub may know what something is that the source only takes from a binary."""

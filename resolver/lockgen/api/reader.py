@@ -291,5 +291,5 @@ def _signature(arguments: ast.arguments) -> Signature:
 def _is_gone(node: FunctionNode) -> bool:
     match node.body:
         case [ast.Raise() as error] | [ast.Expr(ast.Constant()), ast.Raise() as error]:
-            return bool(_SAYS_IT_IS_GONE.search(ast.dump(error)))
+            return node.name == "__init__" or bool(_SAYS_IT_IS_GONE.search(ast.dump(error)))
     return False

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Mapping, Sequence
 
 from lockgen.api import guards
-from lockgen.api.expressions import NONE, Expressions
+from lockgen.api.expressions import NONE, Expressions, literal_keys
 from lockgen.api.guards import CERTAIN, GUARDED, POSSIBLE, Branch
 from lockgen.api.summary import CALL, SELF, UNKNOWN, Call, Use, module_path
 from lockgen.rules.standard_library import changes
@@ -72,6 +72,9 @@ class Statements(Expressions):
             if type(target) is ast.Name and is_flag:
                 self.version_tests.assign(target.id, value)
             self.bind(target, path)
+        is_sure = self.is_own and len(targets) == 1 and not self.branch.is_guarded
+        if is_sure and type(target) is ast.Name and (keys := literal_keys(value)):
+            self.dictionaries[target.id] = keys
 
     def annotate(self, node: ast.AnnAssign) -> None:
         declared = self.annotation(node.annotation)
@@ -116,7 +119,9 @@ class Statements(Expressions):
         """What the names stand for after these statements. The scope itself stays as it was."""
         before = self.scope
         self.scope = after = before.copy()
+        dictionaries = self.dictionaries.copy()
         self._under(branch, statements)
+        self.dictionaries = {n: k for n, k in self.dictionaries.items() if dictionaries.get(n) is k}
         self.scope = before
         return after
 
@@ -144,6 +149,9 @@ class Statements(Expressions):
             self.branch = fails.without_doubt().within(self.branch)
         elif type(node.body[-1]) is ast.Raise:
             self.scope.update(second)
+        elif not self.is_own and guards.words(node.test).split() == ["__name__"]:
+            # An import does not run what a package's module does as a script.
+            self.scope.update(first | second)
         else:
             if guards.words(node.test).endswith("TYPE_CHECKING"):
                 first.update(
@@ -276,6 +284,8 @@ class Statements(Expressions):
                 for each in node.targets:
                     if isinstance(each, ast.Name):
                         self.scope.pop(each.id, None)
+                    elif isinstance(each, ast.Subscript):
+                        self.use(each)
             case ast.Assert():
                 self.use(node.test)
             # A package's way of failing matters little, since the program fails either way.

@@ -100,8 +100,9 @@ def _of_missing(
         # Attributes are set in too many ways for a package's reading of one to be judged.
         if user and use.kind != "call" and isinstance(missing.receiver, Instance):
             return UNKNOWN
-        doubt = doubt_about_member(lookup, missing, is_called=use.kind == "call")
-        if is_thorough and not doubt and may_be_elsewhere(lookup, missing, use.kind == "call"):
+        is_called = use.kind == "call"
+        doubt = doubt_about_member(lookup, missing, is_called=is_called)
+        if is_thorough and not doubt and may_be_elsewhere(lookup, missing, is_called, user):
             return UNKNOWN
     elif missing.kind == "name":
         doubt = doubt_about_name(lookup, missing)

@@ -1,4 +1,4 @@
-"""The names that a distribution defines anywhere, whatever the class."""
+"""The names that a distribution defines, found in its text without parsing any."""
 
 import re
 from collections.abc import Iterable
@@ -7,15 +7,25 @@ import msgspec
 
 _DEFINED = re.compile(r"def (\w++)(\(\s*+self)?")
 _ASSIGNED = re.compile(r"\n[ \t]++(?:self\.)?+(\w++)(?:: | = )")
+_STORED = re.compile(r"\.(?<!self\.)(\w++) = ")
 _PASSED = re.compile(r"[(,]\s*+(\w++)=")
-_BASES = re.compile(r"class \w++(\([^)]*+\))")
+_CLASS = re.compile(r"\n( *+)class (\w++)([^:]*+):((?:.*+\n(?=\1[ \t]|[\n#]))*+.*+)")
+
+
+class Family(msgspec.Struct, array_like=True):
+    """Of all the classes of one name."""
+
+    bases: set[str]
+    members: set[str]
 
 
 class Vocabulary(msgspec.Struct, array_like=True):
     methods: set[str]
     functions: set[str]
     attributes: set[str]
-    bases: set[str]
+    stored: set[str]
+    """The attributes that are set from outside their class."""
+    classes: dict[str, Family]
 
     def defines(self, name: str) -> bool:
         return self.has_member(name) or name in self.functions
@@ -23,16 +33,36 @@ class Vocabulary(msgspec.Struct, array_like=True):
     def has_member(self, name: str) -> bool:
         return name in self.methods or name in self.attributes
 
+    def is_a_base(self, name: str) -> bool:
+        return any(name in each.bases for each in self.classes.values())
+
+    def is_in_a_subclass(self, base: str, member: str) -> bool:
+        """A subclass may also have it from another of its bases."""
+        found, known = {base}, self.classes
+        while below := {n for n, each in known.items() if not found.isdisjoint(each.bases)} - found:
+            found |= below
+        while above := {b for n in found & known.keys() for b in known[n].bases} - found:
+            found |= above
+        return any(member in known[name].members for name in found & known.keys())
+
 
 def read_vocabulary(texts: Iterable[str], *, is_own: bool) -> Vocabulary:
     """In the user's own code a keyword counts too, since it may become an attribute."""
-    found = Vocabulary(set(), set(), set(), set())
+    found = Vocabulary(set(), set(), set(), set(), {})
     for text in texts:
         for name, is_a_method in _DEFINED.findall(text):
             (found.methods if is_a_method else found.functions).add(name)
         found.attributes.update(_ASSIGNED.findall(text))
+        found.stored.update(_STORED.findall(text))
         if is_own:
             found.attributes.update(_PASSED.findall(text))
-        bases = re.sub(r"\[.*?\]", "", " ".join(_BASES.findall(text)))
-        found.bases.update(re.findall(r"\w+", bases))
+        _add_classes(f"\n{text}", found.classes)
     return found
+
+
+def _add_classes(text: str, classes: dict[str, Family]) -> None:
+    for _, name, bases, body in _CLASS.findall(text):
+        family = classes.setdefault(name, Family(set(), set()))
+        family.bases.update(re.findall(r"\w+", re.sub(r"\[.*?\]", "", bases)))
+        family.members.update(_ASSIGNED.findall(body), (each for each, _ in _DEFINED.findall(body)))
+        _add_classes(body, classes)

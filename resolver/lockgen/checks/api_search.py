@@ -5,6 +5,7 @@ A missing use counts only if there is one. Any other comes from something that c
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
+from itertools import chain
 
 from msgspec.structs import replace
 from packaging.version import Version
@@ -17,7 +18,7 @@ from lockgen.api.own_code import frames
 from lockgen.api.report import Cure, Fault, Lack
 from lockgen.api.roots import own_uses
 from lockgen.api.summary import CALL, Use
-from lockgen.api.values import SOMETHING, UNKNOWN, Method, Missing
+from lockgen.api.values import SOMETHING, UNKNOWN, FunctionValue, Method, Missing
 from lockgen.api.verdicts import verdict
 from lockgen.checks.pinned import Pinned
 from lockgen.index.releases import located
@@ -56,7 +57,8 @@ class Search:
     def _cure(self, fault: Fault) -> Cure | None:
         user, pin = self._pinned.pins.get(fault.site.package), self._pin
         paths = self._paths(fault, user)
-        for last, first in (self._edge(fault, path) for path in paths):
+        edges = (self._edge(fault, path) for path in paths)
+        for last, first in chain(edges, self._edge_of_kwargs(fault)):
             is_newer = first is not None and first.version > pin.version
             if first is None or (user and is_newer and self._is_only_declared(fault, first)):
                 continue
@@ -89,8 +91,9 @@ class Search:
         paths = [older] if is_for_a_feature or fault.use.kind == "stray" else [newer, older]
         yield from ([each for each in path if not each.obstacle] for path in paths)
         # Where the target can install none that has it, a certain failure is still worth naming.
-        if _is_certain(fault) and fault.lack.kind in ("module", "name", "keyword"):
-            yield from (path for path in paths if path and path[-1].obstacle)
+        is_plain = not user or fault.lack.kind in ("module", "name", "keyword")
+        if _is_certain(fault) and is_plain:
+            yield from (path for path in paths if any(each.obstacle for each in path))
 
     def _edge(self, fault: Fault, path: list[Release]) -> Edge:
         has_it, none = partial(self._has, fault), Edge(self._pin, None)
@@ -111,6 +114,12 @@ class Search:
             return find_edge(self._pin, path[: path.index(found) + 1], has_it, ends_free=True)
         return none
 
+    def _edge_of_kwargs(self, fault: Fault) -> Iterator[Edge]:
+        """Where no release names the project's keyword, an older one may have taken any."""
+        if fault.lack.kind == "keyword" and not fault.site.package:
+            older = [each for each in self._releases if each.version < self._pin.version]
+            yield find_edge(self._pin, older, partial(self._has, fault, by_kwargs=True))
+
     def _weigh(self, cures: list[Cure]) -> None:
         """Of the releases that restore some of the project's uses, the one that lacks fewest."""
         faults = {self._faults[each.faults[0]].lack: self._faults[each.faults[0]] for each in cures}
@@ -119,7 +128,7 @@ class Search:
 
         def lacking(release: Release) -> int:
             lost = {verdict(self._lookup(release), use, "") for use in self._uses_that_work}
-            kept = sum(self._has(fault, release) for fault in faults.values())
+            kept = sum(self._has(fault, release, by_kwargs=True) for fault in faults.values())
             return sum(isinstance(each, Lack) for each in lost) + len(faults) - kept
 
         counts = {release.version: lacking(release) for release in candidates}
@@ -184,14 +193,19 @@ class Search:
         later = filter(None, map(self._lookup(newer).environment.module, hooked))
         return any(is_only_for_type_checkers(each, before.name) for each in later)
 
-    def _has(self, fault: Fault, release: Release) -> bool:
-        lookup, user = self._lookup(release), fault.site.package
-        found = verdict(lookup, fault.use, user, is_thorough=False)
-        if found is UNKNOWN and fault.lack.kind == "member":
+    def _has(self, fault: Fault, release: Release, *, by_kwargs: bool = False) -> bool:
+        lookup, user, use = self._lookup(release), fault.site.package, fault.use
+        found = verdict(lookup, use, user, is_thorough=False)
+        is_a_member = fault.lack.kind == "member"
+        is_of_a_result = use.call and not user and f".{CALL}." in use.path
+        if found is UNKNOWN and (is_a_member or is_of_a_result):
             # That release may not say what a call returns, where the pin does.
             module, *rest = fault.lack.subject.rsplit(".", 2)
-            by_class = Use(f"{module}:.{f'.{CALL}.'.join(rest)}", fault.use.kind)
-            found = verdict(lookup, by_class, user, is_thorough=False)
+            path = f"{module}:.{f'.{CALL}.'.join(rest)}"
+            use = Use(path, use.kind, 0, None if is_a_member else use.call)
+            found = verdict(lookup, use, user, is_thorough=False)
+        if found is UNKNOWN and by_kwargs and fault.lack.kind == "keyword":
+            return _takes_any(lookup, use, fault.lack.detail)
         return found is SOMETHING
 
     def _lookup(self, release: Release) -> Lookup:
@@ -244,3 +258,13 @@ class Search:
 def _is_certain(fault: Fault) -> bool:
     """It is in the project's own code, or in what importing a package runs."""
     return not (fault.site.package and (fault.doubt or fault.site.function))
+
+
+def _takes_any(lookup: Lookup, use: Use, keyword: str) -> bool:
+    """As matplotlib's `gca(**kwargs)` did, which passed them on behind a branch."""
+    callee = lookup.resolve(use.path)
+    function = callee.function if isinstance(callee, Method) else callee
+    if not (isinstance(function, FunctionValue) and function.body):
+        return False
+    # One that names the keyword there may only do so to say that it is gone.
+    return function.body.signature.takes_keywords and keyword not in function.text

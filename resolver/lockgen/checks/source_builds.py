@@ -121,7 +121,8 @@ def _before_its_wheels(pinned: Pinned, release: Release) -> Iterator[Finding]:
     if wheel := next(pinned.wheels(name, later), None):
         case = Case((f"{name}<{wheel.version.public}",))
         reason = f"{release} {release.lacks_a_wheel}, and {wheel.version} needs no compiler."
-        yield wheel_finding("compiler", release, case, reason, strength="steer")
+        finding = wheel_finding("compiler", release, case, reason, strength="steer")
+        yield replace(finding, compiled=(name, release.version))
 
 
 def _with_locked_tools(

@@ -72,6 +72,11 @@ def with_each_python(plan: Plan, prepare: Prepare) -> Iterator[Plan]:
 def with_the_wheels_it_lacks(plan: Plan, solution: Solution, prepare: Prepare) -> Plan | None:
     """The plan on the nearest Python with the APIs that it goes without, and what it compiles."""
     wanted = {each.cured_by for each in solution.unheeded() if each.cured_by}
+    if wanted:
+        # A hold is given up where the held release needs another that has no wheel here.
+        cases = solution.problem.request.cases
+        wanted |= {each.cured_by for each in cases if each.cured_by}
+        wanted |= {each.compiled for each in cases if each.compiled and not each.binds}
     built = (pin for pin in solution.graph.pins.values() if pin.needs_compiler)
     wanted |= {(pin.name, pin.version) for pin in built if pin.origin == "index"}
     return _Choice(plan, prepare).nearest_with(wanted) if wanted else None

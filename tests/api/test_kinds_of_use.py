@@ -76,6 +76,12 @@ MOVES_AXES = """class moves:
 def unrelated(function, given):
     return {key: given[key] for key in given if key in signature(function).parameters}
 """
+BINDS = """def checks(function):
+    def wrapper(*args, **kwargs):
+        check(signature(function).bind(*args, **kwargs))
+        return function(*args, **kwargs)
+    return wrapper
+"""
 AS_A_SCRIPT = "\nif __name__ == '__main__':\n    from lib import f\n"
 HAS_SUBCLASSES = "class Sub(Model): pass\nclass Other:\n    def old(self): pass\n"
 LOADS = "def load() -> Model:\n    return _registry[0]\n"
@@ -199,6 +205,9 @@ ANYWHERE = {
     ),
     "keyword through a decorating class": call(
         "1, old=2", "x, old=0", "x", MOVES_AXES + "@moves()\n"
+    ),
+    "positional through a decorator that checks": call(
+        "1, 2", "x, y", "x, *, y", BINDS + "@checks\n"
     ),
     "keyword of what a script block imports again": Case(
         "import lib\nlib.f(old=1)",
@@ -341,6 +350,20 @@ OWN = {
         {"use_lib.py": "from shared_lib import l\nl.old()", "shared_lib.py": "import lib as l"}
     ),
     "keywords in a literal dict": call("1, **{'old': 2}", "x, old=0", "x"),
+    "keyword of a method of something unknown": Case(
+        "import lib\ndef draw(axes):\n    axes.stem_lib(1, old=2)",
+        *(
+            f"class A:\n    def stem_lib(\n        self,\n        x{a}\n    ): pass"
+            for a in (", old=0", "")
+        ),
+    ),
+    "keyword of a method that a list has too": Case(
+        "import lib\ndef add(frame):\n    frame.append(1, old=True)",
+        *(
+            f"class Index:\n    def append(self, x): pass\n{a}"
+            for a in ("class Frame:\n    def append(self, x, old=False): pass", "")
+        ),
+    ),
     "keywords in a variable": Case(
         "import lib\noptions = dict(old=2)\nlib.f(**options)", "def f(old=0): pass", "def f(): pass"
     ),

@@ -27,6 +27,11 @@ def passing(between):
     return using(code, old="def f(old=0): pass", new="def f(): pass")
 
 
+def drawing(new, own=""):
+    old = "class A:\n    def draw_lib(self, old=0): pass"
+    return using(f"def f(x):\n    x.draw_lib(old=1)\n{own}", old=old, new=f"class A:\n{new}")
+
+
 LOADS = "def load() -> Model:\n    return _registry[0]\n"
 SELDOM = (
     "class Base:\n    def step(self, x{0}): pass\n    def a(self): self.step(1)\n"
@@ -217,6 +222,15 @@ OWN = {
         "import lib\nlib.load().old",
         WITH_OLD + LOADS,
         {"lib/__init__.py": MODEL + LOADS, "lib/b.py": "def fill(model):\n    model.old = 1"},
+    ),
+    "an unknown method's keyword is renamed by a decorator": drawing(
+        "    @rename(\n        'old', 'new'\n    )\n    @other\n    def draw_lib(self, new=0): pass"
+    ),
+    "another class takes any keyword": drawing(
+        "    def draw_lib(self): pass\nclass B:\n    def draw_lib(self, **options): pass"
+    ),
+    "the project's class takes the keyword": drawing(
+        "    def draw_lib(self): pass", "class Mine:\n    def draw_lib(self, old): pass"
     ),
     "a key that is taken out": passing("options.pop('old')"),
     "a key that is deleted": passing("del options['old']"),

@@ -26,8 +26,9 @@ _TRANSPARENT = re.compile(
 _PASSES_ALL = re.compile(r"\((?:self, |cls, )?\*\w+, \*\*\w+\)(?!:| ->)")
 _CHANGES_ARGUMENTS = re.compile(
     r"kw\w*(?:\[[^\]]*\] = |\.(?:pop|update|setdefault)\(| = )|\bargs(?: =| \+=|\[)"
-    r"|\.bind|exec\(|partial\("
+    r"|exec\(|partial\("
 )
+_PASSES_BOUND = re.compile(r"\*\w+\.(?:args|kwargs|arguments)\b")
 _RETURNS_IT = re.compile(r"(?s)def \w+\((\w+)\b.*return \1\n")
 _READS_THE_SIGNATURE = re.compile("signature|argspec|co_varnames")
 _DROPS_KEYS = re.compile(
@@ -245,8 +246,10 @@ def _passes_arguments_on(lookup: Lookup, decorator: Value) -> bool:
 
 
 def _changes_nothing(text: str) -> bool:
-    is_plain = _PASSES_ALL.search(text) or ("*args" not in text and _RETURNS_IT.search(text))
-    return bool(is_plain) and not _CHANGES_ARGUMENTS.search(text)
+    # Binding the arguments to the signature only checks them.
+    calls = re.sub(r"\.bind\w*\(.*", "", text)
+    is_plain = _PASSES_ALL.search(calls) or ("*args" not in text and _RETURNS_IT.search(text))
+    return bool(is_plain) and not (_CHANGES_ARGUMENTS.search(text) or _PASSES_BOUND.search(text))
 
 
 def _text_of(lookup: Lookup, decorator: FunctionValue | ClassValue) -> str:

@@ -13,7 +13,7 @@ from lockgen.api.guarded_code import names_only_guarded
 from lockgen.api.implied_imports import absent_imports
 from lockgen.api.lookup import Lookup, in_context
 from lockgen.api.reach import Frame, Walk
-from lockgen.api.report import Fault, Lack, Site, Unprovided
+from lockgen.api.report import Site, Unprovided
 from lockgen.api.summary import (
     Call,
     Class,
@@ -23,7 +23,6 @@ from lockgen.api.summary import (
     module_path,
 )
 from lockgen.api.values import UNKNOWN, ClassValue, FunctionValue, Instance, Method, Value
-from lockgen.rules.standard_library import standard_members
 
 _AS_A_SCRIPT = {"__main__": "True"}
 
@@ -39,12 +38,13 @@ class OwnCode:
         self.patches: set[str] = set()
         self.read_names: set[str] = set()
         self.unparsed: list[str] = []
+        self.strays: list[tuple[Frame, Use]] = []
+        """The calls of a method on something of unknown type."""
         self._walk, self._lookup = walk, walk.lookup
         self._environment = walk.lookup.environment
         self._announce = announce
         self._root = root
         self._own_imports: defaultdict[str, list[str]] = defaultdict(list)
-        self._strays: list[tuple[Frame, Use]] = []
         self._methods_called: dict[str, tuple[Frame, Use]] = {}
         self._built: dict[ClassValue, None] = {}
         self._only_guarded = set() if root else names_only_guarded(self._lookup, announce)
@@ -94,26 +94,6 @@ class OwnCode:
                         if isinstance(method, Method):
                             self._walk.follow(method, use, frame, 1, self._place(frame, use))
 
-    def strays(self) -> Iterator[Fault]:
-        """Calls of a method that neither the project nor the packages it imports define."""
-        left = [(frame, use, use.path.rpartition(".")[2]) for frame, use in self._strays]
-        left = [each for each in left if each[2] not in standard_members() and each[2][0] != "_"]
-        packages = {
-            package: 0 for frame, _, _ in left for package in self.imports[frame.module.name]
-        }
-        for name in ("", *packages) if packages else ():
-            owner = self._environment.distribution(name) if name else None
-            try:
-                known = left and (owner or self._environment.project.distribution).vocabulary
-            except NotRead:
-                return
-            left = [each for each in left if known and not known.defines(each[2])]
-        for frame, use, name in left:
-            site = Site("", frame.module.name, "", use.line, "")
-            for package in self.imports[frame.module.name]:
-                stray = Use(f"{package}?.{name}", "stray")
-                yield Fault(site, stray, use.path, Lack("stray", name, "", (package,)), 0)
-
     def imported_from(self, starts: Iterable[str]) -> set[str]:
         """These modules of the project, and those that they are sure to import."""
         reached = set(pending := list(starts))
@@ -157,7 +137,7 @@ class OwnCode:
                 in_context(use.path, frame.receiver).rpartition(".")[0] or "?"
             )
             if not isinstance(before, Module):
-                self._strays.append((frame, use))
+                self.strays.append((frame, use))
 
     def _place(self, frame: Frame, use: Use) -> str:
         return self._root or f"{frame.module.name}:{use.line}"

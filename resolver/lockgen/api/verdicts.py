@@ -37,7 +37,7 @@ def verdict(lookup: Lookup, use: Use, user: str, *, is_thorough: bool = True) ->
         if use.kind == "override":
             return _of_override(lookup, use.path, user)
         if use.kind == "stray":
-            return _of_stray(lookup, use.path)
+            return _of_stray(lookup, use)
         value = lookup.resolve(use.path)
         if use.kind == "fields":
             return lack_of_dataclass(lookup, value) or UNKNOWN
@@ -106,6 +106,9 @@ def _of_missing(
             return UNKNOWN
     elif missing.kind == "name":
         doubt = doubt_about_name(lookup, missing)
+        # That a binary has a class does not show its members.
+        if doubt and missing.name != use.path.rpartition(".")[2]:
+            return UNKNOWN
     else:
         doubt = None
     subject = missing.full_name
@@ -130,13 +133,15 @@ def _of_store(lookup: Lookup, path: str, value: Value) -> Verdict:
     return Lack("setting", value.full_name, "", packages)
 
 
-def _of_stray(lookup: Lookup, path: str) -> Verdict:
-    package, _, name = path.partition("?.")
+def _of_stray(lookup: Lookup, use: Use) -> Verdict:
+    package, _, name = use.path.partition("?.")
     if (distribution := lookup.environment.distribution(package)) is None:
         return UNKNOWN
-    if distribution.vocabulary.defines(name):
-        return SOMETHING if name in distribution.vocabulary.methods else UNKNOWN
-    return Lack("stray", name, "", (package,))
+    known, keyword = distribution.vocabulary, use.call.keywords[0] if use.call else ""
+    if name in known.methods and (not keyword or known.takes(name, keyword)):
+        return SOMETHING
+    is_open = known.may_take(name, keyword) if keyword else known.defines(name)
+    return UNKNOWN if is_open else Lack("stray", name, keyword, (package,))
 
 
 def _of_override(lookup: Lookup, path: str, user: str) -> Verdict:

@@ -1,11 +1,15 @@
 """The names that a distribution defines, found in its text without parsing any."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 
 import msgspec
 
 _DEFINED = re.compile(r"def (\w++)(\(\s*+self)?")
+_SIGNATURE = re.compile(r"(?s)def (\w++)(\(.*?)\)(?::| ->)")
+_DECORATED = re.compile(r"(?s)\n *+@(.*?)\n *+(?:async )?(?:def|class) (\w++)")
+_PARAMETER = re.compile(r"(?m)(?:^|[(,])\s*+(\*\*|\w++(?=\s*+(?:[:=,]|$)))")
 _ASSIGNED = re.compile(r"\n[ \t]++(?:self\.)?+(\w++)(?:: | = )")
 _STORED = re.compile(r"\.(?<!self\.)(\w++) = ")
 _PASSED = re.compile(r"[(,]\s*+(\w++)=")
@@ -26,6 +30,14 @@ class Vocabulary(msgspec.Struct, array_like=True):
     stored: set[str]
     """The attributes that are set from outside their class."""
     classes: dict[str, Family]
+    keywords: dict[str, str]
+    """Those that any function of this name takes, or that its decorators name. `**` is for all."""
+
+    def takes(self, function: str, keyword: str) -> bool:
+        return keyword in self.keywords.get(function, "").split()
+
+    def may_take(self, function: str, keyword: str) -> bool:
+        return self.takes(function, keyword) or self.takes(function, "**")
 
     def defines(self, name: str) -> bool:
         return self.has_member(name) or name in self.functions
@@ -48,7 +60,8 @@ class Vocabulary(msgspec.Struct, array_like=True):
 
 def read_vocabulary(texts: Iterable[str], *, is_own: bool) -> Vocabulary:
     """In the user's own code a keyword counts too, since it may become an attribute."""
-    found = Vocabulary(set(), set(), set(), set(), {})
+    found = Vocabulary(set(), set(), set(), set(), {}, {})
+    keywords: defaultdict[str, set[str]] = defaultdict(set)
     for text in texts:
         for name, is_a_method in _DEFINED.findall(text):
             (found.methods if is_a_method else found.functions).add(name)
@@ -57,6 +70,11 @@ def read_vocabulary(texts: Iterable[str], *, is_own: bool) -> Vocabulary:
         if is_own:
             found.attributes.update(_PASSED.findall(text))
         _add_classes(f"\n{text}", found.classes)
+        for name, signature in _SIGNATURE.findall(text):
+            keywords[name].update(_PARAMETER.findall(signature))
+        for decorators, name in _DECORATED.findall(text):
+            keywords[name].update(re.findall(r"\w+(?=[\"'=])", decorators))
+    found.keywords = {name: " ".join(sorted(words)) for name, words in keywords.items()}
     return found
 
 

@@ -30,7 +30,7 @@ def what_it_does(fault: Fault) -> str:
         case "default":
             return f"gives the dataclass field {lack.subject} a mutable default"
         case "stray":
-            return f"calls .{lack.subject}()"
+            return f"calls .{lack.subject}({lack.detail and f'{lack.detail}='})"
     return f"{'imports' if fault.use.kind == 'import' else 'uses'} {lack.subject}"
 
 

@@ -219,13 +219,20 @@ class Search:
 
     def _is_defined_nowhere(self, fault: Fault) -> bool:
         environment = self._lookup(self._pin).environment
+        name, keyword = fault.lack.subject, fault.lack.detail
         try:
-            if (own := environment.distribution(self._pin.name)) and own.calls(fault.lack.subject):
+            if (
+                not keyword
+                and (own := environment.distribution(self._pin.name))
+                and own.calls(name)
+            ):
                 return False
             # A package is only likely to be handed the objects of those that it imports.
             names = () if fault.site.package else environment.packages
-            others = filter(None, map(environment.distribution, names))
-            return not any(each.vocabulary.has_member(fault.lack.subject) for each in others)
+            others = (e.vocabulary for e in filter(None, map(environment.distribution, names)))
+            return not any(
+                e.may_take(name, keyword) if keyword else e.has_member(name) for e in others
+            )
         except NotRead:
             return False
 

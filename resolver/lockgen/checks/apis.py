@@ -75,7 +75,7 @@ def _one_for_each_stray(
         if (fault := faults[name][cure.faults[0]]).use.kind == "stray":
             first = Version(cure.first_with)
             since = {v.release[:2] for v in pinned.provider.versions(name) if v >= first}
-            rivals[fault.site.package, fault.lack.subject].append((len(since), name, cure))
+            rivals[fault.site.package, what_it_does(fault)].append((len(since), name, cure))
     beaten = [id(cure) for each in rivals.values() for _, _, cure in sorted(each)[1:]]
     return {name: [each for each in cures[name] if id(each) not in beaten] for name in cures}
 

@@ -85,14 +85,6 @@ BINDS = """def checks(function):
 AS_A_SCRIPT = "\nif __name__ == '__main__':\n    from lib import f\n"
 HAS_SUBCLASSES = "class Sub(Model): pass\nclass Other:\n    def old(self): pass\n"
 LOADS = "def load() -> Model:\n    return _registry[0]\n"
-SUBCLASS = "class Sub(Model):\n    def old(self): pass\n"
-OVERLOADS = """from typing import TypeVar, overload
-T = TypeVar("T")
-@overload
-def load(x: T, keep: bool) -> T: ...
-@overload
-def load(x: int) -> Model: ...
-"""
 MINE = "import lib\nclass Mine(lib.Model):\n"
 
 
@@ -380,14 +372,10 @@ OWN = {
     "method that only an unrelated class has": Case(
         "import lib\nlib.load().old()", *(a + HAS_SUBCLASSES + LOADS for a in (WITH_OLD, MODEL))
     ),
-    "method of a compiled result": Case(
-        "import lib\nlib.load(1).old()",
-        *(
-            package("from ._c import *", sub=f"from ._c import Model\n{SUBCLASS}")
-            | {"lib/_c.abi3.so": "\0PyModule_Create2\0", "lib/_c.pyi": each + OVERLOADS}
-            for each in (WITH_OLD, MODEL)
-        ),
-        wheel=NATIVE,
+    "method that is now only a parameter's name": Case(
+        "import lib\nlib.load().old()",
+        WITH_OLD + LOADS,
+        f"{MODEL}    def f(\n        self,\n        old: int\n    ): 0\n{HAS_SUBCLASSES}{LOADS}",
     ),
     "keyword of a partial": Case(
         "import functools, lib\nfunctools.partial(lib.f, old=1)()",

@@ -69,7 +69,7 @@ def test_the_codes_apis_must_exist(project):
     ("use", "old", "new"),
     [
         ("wide.A().old()", "class A:\n    def old(self): pass", "class A: pass"),
-        ("def show(x):\n    x.old()", "class A:\n    def old(self): pass", "class A: pass"),
+        ("def f(x): x.old(k=1)", *(f"class A:\n    def old(self{k}): pass" for k in (", k", ""))),
         ("wide.f(1, 2)", "def f(x, y): pass", "def f(x): pass"),
         ("wide.f(1)", "def f(x): pass", "def f(x, y): pass"),
     ],
@@ -82,6 +82,15 @@ def test_whatever_the_kind_of_use(project, index, use, old, new):
     python, _ = python_for(project, {"requirements.txt": "wide", "a.py": f"import wide\n{use}"})
     assert (python, project.pins()) == ("3.10", {"wide": "1.0"})
     project.run("--check")
+
+
+def test_a_bare_method_name_does_not_choose_the_python(project, index):
+    add_built(index, "wide 1.0", "3.8", code="class A:\n    def old(self): pass")
+    add_built(index, "wide 2.0", "3.13")
+    files = {"requirements.txt": "wide", "a.py": "import wide\ndef f(x): x.old()"}
+    python, said = python_for(project, files)
+    assert python == "3.13"
+    assert "advisory" not in said
 
 
 def test_a_hold_takes_the_python_that_has_the_wheels_of_its_dependencies(project, index):

@@ -194,9 +194,7 @@ def may_be_elsewhere(lookup: Lookup, missing: Missing, is_called: bool, user: st
         return True
     if user or distribution is own:
         return known.defines(name) and (not is_called or known.is_a_base(base))
-    # Compiled code builds the very class that its stub names, as NumPy's does no `matrix`.
-    is_compiled = receiver.of.file[-1] == "i"
-    return not (receiver.is_exact or is_compiled) and known.is_in_a_subclass(base, name)
+    return not receiver.is_exact and known.is_in_a_subclass(base, name)
 
 
 def _quotes(text: str, name: str) -> bool:

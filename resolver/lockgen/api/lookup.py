@@ -25,6 +25,7 @@ from lockgen.api.values import (
 from lockgen.rules.standard_library import standard_members
 
 _ADD_NOTHING = {"enum.Enum", "builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"}
+_ADD_NOTHING |= {f"typing.{name}" for name in ("Iterable", "Sized", "Container")}
 _LONGEST_PATH = 400
 
 
@@ -132,10 +133,9 @@ class Lookup(ModuleNames):
         paths = [p for each in variants for p in (each.body.returns if each.body else ["?"])]
         known = (in_context(path, receiver) for path in dict.fromkeys(paths) if path != NONE)
         values = [self.within(function, path) for path in known]
-        clear = [each for each in values if not isinstance(each, Vague | Missing)]
-        # A stub's overloads mostly differ in the items, as `numpy.array`'s do.
-        is_alike = function.file[-1] == "i" and len(set(clear)) == 1 and len(variants) > 1
-        return either(clear) if is_alike or clear == values else SOMETHING
+        if any(isinstance(each, Vague | Missing) for each in values):
+            return SOMETHING
+        return either(values)
 
     def overloads(self, function: FunctionValue) -> list[FunctionValue]:
         numbers = function.definition.overloads

@@ -53,9 +53,16 @@ class Vocabulary(msgspec.Struct, array_like=True):
         found, known = {base}, self.classes
         while below := {n for n, each in known.items() if not found.isdisjoint(each.bases)} - found:
             found |= below
-        while above := {b for n in found & known.keys() for b in known[n].bases} - found:
+        others = self._with_bases(found) - self._with_bases({base})
+        return any(member in known[name].members for name in others)
+
+    def _with_bases(self, names: set[str]) -> set[str]:
+        found = names & self.classes.keys()
+        while (
+            above := {b for n in found for b in self.classes[n].bases if b in self.classes} - found
+        ):
             found |= above
-        return any(member in known[name].members for name in found & known.keys())
+        return found
 
 
 def read_vocabulary(texts: Iterable[str], *, is_own: bool) -> Vocabulary:

@@ -91,7 +91,9 @@ class Search:
         paths = [older] if is_for_a_feature or fault.use.kind == "stray" else [newer, older]
         yield from ([each for each in path if not each.obstacle] for path in paths)
         # Where the target can install none that has it, a certain failure is still worth naming.
-        is_plain = not user or fault.lack.kind in ("module", "name", "keyword")
+        # A bare method name is too weak for that: some ancient release has nearly any.
+        is_weak = fault.use.kind == "stray" and not fault.lack.detail
+        is_plain = not (user or is_weak) or fault.lack.kind in ("module", "name", "keyword")
         if _is_certain(fault) and is_plain:
             yield from (path for path in paths if any(each.obstacle for each in path))
 

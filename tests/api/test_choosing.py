@@ -327,3 +327,22 @@ def test_what_an_import_uses_in_place_of_a_missing_name(index, project, newest, 
     index.add("app 1.0", "lib", code=code)
     project.lock("app")
     assert project.pins()["lib"] == pin
+
+
+def test_a_hold_is_not_escaped_through_a_prerelease(index, project):
+    history(index, "old", "")
+    index.add("top 1.0", "lib>=2")
+    index.add("top 2.0rc1")
+    report = lock(project, "import top\nfrom lib import old", "top\nlib")
+    assert project.pins() == {"top": "1.0", "lib": "2.0"}
+    assert "advisory wheel-code-lib" in report
+
+
+def test_a_hold_that_only_leads_down_the_releases_gives_way(index, project):
+    for minor in range(70):
+        index.add(f"lib 1.{minor}", code="import yaml\nold = 1")
+    index.add("lib 2.0")
+    index.add("pyyaml 1.0", "lib>=2")
+    report = lock(project, "from lib import old")
+    assert project.pins() == {"lib": "2.0"}
+    assert "advisory wheel-code-lib" in report

@@ -206,6 +206,10 @@ ANYWHERE = {
         f"def f(old=0): pass{AS_A_SCRIPT}",
         f"def f(): pass{AS_A_SCRIPT}",
     ),
+    "newly required by __new__": Case(
+        "import lib\nlib.Model()",
+        *(f"class Model:\n    def __new__(cls, task{a}): pass" for a in ("=None", "")),
+    ),
     "constructor that only raises": Case(
         "import lib\nlib.Model(1)",
         *(

@@ -103,6 +103,16 @@ def test_a_hold_takes_the_python_that_has_the_wheels_of_its_dependencies(project
     assert (python, project.pins()) == ("3.12", {"top": "1.0", "base": "1.0"})
 
 
+def test_or_those_of_the_package_that_limits_it(project, index):
+    index.add("lib 1.0", code="old = 1")
+    index.add("lib 2.0")
+    add_built(index, "top 0.9", "3.9", "lib<2")
+    add_built(index, "top 1.0", "3.9 3.10 3.11", "lib<2")
+    add_built(index, "top 2.0", "3.11 3.12 3.13", "lib>=2")
+    python, _ = python_for(project, {"requirements.txt": "top", "a.py": "from lib import old"})
+    assert (python, project.pins()) == ("3.11", {"top": "1.0", "lib": "1.0"})
+
+
 @pytest.mark.parametrize("name", ["requirements.txt", "requirements.in"])
 @pytest.mark.parametrize("code", [{}, {"train.py": "import top"}])
 def test_so_must_those_that_a_package_imports(project, index, name, code):

@@ -92,7 +92,7 @@ def _of_class(lookup: Lookup, callee: ClassValue, call: Call, depth: int) -> Fit
     if any(
         isinstance(each, ClassValue) and "__new__" in each.definition.members for each in ancestors
     ):
-        return UNKNOWN
+        return _of_new(lookup, callee, call)
     for each in ancestors:
         if isinstance(each, Standard) and each.name == "typing.NamedTuple":
             fields += callee.definition.fields
@@ -130,6 +130,15 @@ def _of_class(lookup: Lookup, callee: ClassValue, call: Call, depth: int) -> Fit
             return Mismatch("required", absent[0], tuple(searched))
         return SOMETHING
     return _past_decorators(lookup, callee, Mismatch("keyword", unknown, tuple(searched)))
+
+
+def _of_new(lookup: Lookup, callee: ClassValue, call: Call) -> Fit:
+    """It gets the arguments first, and may then build any class."""
+    new = lookup.member(callee, "__new__")
+    if not (isinstance(new, FunctionValue) and new.body) or callee.definition.decorators:
+        return UNKNOWN
+    found = fit(lookup, Method(new, Instance(callee, True)), call)
+    return UNKNOWN if found is SOMETHING and new.body.signature.takes_args else found
 
 
 def _of_function(

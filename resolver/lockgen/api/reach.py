@@ -18,6 +18,7 @@ from lockgen.api.summary import (
     module_path,
 )
 from lockgen.api.values import (
+    UNKNOWN,
     ClassValue,
     Either,
     FunctionValue,
@@ -99,7 +100,8 @@ class Walk:
                     site = self._site(frame, use, root)
                     own_doubt = 0 if site.package else use.doubt
                     self.unprovided.append(Unprovided(site, top, further + own_doubt))
-        if isinstance(value, Missing | Standard) or use.call or use.kind == "fields":
+        is_unknown = value is UNKNOWN and not frame.module.distribution.name
+        if isinstance(value, Missing | Standard) or is_unknown or use.call or use.kind == "fields":
             self.judge(use, path, frame, doubt, root)
         self.follow(value, use, frame, further, root)
         if use.kind == "load" and (getter := self.lookup.getter(path)):

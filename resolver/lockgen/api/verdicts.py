@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from lockgen.api.calls import Mismatch, fit, mismatch
 from lockgen.api.distribution import Module
 from lockgen.api.doubts import doubt_about_member, doubt_about_name, may_be_elsewhere, text_of
@@ -10,6 +12,7 @@ from lockgen.api.lookup import Lookup
 from lockgen.api.python_changes import lack_of_dataclass, lack_of_python
 from lockgen.api.report import Lack
 from lockgen.api.summary import CALL, OWN, SELF, Call, Use, dotted
+from lockgen.api.tensorflow_names import as_written, lack_at_the_top, real_path
 from lockgen.api.values import (
     SOMETHING,
     UNKNOWN,
@@ -39,6 +42,9 @@ def verdict(lookup: Lookup, use: Use, user: str, *, is_thorough: bool = True) ->
         if use.kind == "stray":
             return _of_stray(lookup, use)
         value = lookup.resolve(use.path)
+        is_forwarded = isinstance(value, Missing) and real_path(lookup.environment, use.path)
+        if (value is UNKNOWN or is_forwarded) and not user and use.path.startswith("tensorflow"):
+            return _in_tensorflow(lookup, use, is_thorough)
         if use.kind == "fields":
             return lack_of_dataclass(lookup, value) or UNKNOWN
         if isinstance(value, Standard) and (lack := lack_of_python(lookup.environment, use.path)):
@@ -62,6 +68,15 @@ def verdict(lookup: Lookup, use: Use, user: str, *, is_thorough: bool = True) ->
         return found
     packages = _others(found.searched, user)
     return Lack(found.kind, _name(use.path, value), found.detail, packages) if packages else UNKNOWN
+
+
+def _in_tensorflow(lookup: Lookup, use: Use, is_thorough: bool) -> Verdict:
+    if lack := lack_at_the_top(lookup.environment, use.path):
+        return lack
+    if (path := real_path(lookup.environment, use.path)) is None:
+        return UNKNOWN
+    found = verdict(lookup, replace(use, path=path), "", is_thorough=is_thorough)
+    return replace(found, subject=as_written(found.subject)) if isinstance(found, Lack) else found
 
 
 def _may_be_foreign(lookup: Lookup, callee: Value, call: Call, user: str) -> bool:

@@ -206,6 +206,11 @@ class Search:
             path = f"{module}:.{f'.{CALL}.'.join(rest)}"
             use = Use(path, use.kind, 0, None if is_a_member else use.call)
             found = verdict(lookup, use, user, is_thorough=False)
+        elif found is UNKNOWN and not user and fault.lack.subject.startswith("tensorflow."):
+            # It is enough that the name is there, as `tf.contrib` is behind a lazy loader.
+            is_absent = fault.lack.kind in ("module", "name")
+            path = ":.".join(fault.lack.subject.split(".", 1))
+            found = verdict(lookup, Use(path, "load"), user) if is_absent else found
         if found is UNKNOWN and by_kwargs and fault.lack.kind == "keyword":
             return _takes_any(lookup, use, fault.lack.detail)
         return found is SOMETHING

@@ -122,7 +122,7 @@ def _before_its_wheels(pinned: Pinned, release: Release) -> Iterator[Finding]:
         case = Case((f"{name}<{wheel.version.public}",))
         reason = f"{release} {release.lacks_a_wheel}, and {wheel.version} needs no compiler."
         finding = wheel_finding("compiler", release, case, reason, strength="steer")
-        yield replace(finding, compiled=(name, release.version))
+        yield replace(finding, lacks_wheels=((name, release.version),))
 
 
 def _with_locked_tools(

@@ -15,7 +15,7 @@ from lockgen.api.own_imports import own_imports
 from lockgen.inputs.specification import OtherPython
 from lockgen.inputs.stated_python import PYTHON_VERSION
 from lockgen.model.errors import Inconclusive
-from lockgen.model.releases import Artifact, Release
+from lockgen.model.releases import Artifact
 from lockgen.model.requirements import exact_version
 from lockgen.model.text import some_of
 from lockgen.project.plan import Plan
@@ -76,7 +76,7 @@ def with_the_wheels_it_lacks(plan: Plan, solution: Solution, prepare: Prepare) -
         # A hold is given up where the held release needs another that has no wheel here.
         cases = solution.problem.request.cases
         wanted |= {each.cured_by for each in cases if each.cured_by}
-        wanted |= {each.compiled for each in cases if each.compiled and not each.binds}
+        wanted |= {release for each in cases if not each.binds for release in each.lacks_wheels}
     built = (pin for pin in solution.graph.pins.values() if pin.needs_compiler)
     wanted |= {(pin.name, pin.version) for pin in built if pin.origin == "index"}
     return _Choice(plan, prepare).nearest_with(wanted) if wanted else None
@@ -236,7 +236,7 @@ class _Choice:
         try:
             solution = solve(replace(request, derive=None, grants_wishes=False), session.provider)
         except Conflict as conflict:
-            if not _unusable(conflict):
+            if not conflict.for_other_pythons():
                 return False
             for each in self._with_the_same(conflict, session, python):
                 self._lacks[each] = self._lacks_of(each)._replace(has_no_answer=True)
@@ -256,7 +256,7 @@ class _Choice:
 
     def _with_the_same(self, conflict: Conflict, session: Session, python: str) -> list[str]:
         """The Pythons that have none of the releases which this one was refused for lacking."""
-        lacking = _unusable(conflict)
+        lacking = conflict.for_other_pythons()
         return [
             each
             for each in self._pythons
@@ -301,9 +301,3 @@ def _start(plan: Plan, day: date | None) -> tuple[str | None, str]:
 def _is_withheld(session: Session, name: str, version: Version) -> bool:
     release = session.provider.release(name, version)
     return release.yanked is not None or bool(release.obstacle and release.obstacle.kind == "date")
-
-
-def _unusable(conflict: Conflict) -> list[Release]:
-    """Those that another Python might be able to install."""
-    kinds = ("python", "files", "metadata")
-    return [each for each in conflict.unusable() if each.obstacle and each.obstacle.kind in kinds]

@@ -54,8 +54,8 @@ class Finding:
     """For a missing API, a sentence on each place that needs it."""
     cured_by: tuple[str, Version] | None = None
     """For one that the project's code, tests or imports need, the nearest release that has it."""
-    compiled: tuple[str, Version] | None = None
-    """For one against compiling a release, that release. Another Python has a wheel of it."""
+    lacks_wheels: tuple[tuple[str, Version], ...] = ()
+    """Where it is waived, the releases whose wheels would have let it be obeyed."""
 
     @classmethod
     def of_rule(cls, rule: Rule, case: Case, strength: Strength = "refuse") -> "Finding":

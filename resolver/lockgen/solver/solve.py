@@ -48,6 +48,11 @@ class Conflict(Exception):
                 release = self.problem.provider.release(cause.name, version)
                 yield msgspec.structs.replace(release, obstacle=self.problem.obstacle(release))
 
+    def for_other_pythons(self) -> list[Release]:
+        """Those of them that another Python might be able to install."""
+        kinds = ("python", "files", "metadata")
+        return [each for each in self.unusable() if each.obstacle and each.obstacle.kind in kinds]
+
 
 def solve(request: Request, provider: Provider) -> Solution:
     """Meet all that binds, and then each wish in turn that costs nothing.
@@ -88,20 +93,23 @@ def _until_the_checks_pass(
 
     A solution that is not wanted anyway is returned unchecked, which spares its downloads.
     """
+    first, finals = request, set[str]()
     for _ in range(rounds):
         try:
             solution = _with_all_it_needs(request, provider)
+            _refuse_a_needless_prerelease(solution, finals, provider)
         except Conflict as conflict:
             if not (soft := _soft_causes(conflict)):
                 raise
             _log.debug("waiving %s, which no pins can obey", listed(sorted({c.id for c in soft})))
-            cases = [c.with_strength("waived") if c in soft else c for c in request.cases]
+            cases = [_waived(c, conflict) if c in soft else c for c in request.cases]
             request = replace(request, cases=cases)
             continue
         if not is_wanted(solution):
             return solution
         outcomes = request.derive(request, solution.graph.pins) if request.derive else ()
         versions = solution.graph.versions
+        finals = finals or _finals(solution)
         known = {each.id for each in request.cases if each.broken_by(versions, request.image)}
         fresh = [each for each in outcomes if isinstance(each, Finding) and each.id not in known]
         if not (binding := [each for each in fresh if each.binds]):
@@ -110,10 +118,38 @@ def _until_the_checks_pass(
         for each in binding:
             _log.debug("solving again under %s (%s): %s", each.id, each.case, each.reason)
         request = replace(request, cases=[*request.cases, *binding])
+    holds = (c for c in request.cases[len(first.cases) :] if c.strength == "steer" and c.cured_by)
+    if rounds == _MAX_ROUNDS and (hold := next(holds, None)):
+        _log.debug("waiving %s, which only leads down the list of releases", hold.id)
+        cases = [*first.cases, hold.with_strength("waived")]
+        return _until_the_checks_pass(replace(first, cases=cases), provider)
     raise Inconclusive(
         f"gave up after inspecting {rounds} sets of wheels",
         "pin the GPU packages that you need",
     )
+
+
+def _refuse_a_needless_prerelease(solution: Solution, finals: set[str], provider: Provider) -> None:
+    """A soft finding is not worth one, where a final release did before. `solve` then waives it."""
+    request = solution.problem.request
+    early = finals & (solution.graph.pins.keys() - _finals(solution))
+    if barred := {name: False for name in early if request.takes_prereleases(name) is None}:
+        try:
+            _search(replace(request, prereleases={**request.prereleases, **barred}), provider)
+        except Conflict as conflict:
+            if _soft_causes(conflict):
+                raise
+
+
+def _finals(solution: Solution) -> set[str]:
+    return {name for name, pin in solution.graph.pins.items() if not pin.version.is_prerelease}
+
+
+def _waived(finding: Finding, conflict: Conflict) -> Finding:
+    by_age = sorted(conflict.for_other_pythons(), key=lambda each: each.version)
+    newest = {each.name: each.version for each in by_age}
+    lacked = (*finding.lacks_wheels, *sorted(newest.items()))
+    return replace(finding.with_strength("waived"), lacks_wheels=lacked)
 
 
 def _soft_causes(conflict: Conflict) -> set[Finding]:

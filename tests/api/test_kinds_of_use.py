@@ -83,7 +83,13 @@ BINDS = """def checks(function):
     return wrapper
 """
 AS_A_SCRIPT = "\nif __name__ == '__main__':\n    from lib import f\n"
-HAS_SUBCLASSES = "class Sub(Model): pass\nclass Other:\n    def old(self): pass\n"
+HAS_SUBCLASSES = """class Sub(Model): pass
+'''
+class providing what a Model does not
+'''
+class Other:
+    def old(self): pass
+"""
 LOADS = "def load() -> Model:\n    return _registry[0]\n"
 MINE = "import lib\nclass Mine(lib.Model):\n"
 

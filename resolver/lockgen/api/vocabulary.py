@@ -13,7 +13,9 @@ _PARAMETER = re.compile(r"(?m)(?:^|[(,])\s*+(\*\*|\w++(?=\s*+(?:[:=,]|$)))")
 _ASSIGNED = re.compile(r"\n[ \t]++(?:self\.)?+(\w++)(?:: | = )")
 _STORED = re.compile(r"\.(?<!self\.)(\w++) = ")
 _PASSED = re.compile(r"[(,]\s*+(\w++)=")
-_CLASS = re.compile(r"\n( *+)class (\w++)([^:]*+):((?:.*+\n(?=\1[ \t]|[\n#]))*+.*+)")
+_CLASS = re.compile(
+    r"\n( *+)class (\w++)(?:\[.*?\])?(\([^)]*+\))?[^\s:]*+:((?:.*+\n(?=\1[ \t]|[\n#]))*+.*+)"
+)
 
 
 class Family(msgspec.Struct, array_like=True):

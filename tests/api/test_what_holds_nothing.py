@@ -232,6 +232,11 @@ OWN = {
     "the project's class takes the keyword": drawing(
         "    def draw_lib(self): pass", "class Mine:\n    def draw_lib(self, old): pass"
     ),
+    "an enum's own __new__": using(
+        "lib.Mode(1)",
+        old="import enum\nclass Mode(enum.Enum):\n    def __new__(cls, value): pass",
+        new="import enum\nclass Mode(enum.Enum):\n    def __new__(cls, value, label): pass",
+    ),
     "a key that is taken out": passing("options.pop('old')"),
     "a key that is deleted": passing("del options['old']"),
     "keys that a function edits": passing("clean(options)"),

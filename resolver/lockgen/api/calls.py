@@ -133,9 +133,12 @@ def _of_class(lookup: Lookup, callee: ClassValue, call: Call, depth: int) -> Fit
 
 
 def _of_new(lookup: Lookup, callee: ClassValue, call: Call) -> Fit:
-    """It gets the arguments first, and may then build any class."""
+    """It may build any class. A metaclass, such as an enum's, gets the arguments before it."""
     new = lookup.member(callee, "__new__")
     if not (isinstance(new, FunctionValue) and new.body) or callee.definition.decorators:
+        return UNKNOWN
+    classes = (each.definition for each in lookup.ancestors(callee) if isinstance(each, ClassValue))
+    if any(each.metaclass or "enum:" in " ".join(each.bases) for each in classes):
         return UNKNOWN
     found = fit(lookup, Method(new, Instance(callee, True)), call)
     return UNKNOWN if found is SOMETHING and new.body.signature.takes_args else found

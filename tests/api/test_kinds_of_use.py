@@ -4,6 +4,7 @@ import pytest
 
 from support.apis import (
     CALLS_STEP,
+    LOADS,
     MODEL,
     NEW,
     OLD,
@@ -90,7 +91,6 @@ class providing what a Model does not
 class Other:
     def old(self): pass
 """
-LOADS = "def load() -> Model:\n    return _registry[0]\n"
 MINE = "import lib\nclass Mine(lib.Model):\n"
 
 
@@ -182,7 +182,7 @@ ANYWHERE = {
     ),
     "method of an annotated result": Case(
         "import lib\nlib.load().old()",
-        *(f"{a}def load() -> Model:\n    return _registry[0]" for a in (WITH_OLD, MODEL)),
+        *(a + LOADS for a in (WITH_OLD, MODEL)),
     ),
     "member of an enum": Case(
         "import lib\nlib.Mode.OLD",

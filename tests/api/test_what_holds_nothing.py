@@ -4,6 +4,7 @@ import pytest
 
 from support.apis import (
     CALLS_STEP,
+    LOADS,
     MODEL,
     NEW,
     WITH_OLD,
@@ -32,7 +33,6 @@ def drawing(new, own=""):
     return using(f"def f(x):\n    x.draw_lib(old=1)\n{own}", old=old, new=f"class A:\n{new}")
 
 
-LOADS = "def load() -> Model:\n    return _registry[0]\n"
 SELDOM = (
     "class Base:\n    def step(self, x{0}): pass\n    def a(self): self.step(1)\n"
     "    def b(self): self.step(2)\n    def c(self): self.step(3{0})"

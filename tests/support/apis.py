@@ -14,6 +14,7 @@ OLD, NEW = "1.0", "2.0"
 _NAMES = re.compile(r"(?<![A-Za-z])(?:lib|app|old|Old|OLD)(?![a-z])")
 MODEL = "class Model:\n    def fit(self): pass\n"
 WITH_OLD = MODEL + "    def old(self): pass\n"
+LOADS = "def load() -> Model:\n    return _registry[0]\n"
 CALLS_STEP = """class Base:
     def step(self, x{0}): pass
     def run(self):

@@ -42,8 +42,7 @@ def verdict(lookup: Lookup, use: Use, user: str, *, is_thorough: bool = True) ->
         if use.kind == "stray":
             return _of_stray(lookup, use)
         value = lookup.resolve(use.path)
-        is_forwarded = isinstance(value, Missing) and real_path(lookup.environment, use.path)
-        if (value is UNKNOWN or is_forwarded) and not user and use.path.startswith("tensorflow"):
+        if not user and _is_left_to_tensorflow(lookup, use.path, value):
             return _in_tensorflow(lookup, use, is_thorough)
         if use.kind == "fields":
             return lack_of_dataclass(lookup, value) or UNKNOWN
@@ -68,6 +67,12 @@ def verdict(lookup: Lookup, use: Use, user: str, *, is_thorough: bool = True) ->
         return found
     packages = _others(found.searched, user)
     return Lack(found.kind, _name(use.path, value), found.detail, packages) if packages else UNKNOWN
+
+
+def _is_left_to_tensorflow(lookup: Lookup, path: str, value: Value) -> bool:
+    if isinstance(value, Missing):
+        return real_path(lookup.environment, path) is not None
+    return value is UNKNOWN and path.startswith("tensorflow")
 
 
 def _in_tensorflow(lookup: Lookup, use: Use, is_thorough: bool) -> Verdict:

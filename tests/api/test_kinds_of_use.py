@@ -91,6 +91,23 @@ class providing what a Model does not
 class Other:
     def old(self): pass
 """
+A_PROPERTY = "    @property\n    def old(self):\n        return 1\n"
+UNTYPED = LOADS.replace(" -> Model", "")
+SETS_ANY = MODEL + "    def set(self, key, value):\n        setattr(self, key, value)\n"
+CACHES = """class Cache:
+    def __call__(self, level):
+        return lambda function: memory.cache(function) if level else function
+cache = Cache()
+@cache(level=1)
+"""
+IS_WRAPPED = f"""from typing import TYPE_CHECKING
+{WRAPS}
+def jit(function):
+    return compiled(function)
+if not TYPE_CHECKING:
+    jit = logged(jit)
+@jit
+"""
 MINE = "import lib\nclass Mine(lib.Model):\n"
 
 
@@ -387,6 +404,33 @@ OWN = {
         WITH_OLD + LOADS,
         f"{MODEL}    def f(\n        self,\n        old: int\n    ): 0\n{HAS_SUBCLASSES}{LOADS}",
     ),
+    "property of something that the library gave": Case(
+        "import lib\nlib.load()['a'].old.size", MODEL + A_PROPERTY + UNTYPED, MODEL + UNTYPED
+    ),
+    "property of a class that can be given any attribute": Case(
+        "import lib\nlib.Model().old", SETS_ANY + A_PROPERTY, SETS_ANY
+    ),
+    "method of a class that had another name": Case(
+        "import lib\nlib.load().old()", WITH_OLD.replace("Model", "Net") + UNTYPED, MODEL + LOADS
+    ),
+    "property that only says that it is gone": Case(
+        "import lib\nlib.Model().old",
+        MODEL + A_PROPERTY,
+        MODEL + A_PROPERTY.replace("return 1", "raise AttributeError('it was replaced')"),
+    ),
+    "method that only says that it is gone": Case(
+        "import lib\nlib.Model().old()",
+        WITH_OLD,
+        MODEL + "    def old(self):\n        raise ValueError('it was removed')",
+    ),
+    "class whose base only refuses": Case(
+        "import lib\nlib.Model(1)",
+        "class Model:\n    def __init__(self, x): pass",
+        "class Gone:\n    def __init__(self, *a, **kw):\n        raise NotImplementedError(WHY)\n"
+        "class Model(Gone):\n    def __init__(self, *a, **kw):\n        super().__init__(*a, **kw)",
+    ),
+    "positional through a decorator that is an object": call("1", "x", "*, x", CACHES),
+    "keyword through a decorator that is itself wrapped": call("old=1", "old", "", IS_WRAPPED),
     "keyword of a partial": Case(
         "import functools, lib\nfunctools.partial(lib.f, old=1)()",
         "def f(old=0): pass",
@@ -419,6 +463,7 @@ def test_it_holds_the_library(batch, name):
         ("module", "use_lib.py:1 imports lib.gone, which lib 2.0 removed."),
         ("alias", "use_lib.py:2 uses lib.old, which lib 2.0 removed."),
         ("method", "use_lib.py:2 uses lib.Model.old, which lib 2.0 removed."),
+        ("property of something that the library gave", "reads .old, which lib 2.0 removed."),
         ("keyword", "use_lib.py:2 passes squared= to lib.f, which lib 2.0 removed."),
         ("newly required", "use_lib.py:2 calls lib.f without y, which lib 2.0 requires."),
         ("too many positional", "passes 2 positional arguments to lib.f, which lib 2.0 no longer"),

@@ -33,6 +33,19 @@ def drawing(new, own=""):
     return using(f"def f(x):\n    x.draw_lib(old=1)\n{own}", old=old, new=f"class A:\n{new}")
 
 
+def reading(code, new=""):
+    loads = "def load():\n    return _registry[0]\n"
+    old = f"{MODEL}    @property\n    def old(self): pass\n"
+    return using(code, old=old + loads, new=MODEL + new + loads)
+
+
+USES_UP = """def lenient(function):
+    def wrapper(*args, **kwargs):
+        return function(**dict(zip(["x"], args)), **kwargs)
+    return wrapper
+@lenient
+def f(*, x): pass
+"""
 SELDOM = (
     "class Base:\n    def step(self, x{0}): pass\n    def a(self): self.step(1)\n"
     "    def b(self): self.step(2)\n    def c(self): self.step(3{0})"
@@ -303,6 +316,15 @@ OWN = {
         "import lib\nlib.load().other()",
         f"from typing import Any\n{MODEL}def load() -> Any: pass",
         f"{MODEL}def load() -> Model: pass",
+    ),
+    "read of a column that the code names": reading("t = lib.load()\nt['old'] = 1\nt.old"),
+    "read of an option from elsewhere": reading("def f(options):\n    return options.old"),
+    "read of what the library sets by name": reading("lib.load().old", "NAMES = ['old']\n"),
+    "positional that a decorator uses up": using("lib.f(1)", old="def f(x): pass", new=USES_UP),
+    "method that only the annotated base refuses": using(
+        "lib.load().old()",
+        old=WITH_OLD + LOADS,
+        new=f"{MODEL}    def old(self):\n        raise TypeError('no longer here')\n{LOADS}",
     ),
     "override with kwargs": Case(
         "import lib\nclass Mine(lib.Base):\n    def step(self, x, **more): pass",

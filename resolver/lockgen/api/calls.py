@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from lockgen.api.distribution import Module
 from lockgen.api.lookup import Lookup, in_context
 from lockgen.api.outline import without_long_strings
-from lockgen.api.summary import CALL, Call, Signature
+from lockgen.api.summary import CALL, SUPER, Call, Signature
 from lockgen.api.values import (
     SOMETHING,
     UNKNOWN,
@@ -38,6 +38,7 @@ _DROPS_KEYS = re.compile(
 _DATACLASS = "dataclasses:.dataclass"
 _WRAPPER_WITH_MORE = re.compile(r"\n +def \w+\(\s*(?!self|cls)\w[^)]*\*args")
 _MOVES_ARGUMENTS = re.compile("positional|deprecat|keyword|inject")
+_READS_POSITIONS = re.compile(r"\bargs(?: =| \+=|\[)|\((?:[^()]*, )?args[,)]|\.bind")
 _MOST_FORWARDS = 4
 
 
@@ -152,7 +153,8 @@ def _of_function(
     for each in (lookup.overloads(function) if is_a_stub else []) or [function]:
         if (body := each.body) is None:
             return UNKNOWN
-        if body.only_refuses and (receiver is None or each.definition.name.endswith(".__init__")):
+        is_the_one_run = not receiver or receiver.is_exact or each.definition.name[-2:] == "__"
+        if body.only_refuses and is_the_one_run:
             return Mismatch("refused", "", (function.module,))
         if wrong := mismatch(body.signature, call, is_bound=receiver is not None):
             found = Mismatch(*wrong, (function.module,))  # type: ignore[arg-type]
@@ -177,14 +179,16 @@ def _forwarded(
     assert body
     named = {*body.signature.positional, *body.signature.keyword_only}
     extra = tuple(keyword for keyword in call.keywords if keyword not in named)
-    if not extra:
-        return SOMETHING
     onward = [use for use in body.uses if use.call and use.call.forwards]
     if len(onward) != 1 or onward[0].doubt or onward[0].conditions or depth >= _MOST_FORWARDS:
-        return UNKNOWN
+        return UNKNOWN if extra else SOMETHING
+    if not (extra or onward[0].path.endswith(f"{SUPER}.__init__")):
+        return SOMETHING
     callee = lookup.resolve(in_context(onward[0].path, receiver))
     found = fit(lookup, callee, Call(0, extra, True, True), depth + 1)
     if not isinstance(found, Mismatch):
+        return found if extra else SOMETHING
+    if found.kind == "refused":
         return found
     text = function.text
     # Apart from the signature and that call, any mention may take the keyword out.
@@ -219,7 +223,9 @@ def _past_decorators(lookup: Lookup, decorated: FunctionValue | ClassValue, wron
         if wrong.kind == "keyword":
             if _may_take(lookup, decorated, path, wrong.detail):
                 return UNKNOWN
-        elif not _passes_arguments_on(lookup, decorator) or _MOVES_ARGUMENTS.search(path):
+        elif wrong.kind == "positional" and re.search("positional|keyword", path):
+            return SOMETHING
+        elif _MOVES_ARGUMENTS.search(path) or _may_rearrange(lookup, decorated, path, wrong):
             return UNKNOWN
     return wrong
 
@@ -250,11 +256,19 @@ def _maker_of(lookup: Lookup, path: str) -> str:
     return path.removesuffix(f".{CALL}")
 
 
-def _passes_arguments_on(lookup: Lookup, decorator: Value) -> bool:
+def _may_rearrange(
+    lookup: Lookup, decorated: FunctionValue | ClassValue, path: str, wrong: Mismatch
+) -> bool:
+    """Many a decorator supplies an argument. To use up a surplus one, it has to look at them."""
+    decorator = lookup.within(decorated, _maker_of(lookup, path))
     if not isinstance(decorator, FunctionValue | ClassValue):
-        return False
+        return True
     text = _text_of(lookup, decorator)
-    return _changes_nothing(text) and not _WRAPPER_WITH_MORE.search(text)
+    if _WRAPPER_WITH_MORE.search(text):
+        return True
+    if _changes_nothing(text):
+        return False
+    return wrong.kind != "positional" or bool(_READS_POSITIONS.search(text))
 
 
 def _changes_nothing(text: str) -> bool:

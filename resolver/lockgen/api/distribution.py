@@ -235,10 +235,11 @@ class Distribution:
             self._cache.put("vocabularies", self._key, found)
         return found
 
-    def calls(self, method: str) -> bool:
-        """Whether its own code does, which shows a method that it makes at run time."""
-        texts = (text for text in map(self.text, self.product) if f".{method}(" in text)
-        return any(f".{method}(" in without_long_strings(text) for text in texts)
+    def uses(self, member: str, *, is_called: bool) -> bool:
+        """Whether its own code does, which shows a member that it makes at run time."""
+        written = re.compile(rf"\.{member}\(" if is_called else rf"[.\"']{member}\b")
+        texts = filter(written.search, map(self.text, self.product))
+        return any(written.search(without_long_strings(text)) for text in texts)
 
     def save(self) -> None:
         """Keeps in the cache what was read of it, as one entry."""

@@ -214,6 +214,9 @@ class Lookup(ModuleNames):
         if "classmethod" in decorators and "property" not in decorators:
             return Method(value, instance or Instance(receiver, True))  # type: ignore[arg-type]
         if "property" in decorators or "cache_readonly" in decorators:
+            if instance and value.body and value.body.only_refuses:
+                owner, _, name = qualified_name(value).rpartition(".")
+                return Missing("member", owner, name, (value.module,))
             return self.result(value, instance) if instance else SOMETHING
         return Method(value, instance) if instance else value
 

@@ -10,7 +10,7 @@ from lockgen.api.environment import Environment, NotRead
 from lockgen.api.lookup import Lookup, in_context
 from lockgen.api.reach import MOST_DOUBT, Frame, Walk
 from lockgen.api.report import UNREACHED, Fault, Lack, Site
-from lockgen.api.summary import ImportTime, Use
+from lockgen.api.summary import Call, ImportTime, Use
 from lockgen.api.values import UNKNOWN, ClassValue, FunctionValue, Instance, qualified_name
 from lockgen.rules.standard_library import standard_members, standard_modules
 
@@ -72,7 +72,7 @@ def stray_calls(lookup: Lookup, frames: Iterable[Frame]) -> Iterator[Fault]:
             for name in sorted(names & _called_on_anything(lookup, frame)):
                 for package in imports[module]:
                     use, lack = (
-                        Use(f"{package}?.{name}", "stray"),
+                        Use(f"{package}?.{name}", "stray", call=Call()),
                         Lack("stray", name, "", (package,)),
                     )
                     yield Fault(site, use, f"?.{name}", lack, UNREACHED)

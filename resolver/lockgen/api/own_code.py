@@ -11,7 +11,7 @@ from lockgen.api.distribution import Module
 from lockgen.api.environment import NotRead
 from lockgen.api.guarded_code import names_only_guarded
 from lockgen.api.implied_imports import absent_imports
-from lockgen.api.lookup import Lookup, in_context
+from lockgen.api.lookup import Lookup
 from lockgen.api.reach import Frame, Walk
 from lockgen.api.report import Site, Unprovided
 from lockgen.api.summary import (
@@ -22,7 +22,7 @@ from lockgen.api.summary import (
     Use,
     module_path,
 )
-from lockgen.api.values import UNKNOWN, ClassValue, FunctionValue, Instance, Method, Value
+from lockgen.api.values import UNKNOWN, ClassValue, FunctionValue, Instance, Method, Missing, Value
 
 _AS_A_SCRIPT = {"__main__": "True"}
 
@@ -39,7 +39,7 @@ class OwnCode:
         self.read_names: set[str] = set()
         self.unparsed: list[str] = []
         self.strays: list[tuple[Frame, Use]] = []
-        """The calls of a method on something of unknown type."""
+        """The uses of a member that no class was seen to have."""
         self._walk, self._lookup = walk, walk.lookup
         self._environment = walk.lookup.environment
         self._announce = announce
@@ -132,12 +132,8 @@ class OwnCode:
                     self._own_imports[frame.module.name].append(each.name)
         elif use.call and isinstance(value, ClassValue):
             self._built[value] = None
-        elif use.call and value is UNKNOWN and use.path.rpartition(".")[2].isidentifier():
-            before = self._lookup.resolve(
-                in_context(use.path, frame.receiver).rpartition(".")[0] or "?"
-            )
-            if not isinstance(before, Module):
-                self.strays.append((frame, use))
+        elif use.kind != "store" and (value is UNKNOWN or isinstance(value, Missing)):
+            self.strays.append((frame, use))
 
     def _place(self, frame: Frame, use: Use) -> str:
         return self._root or f"{frame.module.name}:{use.line}"

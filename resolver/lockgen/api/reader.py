@@ -29,7 +29,7 @@ from lockgen.system.python_source import has_lazy_annotations
 _LONG_TABLE = re.compile(
     r"(\n(?!__all__)\w++(?::[^=\n]++| )= [\w.]*+[\[{(])\n(?:[ \t].*+\n|\n){8,}+([\]})])"
 )
-_SAYS_IT_IS_GONE = re.compile(r"(?i)removed|no longer|deprecat")
+_SAYS_IT_IS_GONE = re.compile(r"(?i)removed|replaced|no longer|deprecat")
 
 
 def read_module(source: str, name: str, *, is_package: bool, is_own: bool = False) -> Summary:

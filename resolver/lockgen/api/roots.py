@@ -74,7 +74,7 @@ def examine(
         [each for each in walk.unprovided if is_reported(each.site)], code, environment.project
     )
     too_old = [e for e in _in_other_packages(walk) if not _is_patched(e, walk.patched, set())]
-    faults = list(dict.fromkeys([*faults, *too_old, *own_strays(environment, code)]))
+    faults = list(dict.fromkeys([*faults, *too_old, *own_strays(walk.lookup, code)]))
     return Report(faults, list(dict.fromkeys(unprovided)), environment.unread, code.unparsed)
 
 
@@ -102,7 +102,7 @@ def own_faults(environment: Environment, announce: Callable[[str], None]) -> lis
     for name in environment.project.roots:
         code.read(name)
     faults = [each for each in walk.faults if not _is_patched(each, code.patches, code.read_names)]
-    return list(dict.fromkeys([*faults, *own_strays(environment, code)]))
+    return list(dict.fromkeys([*faults, *own_strays(walk.lookup, code)]))
 
 
 def own_uses(lookup: Lookup) -> Iterator[Use]:

@@ -154,11 +154,10 @@ class Statements(Expressions):
             self.scope.update(first | second)
         else:
             if guards.words(node.test).endswith("TYPE_CHECKING"):
-                first.update(
-                    (n, path)
-                    for n, path in second.items() - self.scope.items()
-                    if path[0] != UNKNOWN
-                )
+                is_negated = type(node.test) is ast.UnaryOp
+                run, checked = (first, second) if is_negated else (second, first)
+                changed = run.items() - self.scope.items()
+                checked.update((name, path) for name, path in changed if path[0] != UNKNOWN)
             self._merge([first, second])
 
     def _narrowed(self, test: ast.expr) -> _Scope:

@@ -16,7 +16,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-FORMAT = 50
+FORMAT = 53
 """Part of the cache's keys. Raise it when the same source would be read or judged differently."""
 
 SELF, UNKNOWN = "@", "?"
@@ -57,7 +57,7 @@ class Call(Struct, array_like=True, frozen=True, gc=False):
 class Use(Struct, array_like=True, frozen=True, gc=False):
     path: str
     kind: Literal["import", "load", "call", "store", "override", "stray", "fields", "syntax"]
-    """A stray is a call of a method on something of unknown type. Its path is `PACKAGE?.name`.
+    """A stray is a use of a member of something of unknown type. Its path is `PACKAGE?.name`.
 
     `fields` is the defining of a dataclass. `syntax` has no path.
     """

@@ -95,3 +95,17 @@ def either(values: Iterable[Value]) -> Value:
 
 def qualified_name(value: ClassValue | FunctionValue) -> str:
     return f"{value.module.name}.{value.definition.name}"
+
+
+def module_of(value: Value) -> Module | None:
+    """The one that defines it, or its class."""
+    match value:
+        case Module():
+            return value
+        case ClassValue() | FunctionValue():
+            return value.module
+        case Instance():
+            return value.of.module
+        case Method():
+            return value.function.module
+    return None

@@ -157,7 +157,7 @@ def _of_stray(lookup: Lookup, use: Use) -> Verdict:
     package, _, name = use.path.partition("?.")
     if (distribution := lookup.environment.distribution(package)) is None:
         return UNKNOWN
-    known, keyword = distribution.vocabulary, use.call.keywords[0] if use.call else ""
+    known, keyword = distribution.vocabulary, "".join(use.call.keywords if use.call else ())
     if name in known.methods and (not keyword or known.takes(name, keyword)):
         return SOMETHING
     is_open = known.may_take(name, keyword) if keyword else known.defines(name)

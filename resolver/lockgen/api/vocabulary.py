@@ -12,6 +12,7 @@ _DECORATED = re.compile(r"(?s)\n *+@(.*?)\n *+(?:async )?(?:def|class) (\w++)")
 _PARAMETER = re.compile(r"(?m)(?:^|[(,])\s*+(\*\*|\w++(?=\s*+(?:[:=,]|$)))")
 _ASSIGNED = re.compile(r"\n[ \t]++(?:self\.)?+(\w++)(?:: | = )")
 _STORED = re.compile(r"\.(?<!self\.)(\w++) = ")
+_QUOTED = re.compile(r"[\"'](\w++)[\"']")
 _PASSED = re.compile(r"[(,]\s*+(\w++)=")
 _CLASS = re.compile(
     r"\n( *+)class (\w++)(?:\[.*?\])?(\([^)]*+\))?[^\s:]*+:((?:.*+\n(?=\1[ \t]|[\n#]))*+.*+)"
@@ -68,7 +69,7 @@ class Vocabulary(msgspec.Struct, array_like=True):
 
 
 def read_vocabulary(texts: Iterable[str], *, is_own: bool) -> Vocabulary:
-    """In the user's own code a keyword counts too, since it may become an attribute."""
+    """In the user's own code a keyword or a string counts too, since it may become an attribute."""
     found = Vocabulary(set(), set(), set(), set(), {}, {})
     keywords: defaultdict[str, set[str]] = defaultdict(set)
     for text in texts:
@@ -78,6 +79,7 @@ def read_vocabulary(texts: Iterable[str], *, is_own: bool) -> Vocabulary:
         found.stored.update(_STORED.findall(text))
         if is_own:
             found.attributes.update(_PASSED.findall(text))
+            found.stored.update(_QUOTED.findall(text))
         _add_classes(f"\n{text}", found.classes)
         for name, signature in _SIGNATURE.findall(text):
             keywords[name].update(_PARAMETER.findall(signature))

@@ -29,6 +29,8 @@ def what_it_does(fault: Fault) -> str:
             return f"sets {lack.subject}"
         case "default":
             return f"gives the dataclass field {lack.subject} a mutable default"
+        case "stray" if fault.use.call is None:
+            return f"reads .{lack.subject}"
         case "stray":
             return f"calls .{lack.subject}({lack.detail and f'{lack.detail}='})"
     return f"{'imports' if fault.use.kind == 'import' else 'uses'} {lack.subject}"

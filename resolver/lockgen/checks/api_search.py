@@ -196,24 +196,33 @@ class Search:
         return any(is_only_for_type_checkers(each, before.name) for each in later)
 
     def _has(self, fault: Fault, release: Release, *, by_kwargs: bool = False) -> bool:
-        lookup, user, use = self._lookup(release), fault.site.package, fault.use
-        found = verdict(lookup, use, user, is_thorough=False)
-        is_a_member = fault.lack.kind == "member"
-        is_of_a_result = use.call and not user and f".{CALL}." in use.path
-        if found is UNKNOWN and (is_a_member or is_of_a_result):
-            # That release may not say what a call returns, where the pin does.
-            module, *rest = fault.lack.subject.rsplit(".", 2)
-            path = f"{module}:.{f'.{CALL}.'.join(rest)}"
-            use = Use(path, use.kind, 0, None if is_a_member else use.call)
+        lookup, user = self._lookup(release), fault.site.package
+        found = verdict(lookup, fault.use, user, is_thorough=False)
+        if found is not UNKNOWN:
+            return found is SOMETHING
+        for use in (fault.use, *self._stand_ins(fault)):
             found = verdict(lookup, use, user, is_thorough=False)
-        elif found is UNKNOWN and not user and fault.lack.subject.startswith("tensorflow."):
+            is_open = found is UNKNOWN and by_kwargs and fault.lack.kind == "keyword"
+            if found is SOMETHING or (is_open and _takes_any(lookup, use, fault.lack.detail)):
+                return True
+        return False
+
+    def _stand_ins(self, fault: Fault) -> Iterator[Use]:
+        """Simpler uses, each of which will do for a release in which the use cannot be judged."""
+        use, lack, is_own = fault.use, fault.lack, not fault.site.package
+        if lack.kind == "member" or (is_own and use.call and f".{CALL}." in use.path):
+            # That release may not say what a call returns, where the pin does.
+            module, *rest = lack.subject.rsplit(".", 2)
+            path = f"{module}:.{f'.{CALL}.'.join(rest)}"
+            yield Use(path, use.kind, 0, None if lack.kind == "member" else use.call)
+        if is_own and lack.kind == "member":
+            # Its classes may be others too. Then any will do, if none of the pin's has the member.
+            stray = Use(f"{self._pin.name}?.{lack.subject.rpartition('.')[2]}", "stray")
+            if isinstance(verdict(self._lookup(self._pin), stray, ""), Lack):
+                yield stray
+        elif is_own and lack.kind in ("module", "name"):
             # It is enough that the name is there, as `tf.contrib` is behind a lazy loader.
-            is_absent = fault.lack.kind in ("module", "name")
-            path = ":.".join(fault.lack.subject.split(".", 1))
-            found = verdict(lookup, Use(path, "load"), user) if is_absent else found
-        if found is UNKNOWN and by_kwargs and fault.lack.kind == "keyword":
-            return _takes_any(lookup, use, fault.lack.detail)
-        return found is SOMETHING
+            yield Use(":.".join(lack.subject.split(".", 1)), "load")
 
     def _lookup(self, release: Release) -> Lookup:
         if release not in self._lookups:
@@ -228,11 +237,8 @@ class Search:
         environment = self._lookup(self._pin).environment
         name, keyword = fault.lack.subject, fault.lack.detail
         try:
-            if (
-                not keyword
-                and (own := environment.distribution(self._pin.name))
-                and own.calls(name)
-            ):
+            own = environment.distribution(self._pin.name)
+            if not keyword and own and own.uses(name, is_called=bool(fault.use.call)):
                 return False
             # A package is only likely to be handed the objects of those that it imports.
             names = () if fault.site.package else environment.packages

@@ -42,6 +42,23 @@ LAYOUTS = {
     "a setup.py with a function": {
         "setup.py": "def f():\n    r = ['lib']\n    return r\nsetup(install_requires=f())"
     },
+    "a setup.py with a table made from a list": {
+        "setup.py": "every = ['other', 'lib>1', 'numpy']\nd = {name(e): e for e in every}\n"
+        "setup(install_requires=list([d['lib'], d['numpy'] + ';python_version<\"3\"']))"
+    },
+    "a setup.py with nothing for the documentation": {
+        "setup.py": "if docs:\n    R = []\nelse:\n    R = ['lib']\nsetup(install_requires=R)"
+    },
+    "a setup.py that passes its list to a function": {
+        "setup.py": "R = 'lib lib>1'.split()\nsetup(install_requires=more(R, ['other']))"
+    },
+    "a setup.py that works out a name": {
+        "setup.py": "setup(install_requires=['lib', 'other' + cuda(), f'other{cuda()}'])"
+    },
+    "nbdev": {
+        "setup.py": "c.read('settings.ini')\nsetup(install_requires=c['DEFAULT'].get(key))",
+        "settings.ini": "[DEFAULT]\nrequirements = lib lib>1\ndev_requirements = other\n",
+    },
     "a file for something else": {
         "pyproject.toml": PROJECT.format('["lib"]'),
         "requirements/wheel.txt": "other",
@@ -139,6 +156,19 @@ setup(name="mine", install_requires=compute())
     lock(project, {"setup.py": script, "requirements.txt": "lib"})
     assert project.pins() == {"lib": "2.0"}
     assert not mark.exists()
+
+
+def test_a_range_in_a_variable_of_a_setup_script_binds(project):
+    lock(project, {"setup.py": "most = '2'\nsetup(install_requires=[f'lib<{most}'])"})
+    assert project.pins() == {"lib": "1.0"}
+
+
+@pytest.mark.parametrize(("code", "added"), [("import graphs", {"graph-kit"}), ("", set())])
+def test_the_imports_decide_what_a_setup_script_adds_under_a_test(project, index, code, added):
+    index.add("graph-kit 1.0", module="graphs")
+    script = "R = ['lib']\nif not docs:\n    R.append('graph-kit')\nsetup(install_requires=R)"
+    lock(project, {"setup.py": script, "train.py": code})
+    assert project.pins().keys() == {"lib", *added}
 
 
 def test_what_pip_could_not_install_is_left_out_and_named(project):

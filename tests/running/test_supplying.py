@@ -70,6 +70,12 @@ def test_a_list_for_tests_is_supplied_whole(project, kind):
     assert supplied(project) == {"pytest", "helper"}
 
 
+def test_a_standard_module_in_a_list_for_tests_is_passed_over(project):
+    project.write("setup.py", "setup(tests_require=['unittest', 'helper'])")
+    project.run("run", "pytest")
+    assert supplied(project) == {"pytest", "helper"}
+
+
 def test_a_developers_list_gives_plugins_and_what_the_tests_import(project):
     project.write("requirements-dev.txt", "sphinx\nhelper\npytest-mock\npytest==8.3")
     project.write("tests/conftest.py", "import helper")

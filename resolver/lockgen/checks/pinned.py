@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -40,6 +40,8 @@ class Resources(NamedTuple):
     ignored: Ignored
     optional: Mapping[str, str]
     """The flag for each package of the project's extras and groups."""
+    conditional: Set[str]
+    """The packages that its setup.py may ask for."""
     exercise: Callable[[str], Exercise | None]
     """A package's, from the built-in knowledge or a pack."""
 

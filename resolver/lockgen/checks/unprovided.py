@@ -1,7 +1,7 @@
 """An import that nothing locked provides, most often because the module once came anyway.
 
 A module's name could belong to anybody on an index. So a package is added for it only on the word
-of `knowledge/modules.toml`, or of a release that once depended on it.
+of `knowledge/modules.toml`, of the project's setup.py, or of a release that once depended on it.
 """
 
 from collections import defaultdict
@@ -116,12 +116,15 @@ def _former_dependencies(
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The package that has each module, among those that older releases of the pins needed."""
     roots = [user] if user else sorted(pinned.requested & pinned.pins.keys())
-    question = "former on any Python", roots, modules, pinned.resources.settings.as_of
-    search = partial(_search, pinned, roots, modules)
+    named = [] if user else sorted(pinned.resources.conditional - pinned.pins.keys())
+    question = "former on any Python", roots, named, modules, pinned.resources.settings.as_of
+    search = partial(_search, pinned, roots, named, modules)
     return pinned.resources.apis.remembered(question, pinned.readable, dict[str, str], search)
 
 
-def _search(pinned: Pinned, roots: list[str], modules: list[str]) -> dict[str, str]:
+def _search(
+    pinned: Pinned, roots: list[str], named: list[str], modules: list[str]
+) -> dict[str, str]:
     apis, provider = pinned.resources.apis, pinned.provider
     needed = (each.name for name in roots for each in pinned.dependencies(pinned.pins[name]))
     parents = [
@@ -134,7 +137,7 @@ def _search(pinned: Pinned, roots: list[str], modules: list[str]) -> dict[str, s
     try:
         declared = (each for one in samples for each in provider.any_python.requirements(one))
         names = {each.name: 0 for each in declared if pinned.request.interpreter.applies(each)}
-        former = [name for name in names if name not in pinned.pins]
+        former = [*named, *(name for name in names if name not in pinned.pins)]
         for name in former:
             pinned.facts.ahead(partial(provider.versions, name))
         newest = (next(pinned.wheels(name, provider.versions(name)), None) for name in former)

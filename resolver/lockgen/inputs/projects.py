@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from subprocess import CalledProcessError
 from typing import Any
@@ -14,6 +15,7 @@ from lockgen.inputs import uv_configuration
 from lockgen.inputs.project_sources import with_urls
 from lockgen.inputs.pyproject import Pyproject
 from lockgen.inputs.requirements_file import RequirementsReader
+from lockgen.inputs.setup_script import literal_requirements
 from lockgen.inputs.source_tree import folder_files, read_source_tree
 from lockgen.inputs.specification import Asked, Specification, require_python
 from lockgen.inputs.tables import Table
@@ -150,6 +152,9 @@ class ProjectReader:
         is_lenient = self._spec.is_lenient and not self._extras
         static = read_source_tree(files, is_lenient=is_lenient)
         if is_lenient:
+            with suppress(SyntaxError, ValueError, RecursionError):
+                texts = literal_requirements(files.get("setup.py", ""), even_conditional=True)
+                self._spec.conditional |= {requirement_name(e) for e in texts if "@" not in e}
             return static
         lacks_extra = self._extras.keys() - set(map(canonicalize_name, static.extras))
         could_be_built = not (poetry or (project and not project.dynamic))

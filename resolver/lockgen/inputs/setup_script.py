@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from lockgen.system.python_source import parse_python
@@ -13,61 +14,130 @@ _NEEDS = {
     "use_2to3": r"""(?m)^[^#\n]*\buse_2to3['"\]\s]*[=:]\s*True\b""",
     "imp": r"(?m)^(import (\w+, *)*|from )imp\b",
 }
+_LONGEST = 4000
 
 
 def setup_needs(script: str) -> tuple[str, ...]:
     return tuple(need for need, pattern in _NEEDS.items() if re.search(pattern, script))
 
 
-def literal_requirements(script: str, argument: str = "install_requires") -> Iterator[str]:
-    """The strings in the lists that an argument of `setup()` is put together from."""
-    bound, pending = _values(parse_python(script), argument)
-    while pending:
-        match pending.pop(0):
-            case ast.Name(name) | ast.Call(ast.Name(name)) if name in bound:
-                pending += bound.pop(name)
-            case ast.JoinedStr([ast.Constant(str(text)), *_]):
-                yield from re.findall(r"^\w[\w.-]*\w", text)
-            case ast.Subscript(ast.Name(name), ast.Constant(key)):
-                for table in bound.pop(name, ()):
-                    pending += _under(key, table)
-            case ast.Dict(_, values):
-                pending += values
-            case ast.BinOp(left, ast.Add(), right):
-                pending += left, right
-            case ast.List(parts) | ast.Tuple(parts):
-                pending += parts
-            case ast.Starred(value):
-                pending.append(value)
-            case ast.Constant(str(text)):
-                yield from filter(None, map(str.strip, text.splitlines()))
+def literal_requirements(
+    script: str, argument: str = "install_requires", *, even_conditional: bool = False
+) -> list[str]:
+    """The strings in the lists that an argument of `setup()` is put together from.
+
+    What the script appends only under a condition is left out, unless it is `even_conditional`.
+    """
+    tree = parse_python(script)
+    variables = _Variables(tree, even_conditional)
+    texts = (text for given in _given(tree, argument) for text in variables.items(given))
+    return [line.strip() for text in texts for line in text.splitlines() if line.strip()]
 
 
-def _values(tree: ast.Module, argument: str) -> tuple[dict[str, list[ast.expr]], list[ast.expr]]:
-    """What each variable or function stands for, and what the argument is given."""
-    bound: dict[str, list[ast.expr]] = {}
-    given: list[ast.expr] = []
+def _given(tree: ast.Module, argument: str) -> Iterator[ast.expr]:
     for node in ast.walk(tree):
-        given += _under(argument, node)
+        yield from _under(argument, node)
         match node:
             case ast.keyword(name, value) if name == argument:
-                given.append(value)
-            case ast.Assign(targets, value):
-                for target in targets:
-                    if isinstance(target, ast.Name):
-                        bound.setdefault(target.id, [value])
-                    elif getattr(getattr(target, "slice", None), "value", None) == argument:
-                        given.append(value)
-            case ast.FunctionDef(name, body=[*_, ast.Return(ast.expr() as value)]):
-                bound[name] = [value]
-    # What is added only under a condition is left to the code's imports.
-    for node in tree.body:
+                yield value
+            case ast.Assign([*_, ast.Subscript(_, ast.Constant(key))], value) if key == argument:
+                yield value
+
+
+class _Variables:
+    """What a script's names stand for, as far as that is spelled out."""
+
+    def __init__(self, tree: ast.Module, even_conditional: bool) -> None:
+        self._assigned: defaultdict[str, list[ast.expr]] = defaultdict(list)
+        self._added: defaultdict[str, list[ast.expr]] = defaultdict(list)
+        self._known: dict[tuple[str, bool], list[str]] = {}
+        for node in ast.walk(tree):
+            match node:
+                case ast.Assign(targets, value):
+                    for target in targets:
+                        self._assigned[getattr(target, "id", "")].append(value)
+                case ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
+                    self._assigned[name].append(value)
+                case ast.FunctionDef(name, body=[*_, ast.Return(ast.expr() as value)]):
+                    self._assigned[name].append(value)
+        for node in ast.walk(tree) if even_conditional else tree.body:
+            match node:
+                case ast.AugAssign(ast.Name(name), ast.Add(), value) | ast.Expr(
+                    ast.Call(ast.Attribute(ast.Name(name), "append" | "extend"), [value])
+                ):
+                    self._added[name].append(ast.List([value]))
+
+    def items(self, node: ast.expr) -> list[str]:
+        """Those of a list, or a string as the only one."""
+        return self._string(node) or self._list(node)
+
+    def _list(self, node: ast.expr) -> list[str]:
         match node:
-            case ast.AugAssign(ast.Name(name), ast.Add(), value):
-                bound.setdefault(name, []).append(value)
-            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append" | "extend"), [value])):
-                bound.setdefault(name, []).append(value)
-    return bound, given
+            case ast.Name(name):
+                return self._named(name, is_a_string=False)
+            case ast.List(parts) | ast.Tuple(parts) | ast.Set(parts) | ast.Dict(_, parts):
+                return [text for part in parts for text in self.items(part) or _start_of(part)]
+            case ast.Starred(value) | ast.IfExp(_, value):
+                return self._list(value)
+            case ast.BinOp(left, ast.Add(), right):
+                return self._list(left) + self._list(right)
+            case ast.Subscript(ast.Name(name), ast.Constant(key)):
+                return self._entry(name, key)
+            case ast.Call(ast.Attribute(text, "split" | "splitlines" as method), []):
+                return [w for each in self._string(text) for w in getattr(each, method)()]
+            case ast.Call(ast.Name() as function, arguments):
+                # A list that a function is given is what it starts from.
+                return self._list(function) or [t for a in arguments[:1] for t in self._list(a)]
+        return []
+
+    def _string(self, node: ast.expr) -> list[str]:
+        """One, or none where a part of it is not known."""
+        match node:
+            case ast.Constant(str(text)):
+                return [text]
+            case ast.Name(name):
+                return self._named(name, is_a_string=True)
+            case ast.FormattedValue(value) | ast.IfExp(_, value):
+                return self._string(value)
+            case ast.Subscript():
+                return found if len(found := self._list(node)) == 1 else []
+            case ast.BinOp(left, ast.Add(), right):
+                return self._string(ast.JoinedStr([left, right]))
+            case ast.JoinedStr(parts) if all(texts := [self._string(each) for each in parts]):
+                return ["".join(text for (text,) in texts)[:_LONGEST]]
+        return []
+
+    def _named(self, name: str, *, is_a_string: bool) -> list[str]:
+        """Of several lists the longest, since a build for the documentation gets an empty one."""
+        if (key := (name, is_a_string)) not in self._known:
+            self._known[key] = []  # for a name that leads back to itself
+            values = list(map(self._string if is_a_string else self._list, self._assigned[name]))
+            if not is_a_string:
+                added = (text for each in self._added[name] for text in self._list(each))
+                self._known[key] = list(dict.fromkeys([*max(values, key=len, default=[]), *added]))
+            elif len(values) == 1:
+                self._known[key] = values[0]
+        return self._known[key]
+
+    def _entry(self, table: str, key: object) -> list[str]:
+        """A table may be written out, or be made from a list, with each requirement by its name."""
+        for value in self._assigned[table]:
+            if not isinstance(value, ast.DictComp):
+                return [text for entry in _under(key, value) for text in self.items(entry)]
+            names = (each for each in ast.walk(value) if isinstance(each, ast.Name))
+            texts = (text for name in names for text in self._list(name))
+            return [text for text in texts if re.split("[!=<>~ ;]", text)[0] == key][:1]
+        return []
+
+
+def _start_of(node: ast.expr) -> list[str]:
+    """The package's name, where its range is worked out. `"cupy-cuda" + number` has none."""
+    match node:
+        case ast.JoinedStr([ast.Constant(str(text)), *_]) | ast.BinOp(ast.Constant(str(text))):
+            return re.findall(r"^\w[\w.-]*\w(?= ?[!=<>~])", text)
+        case ast.BinOp(left):
+            return _start_of(left)
+    return []
 
 
 def _under(key: object, table: ast.AST) -> list[ast.expr]:

@@ -265,7 +265,13 @@ def _setup_py(files: Files) -> Declaration:
 
 
 def _literal_parts(files: Files) -> Declaration:
-    return Declaration(tuple(literal_requirements(files["setup.py"])))
+    found = literal_requirements(files["setup.py"])
+    if not found and "settings.ini" in files["setup.py"]:
+        # nbdev's setup.py takes them from there.
+        settings = configparser.RawConfigParser(strict=False)
+        settings.read_string(files["settings.ini"])
+        found = settings.get("DEFAULT", "requirements").split()
+    return Declaration(tuple(found))
 
 
 def _declaration(
@@ -299,5 +305,7 @@ def folder_files(folder: Path) -> dict[str, str]:
             if (folder / name).is_file()
         }
 
-    files = read(["pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml", "uv.toml"])
+    files = read(
+        ["pyproject.toml", "setup.py", "setup.cfg", "settings.ini", "Cargo.toml", "uv.toml"]
+    )
     return files | read(referenced_files(files))

@@ -51,6 +51,8 @@ class Specification(msgspec.Struct):
     notes: list[str] = []
     optional: dict[str, str] = {}
     """The flag that would ask for each package of an extra or a group that was not chosen."""
+    conditional: set[str] = set()
+    """The packages that a setup.py may ask for, if its own tests of the machine say so."""
     unpinned: set[str] = set()
     """The ranges that `--unpin` names, each with its package."""
     editable: set[str] = set()

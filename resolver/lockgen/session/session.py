@@ -168,6 +168,7 @@ class Session:
             self.names,
             self.rules.ignored,
             self.spec.optional,
+            self.spec.conditional,
             self._exercise,
         )
         return Checker(resources)

@@ -62,6 +62,8 @@ def needs_of_tests(
     if "pytest" in wanted:
         names += sorted(name for name in listed if name.startswith("pytest-"))
     stated = [*for_tests, *(each for each in others if each.name in names)]
+    # `tests_require` was seldom installed, so some list `unittest` there.
+    stated = [each for each in stated if not is_standard(each.name)]
     return list(dict.fromkeys([*wanted, *map(without_marker, stated), *names]))
 
 

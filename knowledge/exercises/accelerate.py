@@ -47,4 +47,6 @@ launch = ["accelerate", "launch", "--cpu", "--num_processes", "1"]
 # These have a default for it only once `accelerate config` has been run.
 if (0, 6) <= version("accelerate") < (0, 12):
     launch += ["--mixed_precision", "no"]
+if (0, 13) <= version("accelerate") < (0, 14):
+    launch += ["--gpu_ids", "all"]
 assert "launched" in run(*launch, "job.py")

@@ -320,6 +320,11 @@ OWN = {
     "read of a column that the code names": reading("t = lib.load()\nt['old'] = 1\nt.old"),
     "read of an option from elsewhere": reading("def f(options):\n    return options.old"),
     "read of what the library sets by name": reading("lib.load().old", "NAMES = ['old']\n"),
+    "method that became an alias in a decorator's table": using(
+        "def f(artist):\n    artist.get_old()",
+        old="class A:\n    def get_old(self): pass",
+        new="\n@define_aliases({'new': ['old']})\nclass A:\n    def get_new(self): pass",
+    ),
     "positional that a decorator uses up": using("lib.f(1)", old="def f(x): pass", new=USES_UP),
     "method that only the annotated base refuses": using(
         "lib.load().old()",

@@ -55,6 +55,10 @@ LAYOUTS = {
     "a setup.py that works out a name": {
         "setup.py": "setup(install_requires=['lib', 'other' + cuda(), f'other{cuda()}'])"
     },
+    "a setup.py with more for another system": {
+        "setup.py": "R = ['lib'] + (['other'] if nt else [])\nif py2:\n    R = R + ['numpy']\n"
+        "setup(install_requires=R)"
+    },
     "nbdev": {
         "setup.py": "c.read('settings.ini')\nsetup(install_requires=c['DEFAULT'].get(key))",
         "settings.ini": "[DEFAULT]\nrequirements = lib lib>1\ndev_requirements = other\n",

@@ -153,7 +153,7 @@ def _of_function(
     for each in (lookup.overloads(function) if is_a_stub else []) or [function]:
         if (body := each.body) is None:
             return UNKNOWN
-        is_the_one_run = not receiver or receiver.is_exact or each.definition.name[-2:] == "__"
+        is_the_one_run = not receiver or receiver.is_exact or each.definition.name.endswith("__")
         if body.only_refuses and is_the_one_run:
             return Mismatch("refused", "", (function.module,))
         if wrong := mismatch(body.signature, call, is_bound=receiver is not None):

@@ -16,7 +16,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-FORMAT = 53
+FORMAT = 54
 """Part of the cache's keys. Raise it when the same source would be read or judged differently."""
 
 SELF, UNKNOWN = "@", "?"

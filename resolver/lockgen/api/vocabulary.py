@@ -84,7 +84,10 @@ def read_vocabulary(texts: Iterable[str], *, is_own: bool) -> Vocabulary:
         for name, signature in _SIGNATURE.findall(text):
             keywords[name].update(_PARAMETER.findall(signature))
         for decorators, name in _DECORATED.findall(text):
-            keywords[name].update(re.findall(r"\w+(?=[\"'=])", decorators))
+            keywords[name].update(words := re.findall(r"\w+(?=[\"'=])", decorators))
+            if "aliases" in decorators:
+                # As matplotlib makes `get_facecolors` and `set_fc` from a table.
+                found.methods.update(f"{verb}_{word}" for verb in ("get", "set") for word in words)
     found.keywords = {name: " ".join(sorted(words)) for name, words in keywords.items()}
     return found
 

@@ -197,11 +197,10 @@ class Search:
 
     def _has(self, fault: Fault, release: Release, *, by_kwargs: bool = False) -> bool:
         lookup, user = self._lookup(release), fault.site.package
-        found = verdict(lookup, fault.use, user, is_thorough=False)
-        if found is not UNKNOWN:
-            return found is SOMETHING
-        for use in (fault.use, *self._stand_ins(fault)):
+        for use in chain([fault.use], self._stand_ins(fault)):
             found = verdict(lookup, use, user, is_thorough=False)
+            if use is fault.use and isinstance(found, Lack):
+                return False
             is_open = found is UNKNOWN and by_kwargs and fault.lack.kind == "keyword"
             if found is SOMETHING or (is_open and _takes_any(lookup, use, fault.lack.detail)):
                 return True

@@ -26,7 +26,7 @@ def literal_requirements(
 ) -> list[str]:
     """The strings in the lists that an argument of `setup()` is put together from.
 
-    What the script appends only under a condition is left out, unless it is `even_conditional`.
+    What the script asks for only under a condition is left out, unless it is `even_conditional`.
     """
     tree = parse_python(script)
     variables = _Variables(tree, even_conditional)
@@ -48,6 +48,7 @@ class _Variables:
     """What a script's names stand for, as far as that is spelled out."""
 
     def __init__(self, tree: ast.Module, even_conditional: bool) -> None:
+        self._even_conditional = even_conditional
         self._assigned: defaultdict[str, list[ast.expr]] = defaultdict(list)
         self._added: defaultdict[str, list[ast.expr]] = defaultdict(list)
         self._known: dict[tuple[str, bool], list[str]] = {}
@@ -77,8 +78,10 @@ class _Variables:
                 return self._named(name, is_a_string=False)
             case ast.List(parts) | ast.Tuple(parts) | ast.Set(parts) | ast.Dict(_, parts):
                 return [text for part in parts for text in self.items(part) or _start_of(part)]
-            case ast.Starred(value) | ast.IfExp(_, value):
+            case ast.Starred(value):
                 return self._list(value)
+            case ast.IfExp(_, first, second) if self._even_conditional:
+                return self.items(first) + self.items(second)
             case ast.BinOp(left, ast.Add(), right):
                 return self._list(left) + self._list(right)
             case ast.Subscript(ast.Name(name), ast.Constant(key)):
@@ -97,7 +100,7 @@ class _Variables:
                 return [text]
             case ast.Name(name):
                 return self._named(name, is_a_string=True)
-            case ast.FormattedValue(value) | ast.IfExp(_, value):
+            case ast.FormattedValue(value):
                 return self._string(value)
             case ast.Subscript():
                 return found if len(found := self._list(node)) == 1 else []
@@ -108,13 +111,14 @@ class _Variables:
         return []
 
     def _named(self, name: str, *, is_a_string: bool) -> list[str]:
-        """Of several lists the longest, since a build for the documentation gets an empty one."""
+        """Of several lists, the first with anything in it. The documentation's is often empty."""
         if (key := (name, is_a_string)) not in self._known:
             self._known[key] = []  # for a name that leads back to itself
             values = list(map(self._string if is_a_string else self._list, self._assigned[name]))
             if not is_a_string:
-                added = (text for each in self._added[name] for text in self._list(each))
-                self._known[key] = list(dict.fromkeys([*max(values, key=len, default=[]), *added]))
+                lists = [*filter(None, values)][: None if self._even_conditional else 1]
+                lists += map(self._list, self._added[name])
+                self._known[key] = list(dict.fromkeys(text for each in lists for text in each))
             elif len(values) == 1:
                 self._known[key] = values[0]
         return self._known[key]

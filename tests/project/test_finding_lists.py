@@ -59,6 +59,9 @@ LAYOUTS = {
         "setup.py": "R = ['lib'] + (['other'] if nt else [])\nif py2:\n    R = R + ['numpy']\n"
         "setup(install_requires=R)"
     },
+    "a setup.py that adds up lists of one": {
+        "setup.py": "d = {'a': ['lib'], 'b': ['lib']}\nsetup(install_requires=d['a'] + d['b'])"
+    },
     "nbdev": {
         "setup.py": "c.read('settings.ini')\nsetup(install_requires=c['DEFAULT'].get(key))",
         "settings.ini": "[DEFAULT]\nrequirements = lib lib>1\ndev_requirements = other\n",

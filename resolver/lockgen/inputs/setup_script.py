@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from lockgen.system.python_source import parse_python
 
@@ -85,7 +85,7 @@ class _Variables:
             case ast.BinOp(left, ast.Add(), right):
                 return self._list(left) + self._list(right)
             case ast.Subscript(ast.Name(name), ast.Constant(key)):
-                return self._entry(name, key)
+                return self._entry(name, key, self.items)
             case ast.Call(ast.Attribute(text, "split" | "splitlines" as method), []):
                 return [w for each in self._string(text) for w in getattr(each, method)()]
             case ast.Call(ast.Name() as function, arguments):
@@ -102,8 +102,8 @@ class _Variables:
                 return self._named(name, is_a_string=True)
             case ast.FormattedValue(value):
                 return self._string(value)
-            case ast.Subscript():
-                return found if len(found := self._list(node)) == 1 else []
+            case ast.Subscript(ast.Name(name), ast.Constant(key)):
+                return self._entry(name, key, self._string)[:1]
             case ast.BinOp(left, ast.Add(), right):
                 return self._string(ast.JoinedStr([left, right]))
             case ast.JoinedStr(parts) if all(texts := [self._string(each) for each in parts]):
@@ -123,11 +123,11 @@ class _Variables:
                 self._known[key] = values[0]
         return self._known[key]
 
-    def _entry(self, table: str, key: object) -> list[str]:
+    def _entry(self, table: str, key: object, read: Callable[[ast.expr], list[str]]) -> list[str]:
         """A table may be written out, or be made from a list, with each requirement by its name."""
         for value in self._assigned[table]:
             if not isinstance(value, ast.DictComp):
-                return [text for entry in _under(key, value) for text in self.items(entry)]
+                return [text for entry in _under(key, value) for text in read(entry)]
             names = (each for each in ast.walk(value) if isinstance(each, ast.Name))
             texts = (text for name in names for text in self._list(name))
             return [text for text in texts if re.split("[!=<>~ ;]", text)[0] == key][:1]

@@ -128,7 +128,7 @@ def _egg_info(files: Files) -> Declaration | None:
 
 def referenced_files(files: Files) -> list[str]:
     """The requirement files that the build files name. They belong in `files` too."""
-    found = []
+    found = ["settings.ini"] if "settings.ini" in files.get("setup.py", "") else []
     with suppress(*_UNREADABLE):
         dynamic = _dynamic_tables(files)
         tables = [
@@ -266,7 +266,7 @@ def _setup_py(files: Files) -> Declaration:
 
 def _literal_parts(files: Files) -> Declaration:
     found = literal_requirements(files["setup.py"])
-    if not found and "settings.ini" in files["setup.py"]:
+    if not found and "settings.ini" in files:
         # nbdev's setup.py takes them from there.
         settings = configparser.RawConfigParser(strict=False)
         settings.read_string(files["settings.ini"])
@@ -305,7 +305,5 @@ def folder_files(folder: Path) -> dict[str, str]:
             if (folder / name).is_file()
         }
 
-    files = read(
-        ["pyproject.toml", "setup.py", "setup.cfg", "settings.ini", "Cargo.toml", "uv.toml"]
-    )
+    files = read(["pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml", "uv.toml"])
     return files | read(referenced_files(files))

@@ -61,6 +61,9 @@ MESSAGES = {
         "numpy.dtype size changed, may indicate binary incompatibility. "
         "Expected 96 from C header, got 88 from PyObject",
     ],
+    "numpy-older-than-1-16": ["numpy.ufunc size changed. Expected 216 from C header, got 192"],
+    "numpy-older-than-1-20": ["numpy.ndarray size changed. Expected 88 from C header, got 80"],
+    "numpy-older-than-1-22": ["numpy.ndarray size changed. Expected 96 from C header, got 88"],
     "pkg-resources-missing": ["ModuleNotFoundError: No module named 'pkg_resources'"],
     "protobuf-old-generated-code": ["TypeError: Descriptors cannot be created directly."],
     "markupsafe-soft-unicode": ["ImportError: cannot import name 'soft_unicode' from 'markupsafe'"],

@@ -220,23 +220,21 @@ def _past_decorators(lookup: Lookup, decorated: FunctionValue | ClassValue, wron
         decorator = lookup.within(decorated, path)
         if isinstance(decorator, Standard) and _TRANSPARENT.match(decorator.name):
             continue
-        if wrong.kind == "keyword":
-            if _may_take(lookup, decorated, path, wrong.detail):
-                return UNKNOWN
-        elif wrong.kind == "positional" and re.search("positional|keyword", path):
+        if wrong.kind == "positional" and re.search("positional|keyword", path):
             return SOMETHING
-        elif _MOVES_ARGUMENTS.search(path) or _may_rearrange(lookup, decorated, path, wrong):
+        maker = lookup.within(decorated, _maker_of(lookup, path))
+        if not isinstance(maker, FunctionValue | ClassValue):
+            return UNKNOWN
+        if wrong.kind == "keyword":
+            if _may_take(lookup, maker, wrong.detail):
+                return UNKNOWN
+        elif _MOVES_ARGUMENTS.search(path) or _may_rearrange(_text_of(lookup, maker), wrong):
             return UNKNOWN
     return wrong
 
 
-def _may_take(
-    lookup: Lookup, decorated: FunctionValue | ClassValue, path: str, keyword: str
-) -> bool:
+def _may_take(lookup: Lookup, decorator: FunctionValue | ClassValue, keyword: str) -> bool:
     """A decorator has to spell the keyword out, or else drop all that the function lacks."""
-    decorator = lookup.within(decorated, _maker_of(lookup, path))
-    if not isinstance(decorator, FunctionValue | ClassValue):
-        return True
     text, whole = _text_of(lookup, decorator), decorator.module.distribution.text(decorator.file)
     if isinstance(decorator, FunctionValue) and _mentions(without_long_strings(text), keyword):
         return True
@@ -256,14 +254,8 @@ def _maker_of(lookup: Lookup, path: str) -> str:
     return path.removesuffix(f".{CALL}")
 
 
-def _may_rearrange(
-    lookup: Lookup, decorated: FunctionValue | ClassValue, path: str, wrong: Mismatch
-) -> bool:
+def _may_rearrange(text: str, wrong: Mismatch) -> bool:
     """Many a decorator supplies an argument. To use up a surplus one, it has to look at them."""
-    decorator = lookup.within(decorated, _maker_of(lookup, path))
-    if not isinstance(decorator, FunctionValue | ClassValue):
-        return True
-    text = _text_of(lookup, decorator)
     if _WRAPPER_WITH_MORE.search(text):
         return True
     if _changes_nothing(text):

@@ -51,7 +51,8 @@ class _Variables:
         self._even_conditional = even_conditional
         self._assigned: defaultdict[str, list[ast.expr]] = defaultdict(list)
         self._added: defaultdict[str, list[ast.expr]] = defaultdict(list)
-        self._known: dict[tuple[str, bool], list[str]] = {}
+        self._lists: dict[str, list[str]] = {}
+        self._strings: dict[str, list[str]] = {}
         for node in ast.walk(tree):
             match node:
                 case ast.Assign(targets, value):
@@ -75,7 +76,7 @@ class _Variables:
     def _list(self, node: ast.expr) -> list[str]:
         match node:
             case ast.Name(name):
-                return self._named(name, is_a_string=False)
+                return self._named_list(name)
             case ast.List(parts) | ast.Tuple(parts) | ast.Set(parts) | ast.Dict(_, parts):
                 return [text for part in parts for text in self.items(part) or _start_of(part)]
             case ast.Starred(value):
@@ -99,7 +100,7 @@ class _Variables:
             case ast.Constant(str(text)):
                 return [text]
             case ast.Name(name):
-                return self._named(name, is_a_string=True)
+                return self._named_string(name)
             case ast.FormattedValue(value):
                 return self._string(value)
             case ast.Subscript(ast.Name(name), ast.Constant(key)):
@@ -110,18 +111,22 @@ class _Variables:
                 return ["".join(text for (text,) in texts)[:_LONGEST]]
         return []
 
-    def _named(self, name: str, *, is_a_string: bool) -> list[str]:
-        """Of several lists, the first with anything in it. The documentation's is often empty."""
-        if (key := (name, is_a_string)) not in self._known:
-            self._known[key] = []  # for a name that leads back to itself
-            values = list(map(self._string if is_a_string else self._list, self._assigned[name]))
-            if not is_a_string:
-                lists = [*filter(None, values)][: None if self._even_conditional else 1]
-                lists += map(self._list, self._added[name])
-                self._known[key] = list(dict.fromkeys(text for each in lists for text in each))
-            elif len(values) == 1:
-                self._known[key] = values[0]
-        return self._known[key]
+    def _named_list(self, name: str) -> list[str]:
+        """Of several, the first with anything in it. The documentation's is often empty."""
+        if name not in self._lists:
+            self._lists[name] = []  # for a name that leads back to itself
+            lists = [*filter(None, map(self._list, self._assigned[name]))]
+            lists = lists if self._even_conditional else lists[:1]
+            lists += map(self._list, self._added[name])
+            self._lists[name] = list(dict.fromkeys(text for each in lists for text in each))
+        return self._lists[name]
+
+    def _named_string(self, name: str) -> list[str]:
+        if name not in self._strings:
+            self._strings[name] = []
+            if len(values := self._assigned[name]) == 1:
+                self._strings[name] = self._string(values[0])
+        return self._strings[name]
 
     def _entry(self, table: str, key: object, read: Callable[[ast.expr], list[str]]) -> list[str]:
         """A table may be written out, or be made from a list, with each requirement by its name."""

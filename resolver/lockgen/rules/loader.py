@@ -128,6 +128,7 @@ def substance(rule: Rule) -> object:
         rule.effect,
         rule.signature,
         rule.uses,
+        rule.calls,
         rule.platforms,
         rule.gpu,
         rule.capability_below,

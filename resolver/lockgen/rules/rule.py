@@ -167,6 +167,8 @@ class Rule(Strict, kw_only=True, frozen=True, rename="kebab"):
     """Releases that were run or read, and have the fault. No survey adds them again."""
     uses: tuple[Annotated[str, Meta(pattern=r"^[\w*.]+\Z")], ...] = ()
     assume_used: bool = False
+    calls: tuple[Annotated[str, Meta(pattern=r"^\S+\(.*\)\Z")], ...] = ()
+    """Patterns such as `*.resample('H')`. The rule matters only to code that makes such a call."""
     unless: tuple[str, ...] = ()
     """Packages that turn the rule off when the user asks for one, or the image holds one."""
     platforms: tuple[str, ...] = ()
@@ -212,6 +214,8 @@ class Rule(Strict, kw_only=True, frozen=True, rename="kebab"):
             raise ValueError("'for-build' goes with the effect 'require'")
         if self.assume_used and not self.uses:
             raise ValueError("'assume-used' needs `uses`")
+        if self.calls and self.uses:
+            raise ValueError("'calls' takes the place of `uses`")
         for release in self.seen:
             try:
                 Version(release)

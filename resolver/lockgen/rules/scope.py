@@ -1,13 +1,15 @@
 """Which rules matter for one target and one body of code."""
 
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Sequence, Set
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 import msgspec
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
+from lockgen.model.requirements import parse_requirement, pinned_version
 from lockgen.rules.findings import Finding, Strength
 from lockgen.rules.rule import Case, Rule
 from lockgen.targets.gpus import gpu_of, is_called
@@ -21,6 +23,8 @@ class CodeNames(msgspec.Struct, frozen=True):
     names: Set[str] = frozenset()
     is_whole: bool = False
     """The code itself was read, so a name that is missing is not used. A probe only adds names."""
+    find_call: Callable[[Sequence[str]], str | None] = lambda _: None
+    """Says where the code makes a call that fits one of the patterns."""
 
     def uses(self, patterns: Iterable[str]) -> bool | None:
         """None where that is not known."""
@@ -44,11 +48,16 @@ def active_cases(
         # The survey saw one way to its fault, and the code may take another.
         if known is False and not (rule.standing == "surveyed" and rule.assume_used):
             continue
+        call = code and code.find_call(rule.calls)
+        if rule.calls and code and not call:
+            continue
         strength = _strength(rule, is_used=rule.assume_used if known is None else known)
         for case in rule.case:
             if case.python is not None and python not in SpecifierSet(case.python):
                 continue
-            if strength == "refuse" and rule.standing == "surveyed":
+            if call:
+                cases.append(_for_a_call(Finding.of_rule(rule, case, strength), rule, call))
+            elif strength == "refuse" and rule.standing == "surveyed":
                 cases += _surveyed_cases(rule, case, case.names[0] in unasked)
             else:
                 cases.append(Finding.of_rule(rule, case, strength))
@@ -62,6 +71,21 @@ def _strength(rule: Rule, *, is_used: bool) -> Strength:
         return "refuse"
     # A fault that one more package would cure is no reason to hold another back on a guess.
     return "waived" if rule.unless else "prefer"
+
+
+def _for_a_call(finding: Finding, rule: Rule, call: str) -> Finding:
+    """It holds a package back as a missing API does, however far, and never refuses a lock."""
+    name = rule.gives_way or finding.case.names[0]
+    good = (parse_requirement(each) for each in (rule.reproduce.good if rule.reproduce else ()))
+    version = next((pinned_version(each.specifier) for each in good if each.name == name), None)
+    return replace(
+        finding,
+        reason=f"{call}. {rule.reason}",
+        strength="steer" if finding.binds else finding.strength,
+        gives_way=name,
+        is_shown_to_work=True,
+        cured_by=(name, version) if version else None,
+    )
 
 
 def _surveyed_cases(rule: Rule, case: Case, is_only_the_images: bool) -> list[Finding]:

@@ -6,6 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lockgen.api.own_calls import find_call
 from lockgen.api.project import Project
 from lockgen.checks.api_reader import ApiReader
 from lockgen.checks.checker import Checker
@@ -102,7 +103,8 @@ class Session:
         if imported := self._imported_requirements():
             requirements += imported
             self.code = self._read_code(requirements)
-        self.names = CodeNames(self.code.mentioned_names(), is_whole=bool(self.code.code.roots))
+        names, has_code = self.code.mentioned_names(), bool(self.code.code.roots)
+        self.names = CodeNames(names, has_code, partial(find_call, self.code, names))
         self.rules = ProjectRules(root, settings, packs, self.names, context.cache)
         self.provider = self._provider(renamed)
         self.checker = self._checker()

@@ -1,0 +1,5 @@
+"""Choose a style."""
+
+import matplotlib.style
+
+matplotlib.style.use("seaborn-whitegrid")

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from lockgen.api.project import Project
 from lockgen.api.summary import Function, Summary, Use, dotted
 
-_WHOLE_WORD = re.compile(r"(?<![\w*\]\[!-])(?!builtins\b)[^\W\d]\w*(?![\w*\]\[-])")
+_WHOLE_WORD = re.compile(r"(?<![\w*\]\[!-])[^\W\d]\w*(?![\w*\]\[-])")
 
 
 def find_call(project: Project, mentioned: Set[str], patterns: Sequence[str]) -> str | None:

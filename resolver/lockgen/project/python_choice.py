@@ -74,8 +74,8 @@ def with_the_wheels_it_lacks(plan: Plan, solution: Solution, prepare: Prepare) -
     wanted = {each.cured_by for each in solution.unheeded() if each.cured_by}
     if wanted:
         # A hold is given up where the held release needs another that has no wheel here.
-        cases = solution.problem.request.cases
-        wanted |= {each.cured_by for each in cases if each.cured_by}
+        cases, pins = solution.problem.request.cases, solution.graph.pins
+        wanted |= {each.cured_by for each in cases if each.cured_by and each.cured_by[0] in pins}
         wanted |= {release for each in cases if not each.binds for release in each.lacks_wheels}
     built = (pin for pin in solution.graph.pins.values() if pin.needs_compiler)
     wanted |= {(pin.name, pin.version) for pin in built if pin.origin == "index"}

@@ -77,7 +77,9 @@ def _for_a_call(finding: Finding, rule: Rule, call: str) -> Finding:
     """It holds a package back as a missing API does, however far, and never refuses a lock."""
     name = rule.gives_way or finding.case.names[0]
     good = (parse_requirement(each) for each in (rule.reproduce.good if rule.reproduce else ()))
-    version = next((pinned_version(each.specifier) for each in good if each.name == name), None)
+    # Editions such as tensorflow-cpu have cases of their own, and share their versions.
+    editions = {rule.gives_way or case.names[0] for case in rule.case}
+    version = next((pinned_version(e.specifier) for e in good if e.name in editions), None)
     return replace(
         finding,
         reason=f"{call}. {rule.reason}",

@@ -180,7 +180,9 @@ def test_a_source_release_that_needs_old_tools_is_built_with_them(index, project
     for release in ("setuptools 57.0", "setuptools 80.0", "wheel 0.37", "pip 23.0", "cython 0.29"):
         index.add(release)
     code = "import cython, lib, setuptools\nassert setuptools.__version__ == '57.0'"
+    code += "\nopen('LICENCE.rst').close()"
     files = backend_files("aged", "1.0", code, tools=["setuptools"]) | {"aged/fast.pyx": ""}
+    files["setup.cfg"] = "[metadata]\nlicense_file = LICENCE.rst\n"
     metadata = "Metadata-Version: 2.2\nName: aged\nVersion: 1.0\n"
     index.add_source("aged 1.0", {**files, "setup.py": "", "PKG-INFO": metadata})
     ask_for(project, "aged\nlib")

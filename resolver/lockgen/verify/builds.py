@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 import shutil
 import time
 import tomllib
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import date
 from pathlib import Path
 from typing import TypeVar
@@ -120,6 +121,7 @@ class Builder(ExitStack):
         with self._unpacked(source) as build:
             build.beside = env
             old = [*_OLD_TOOLS] if (build.tree / "setup.py").is_file() else []
+            _supply_a_missing_licence(build.tree)
             has_cython = any(name.startswith("cython") for name in env.installed())
             if old and not has_cython and any(build.tree.rglob("*.pyx")):
                 old += _OLD_CYTHON
@@ -263,6 +265,14 @@ class Builder(ExitStack):
             keep(self._cache, sha256 := sha256_of(path), path)
             self._cache.put("built", self._key(source, tools), [path.name, sha256])
         return path
+
+
+def _supply_a_missing_licence(tree: Path) -> None:
+    """`setup.py install` never missed a file that was left out of the release, but wheel does."""
+    with suppress(OSError):
+        options = (tree / "setup.cfg").read_bytes()
+        if named := re.search(rb"(?m)^license.file *= *([\w.-]+)\s*$", options):
+            (tree / named[1].decode()).touch(exist_ok=False)
 
 
 @contextmanager

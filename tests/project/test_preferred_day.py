@@ -153,6 +153,14 @@ def test_a_package_that_came_later_is_of_its_first_year(project, index):
     assert project.pins() == {"late": "1.0"}
 
 
+def test_a_low_version_that_was_uploaded_late_does_not_move_the_day(project, index):
+    for version, day in (("1.0", "2021-01-01"), ("2.0", "2024-01-01"), ("0.0.0", "2024-02-01")):
+        index.add(f"early {version}", day=day)
+    commit(project, "2021-06-01", {**CODE, "requirements.txt": "early"})
+    lock(project)
+    assert project.pins() == {"early": "1.0"}
+
+
 def test_certificates_are_always_todays(project, index):
     index.add("certifi 2020.1", day="2020-01-01")
     index.add("certifi 2024.1", day="2024-01-01")

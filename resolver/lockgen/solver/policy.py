@@ -1,7 +1,7 @@
 """Which releases may be used, and which of them is preferred."""
 
 from collections.abc import Iterable, Iterator
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Protocol
 
 from packaging.version import Version
@@ -46,14 +46,18 @@ class Policy:
         if name not in self._of_the_day:
             versions = self._provider.versions(name)
             finals = [each for each in versions if not each.is_prerelease] or versions
-            first = self._provider.release(name, finals[-1]).uploaded if finals else None
-            if first and first > day:
-                # Its very first release is often a mere placeholder.
-                day = first + _SHORTLY_BEFORE
-            releases = (self._provider.release(name, version) for version in finals)
-            existing = (each for each in releases if each.uploaded and each.uploaded <= day)
-            self._of_the_day[name] = next(existing, None)
+            found = self._newest_on(day, name, finals)
+            if found is None:
+                # Its first release is often a mere placeholder, and need not be its lowest.
+                days = (self._provider.release(name, version).uploaded for version in finals)
+                if first := min(filter(None, days), default=None):
+                    found = self._newest_on(first + _SHORTLY_BEFORE, name, finals)
+            self._of_the_day[name] = found
         return self._of_the_day[name]
+
+    def _newest_on(self, day: date, name: str, versions: Iterable[Version]) -> Release | None:
+        releases = (self._provider.release(name, version) for version in versions)
+        return next((each for each in releases if each.uploaded and each.uploaded <= day), None)
 
     def obstacle(self, release: Release) -> Obstacle | None:
         if release.obstacle:

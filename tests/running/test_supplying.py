@@ -110,6 +110,14 @@ def test_a_need_that_does_not_fit_moves_no_pin(index, project):
     assert installed(project) == {"lib": "1.0", "pytest": "8.4", "helper": "1.0"}
 
 
+def test_the_rules_apply_to_what_is_supplied(index, project):
+    index.add("helper 2.0")
+    project.rule("clash", "helper>=2", "lib<2")
+    project.write("test-requirements.txt", "helper")
+    project.run("run", "pytest")
+    assert installed(project)["helper"] == "1.0"
+
+
 def test_a_name_for_a_private_index_is_not_sought_on_the_public_one(index, other_index, project):
     project.write("test-requirements.txt", f"--extra-index-url {other_index.url}\nhelper")
     assert "name an index of their own" in project.run("run", "pytest").stderr

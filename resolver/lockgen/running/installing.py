@@ -35,7 +35,7 @@ def sync_venv(
     contents = read_contents(prefix, minor)
     python = (prefix / "bin/python").resolve() if contents else None
     with open_builder(lock.target, access, context, python) as builder:
-        further = resolve_runners(runners, lock, builder)
+        further = resolve_runners(runners, root, lock, builder)
         env = ProjectVenv(prefix, builder.python)
         before = env.installed() if contents else {}
         is_new = contents is None

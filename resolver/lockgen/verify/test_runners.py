@@ -17,6 +17,9 @@ from lockgen.model.errors import BadInput, BuildFailed, Refusal, Unsatisfiable
 from lockgen.model.releases import Release
 from lockgen.model.requirements import parse_requirement, with_extras
 from lockgen.model.schema import Strict
+from lockgen.rules.findings import Finding
+from lockgen.rules.loader import RuleBook
+from lockgen.rules.scope import CodeNames, active_cases
 from lockgen.system.command_words import programs_named
 from lockgen.system.context import Context
 from lockgen.system.documents import Document, knowledge_path, read_text
@@ -81,15 +84,18 @@ def runners_for(
     return [each for each in needs if not _is_locked(each, lock)]
 
 
-def resolve_runners(needs: Sequence[str], lock: Lock, builder: Builder) -> list[Release]:
+def resolve_runners(
+    needs: Sequence[str], root: Path, lock: Lock, builder: Builder
+) -> list[Release]:
     """Releases that work beside the lock's pins, for `Environment.install`.
 
     Raises a Refusal where the runner does not fit. Any other need is then left out, with a note.
     """
     if not needs:
         return []
+    cases = _rules_for_tests(root, lock, builder.supply.context)
     with suppress(Unsatisfiable, BuildFailed):
-        return _beside(lock, needs, builder)
+        return _beside(lock, needs, cases, builder)
     kept: list[str] = []
     releases: list[Release] = []
     for need in needs:
@@ -97,7 +103,7 @@ def resolve_runners(needs: Sequence[str], lock: Lock, builder: Builder) -> list[
         name, bare = requirement.name, with_extras(requirement.name, requirement.extras)
         for attempt in dict.fromkeys([need, bare]):
             try:
-                releases = _beside(lock, [*kept, attempt], builder)
+                releases = _beside(lock, [*kept, attempt], cases, builder)
             except (Unsatisfiable, BuildFailed) as error:
                 if attempt == name and name in _known().runners:
                     raise Refusal(
@@ -121,14 +127,26 @@ def _is_locked(need: str, lock: Lock) -> bool:
     return pin is not None and requirement.extras <= {*pin.extras}
 
 
-def _beside(lock: Lock, needs: Sequence[str], builder: Builder) -> list[Release]:
+def _rules_for_tests(root: Path, lock: Lock, context: Context) -> list[Finding]:
+    """Those that hold whatever the code does. They give way, since the pins are settled."""
+    settings = lock.settings
+    book = () if settings.no_rules else RuleBook(root, cache=context.cache)
+    rules = (each for each in book if each.id not in settings.ignore_rules)
+    cases = active_cases(rules, lock.target, CodeNames(is_whole=True))
+    unsettled = (each for each in cases if not lock.pins.keys() >= {*each.case.names})
+    return [each.with_strength("steer") for each in unsettled if each.binds]
+
+
+def _beside(
+    lock: Lock, needs: Sequence[str], cases: Sequence[Finding], builder: Builder
+) -> list[Release]:
     versions = {name: pin.version for name, pin in lock.pins.items() if pin.origin == "index"}
     limits = [f"{name}=={version}" for name, version in (versions | stand_ins(lock)).items()]
     for name in _known().runners.keys() - lock.pins.keys():
         limits += _known().runners[name].limits
     # Old tests were written for the runner of their day.
     day = lock.settings.prefer_date or lock.settings.as_of
-    found = builder.supply.resolve(needs, "the tests", None, limits, day)
+    found = builder.supply.resolve(needs, "the tests", None, limits, day, cases)
     releases = [each for each in found if each.name not in lock.pins]
     builder.wheels_of([each for each in releases if each.needs_build], lock.settings.as_of)
     return releases

@@ -99,7 +99,8 @@ class Verifier:
     def _for_the_probe(self, lock: Lock) -> list[Release]:
         root, probe = self._setup.root, self._setup.probe
         words = probe_words(probe, root) if probe else []
-        return resolve_runners(runners_for(words, root, lock, self._context), lock, self._builder)
+        needs = runners_for(words, root, lock, self._context)
+        return resolve_runners(needs, root, lock, self._builder)
 
     def _install(self, lock: Lock, beside: Sequence[Release]) -> SitePackages:
         is_held = self._holds and installed_alike(self._holds, lock)

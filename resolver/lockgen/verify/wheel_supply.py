@@ -15,6 +15,7 @@ from lockgen.model.declarations import parse_dependency
 from lockgen.model.errors import Place
 from lockgen.model.releases import Artifact, Release
 from lockgen.model.requirements import UserRequirement
+from lockgen.rules.findings import Finding
 from lockgen.solver.blockers import solve_or_refuse
 from lockgen.solver.request import Request
 from lockgen.system.context import Context
@@ -43,12 +44,13 @@ class WheelSupply:
         as_of: date | None,
         constraints: Sequence[str] = (),
         preferred_day: date | None = None,
+        cases: Sequence[Finding] = (),
     ) -> list[Release]:
-        """What pip would install for these, with no rule. Raises Unsatisfiable or a ValueError."""
+        """What pip would install, apart from `cases`. Raises Unsatisfiable or a ValueError."""
         parsed = [
             each for each in map(parse_dependency, requirements) if self.interpreter.applies(each)
         ]
-        key = frozenset(map(str, parsed)), as_of, frozenset(constraints), preferred_day
+        key = frozenset(map(str, parsed)), as_of, frozenset(constraints), preferred_day, bool(cases)
         if key not in self._resolved:
             access, files = self.access, FileFilter(self.interpreter, as_of)
             limits = filter(self.interpreter.applies, map(parse_dependency, constraints))
@@ -56,6 +58,7 @@ class WheelSupply:
                 self.target,
                 [UserRequirement(each, Place(place)) for each in parsed],
                 [UserRequirement(each, Place("the lock")) for each in limits],
+                cases=cases,
                 preferred_day=preferred_day,
             )
             with closing(Workers()) as workers:

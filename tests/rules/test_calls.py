@@ -64,3 +64,15 @@ def test_without_code_it_says_nothing(lock, project):
 def test_a_pattern_without_parentheses_is_refused_with_its_line(lock, project):
     project.rule("gone", "frames>=2", extra='calls = ["frames.fit"]')
     assert "rule.toml:5" in project.lock("frames", code=2).stderr
+
+
+@pytest.mark.parametrize(("script", "is_held"), [("train.py", True), ("examples/a.py", False)])
+def test_only_the_program_itself_is_worth_an_older_python(index, project, script, is_held):
+    index.add("frames 1", python="<3.10", code=TAKES_ANYTHING)
+    index.add("frames 2", code=TAKES_ANYTHING)
+    run = '[reproduce]\npython = "3.9"\nas-of = 2024-01-01\nbad = ["frames"]\ngood = ["frames==1"]'
+    project.rule("gone", "frames>=2", extra=f"calls = {json.dumps(CALLS)}\n{run}")
+    project.write("requirements.txt", "frames")
+    project.write(script, "import frames\nframes.Adam(lr=1)")
+    project.run("--target", "linux")
+    assert (project.pins()["frames"] == "1") == is_held

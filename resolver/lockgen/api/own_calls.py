@@ -3,24 +3,28 @@
 import re
 from collections.abc import Iterator, Sequence, Set
 from fnmatch import fnmatchcase
+from itertools import product
 
-from lockgen.api.project import Project
+from lockgen.api.project import Project, is_an_example
 from lockgen.api.summary import Function, Summary, Use, dotted
+from lockgen.rules.scope import CallSite
 
 _WHOLE_WORD = re.compile(r"(?<![\w*\]\[!-])[^\W\d]\w*(?![\w*\]\[-])")
 
 
-def find_call(project: Project, mentioned: Set[str], patterns: Sequence[str]) -> str | None:
-    """A sentence on the first call that fits. Only files that have a pattern's words are parsed."""
-    own = project.distribution
-    for pattern in patterns:
-        words = _WHOLE_WORD.findall(pattern)
-        for name in project.roots if mentioned >= set(words) else ():
-            source = (module := own.modules[name]).source
-            if source and all(word.encode() in project.read(source) for word in words[-1:]):
-                for use in _calls(own.summary(module, source)):
-                    for call in (each for each in _spellings(use) if fnmatchcase(each, pattern)):
-                        return f"{project.place(name, use.line)} calls {_shortened(call)}"
+def find_call(project: Project, mentioned: Set[str], patterns: Sequence[str]) -> CallSite | None:
+    """The first call that fits. Only files that have a pattern's words are parsed."""
+    words = {pattern: _WHOLE_WORD.findall(pattern) for pattern in patterns}
+    possible = [pattern for pattern in patterns if mentioned >= {*words[pattern]}]
+    last_words = {"".join(words[pattern][-1:]).encode() for pattern in possible}
+    for name in sorted(project.roots, key=is_an_example) if possible else ():
+        module = project.distribution.modules[name]
+        if module.source and any(map(project.read(module.source).__contains__, last_words)):
+            for use in _calls(project.distribution.summary(module, module.source)):
+                for call, pattern in product(_spellings(use), possible):
+                    if fnmatchcase(call, pattern):
+                        text = f"{project.place(name, use.line)} calls {_shortened(call)}"
+                        return CallSite(text, is_an_example(name))
     return None
 
 

@@ -17,13 +17,18 @@ from lockgen.targets.interpreter import Interpreter
 from lockgen.targets.target import Target
 
 
+class CallSite(msgspec.Struct, frozen=True):
+    text: str
+    is_in_an_example: bool
+
+
 class CodeNames(msgspec.Struct, frozen=True):
     """The names that the user's code and probe mention."""
 
     names: Set[str] = frozenset()
     is_whole: bool = False
     """The code itself was read, so a name that is missing is not used. A probe only adds names."""
-    find_call: Callable[[Sequence[str]], str | None] = lambda _: None
+    find_call: Callable[[Sequence[str]], CallSite | None] = lambda _: None
     """Says where the code makes a call that fits one of the patterns."""
 
     def uses(self, patterns: Iterable[str]) -> bool | None:
@@ -73,7 +78,7 @@ def _strength(rule: Rule, *, is_used: bool) -> Strength:
     return "waived" if rule.unless else "prefer"
 
 
-def _for_a_call(finding: Finding, rule: Rule, call: str) -> Finding:
+def _for_a_call(finding: Finding, rule: Rule, call: CallSite) -> Finding:
     """It holds a package back as a missing API does, however far, and never refuses a lock."""
     name = rule.gives_way or finding.case.names[0]
     good = (parse_requirement(each) for each in (rule.reproduce.good if rule.reproduce else ()))
@@ -82,11 +87,12 @@ def _for_a_call(finding: Finding, rule: Rule, call: str) -> Finding:
     version = next((pinned_version(e.specifier) for e in good if e.name in editions), None)
     return replace(
         finding,
-        reason=f"{call}. {rule.reason}",
+        reason=f"{call.text}. {rule.reason}",
         strength="steer" if finding.binds else finding.strength,
         gives_way=name,
         is_shown_to_work=True,
-        cured_by=(name, version) if version else None,
+        # An example is not worth another Python.
+        cured_by=(name, version) if version and not call.is_in_an_example else None,
     )
 
 

@@ -33,6 +33,7 @@ def lock(index, project):
 def test_a_call_holds_the_package_however_far_back(lock, project, code, shown):
     assert f"train.py:2 calls {shown}. It breaks." in lock(code)
     assert project.pins()["frames"] == "1"
+    project.write("train.py", f"# One line more.\n{project.read('train.py')}")
     project.run("--check")
 
 

@@ -7,24 +7,26 @@ from itertools import product
 
 from lockgen.api.project import Project, is_an_example
 from lockgen.api.summary import Function, Summary, Use, dotted
+from lockgen.inputs.code import mentioned_names
 from lockgen.rules.scope import CallSite
 
-_WHOLE_WORD = re.compile(r"(?<![\w*\]\[!-])[^\W\d]\w*(?![\w*\]\[-])")
+_WILDCARD = re.compile(r"\w*(?:(?:\[.*?\]|[*?])\w*)+")
 
 
 def find_call(project: Project, mentioned: Set[str], patterns: Sequence[str]) -> CallSite | None:
     """The first call that fits. Only files that have a pattern's words are parsed."""
-    words = {pattern: _WHOLE_WORD.findall(pattern) for pattern in patterns}
-    possible = [pattern for pattern in patterns if mentioned >= {*words[pattern]}]
-    last_words = {"".join(words[pattern][-1:]).encode() for pattern in possible}
-    for name in sorted(project.roots, key=is_an_example) if possible else ():
+    words = {each: mentioned_names(_WILDCARD.sub(" ", each)) for each in patterns}
+    words = {pattern: own for pattern, own in words.items() if own <= mentioned}
+    for name in sorted(project.roots, key=is_an_example) if words else ():
         module = project.distribution.modules[name]
-        if module.source and any(map(project.read(module.source).__contains__, last_words)):
+        text = project.read(module.source) if module.source else b""
+        possible = [each for each in words if all(word.encode() in text for word in words[each])]
+        if module.source and possible:
             for use in _calls(project.distribution.summary(module, module.source)):
                 for call, pattern in product(_spellings(use), possible):
                     if fnmatchcase(call, pattern):
-                        text = f"{project.place(name, use.line)} calls {_shortened(call)}"
-                        return CallSite(text, is_an_example(name))
+                        where = f"{project.place(name, use.line)} calls {_shortened(call)}"
+                        return CallSite(where, is_an_example(name))
     return None
 
 

@@ -1,10 +1,10 @@
 """The project's functions, classes and modules that only code behind a guard leads to."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from lockgen.api.lookup import Lookup
-from lockgen.api.summary import Function, Summary, Use
+from lockgen.api.summary import own_uses
 
 
 def names_only_guarded(lookup: Lookup, announce: Callable[[str], None]) -> set[str]:
@@ -16,7 +16,7 @@ def names_only_guarded(lookup: Lookup, announce: Callable[[str], None]) -> set[s
         module = lookup.environment.module(name)
         if module and (summary := lookup.summary_of(module)):
             guarded.update(word for path in summary.guarded for word in _names(lookup, path))
-            for user, uses in _parts(summary):
+            for user, uses in own_uses(summary):
                 for path in {use.path for use in uses}:
                     for word in _names(lookup, path):
                         used_by[word].add(user)
@@ -24,13 +24,6 @@ def names_only_guarded(lookup: Lookup, announce: Callable[[str], None]) -> set[s
     while more := {name for name, users in used_by.items() if users <= found} - found:
         found |= more
     return found
-
-
-def _parts(summary: Summary) -> Iterator[tuple[str, list[Use]]]:
-    yield "", summary.uses
-    for each in summary.definitions:
-        if isinstance(each, Function) and each.body:
-            yield each.name.partition(".")[0], each.body.uses
 
 
 def _names(lookup: Lookup, path: str) -> list[str]:

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from itertools import product
 
 from lockgen.api.project import Project, is_an_example
-from lockgen.api.summary import Function, Summary, Use, dotted
+from lockgen.api.summary import Summary, Use, dotted, own_uses
 from lockgen.inputs.code import mentioned_names
 from lockgen.rules.scope import CallSite
 
@@ -32,8 +32,7 @@ def find_call(project: Project, mentioned: Set[str], patterns: Sequence[str]) ->
 
 def _calls(summary: Summary) -> Iterator[Use]:
     """Not those behind a test of what is installed, which the code was written to survive."""
-    bodies = (each.body for each in summary.definitions if isinstance(each, Function))
-    for use in (*summary.uses, *(use for body in bodies if body for use in body.uses)):
+    for use in (use for _, uses in own_uses(summary) for use in uses):
         if use.call and not any(each.name[0] in "=<+" for each in use.conditions):
             yield use
 

@@ -12,6 +12,7 @@ Besides a name and `()`, a step is `[]` for an index, `!` for a value that is an
 class, or `^` for `super()` inside the class.
 """
 
+from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -151,6 +152,14 @@ class Summary(Struct, array_like=True, gc=False):
     only_refuses: bool = False
     error: str | None = None
     """Why it could not be read."""
+
+
+def own_uses(summary: Summary) -> Iterator[tuple[str, list[Use]]]:
+    """Those in a module of the project, by the top-level definition that they are in, if any."""
+    yield "", summary.uses
+    for each in summary.definitions:
+        if isinstance(each, Function) and each.body:
+            yield each.name.partition(".")[0], each.body.uses
 
 
 def module_path(name: str) -> str:

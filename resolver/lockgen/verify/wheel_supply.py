@@ -50,7 +50,8 @@ class WheelSupply:
         parsed = [
             each for each in map(parse_dependency, requirements) if self.interpreter.applies(each)
         ]
-        key = frozenset(map(str, parsed)), as_of, frozenset(constraints), preferred_day, bool(cases)
+        rules = frozenset((each.id, each.case) for each in cases)
+        key = frozenset(map(str, parsed)), as_of, frozenset(constraints), preferred_day, rules
         if key not in self._resolved:
             access, files = self.access, FileFilter(self.interpreter, as_of)
             limits = filter(self.interpreter.applies, map(parse_dependency, constraints))
